@@ -1,0 +1,48 @@
+#include "base/output.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_standard_output(const char *path) {
+    return g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
+}
+
+bool output_open(struct output *output, const char *path, bool replace, struct error *err) {
+    *output = (struct output){.replace = replace};
+    if (is_standard_output(path)) {
+        output->file = stdout;
+        output->path = g_strdup("standard output");
+        return true;
+    }
+    output->path = g_strdup(path);
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) {
+        output->file = fopen(path, "we");
+    } else {
+        if (exists && !replace)
+            return error_set(err, "%s: already exists; -f replaces it", path);
+        g_autofree char *behind_links = exists ? realpath(path, NULL) : NULL;
+        if (!scratch_open(&output->scratch, behind_links ? behind_links : path, err))
+            return false;
+        if (exists)
+            fchmod(output->scratch.fd, status.st_mode & 0777);
+        output->file = fdopen(dup(output->scratch.fd), "w");
+    }
+    return output->file || error_errno(err, path, "cannot write");
+}
+
+bool output_commit(struct output *output, struct error *err) {
+    if (fflush(output->file) != 0 || ferror(output->file))
+        return error_errno(err, output->path, "cannot write");
+    return !output_is_file(output) || scratch_publish(&output->scratch, output->replace, err);
+}
+
+void output_close(struct output *output) {
+    if (output->file && output->file != stdout)
+        fclose(output->file);
+    scratch_close(&output->scratch);
+    g_free(output->path);
+    *output = (struct output){0};
+}
