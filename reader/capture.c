@@ -1,0 +1,122 @@
+#include "reader/capture.h"
+
+#include "base/quantity.h"
+#include "reader/limits.h"
+
+const char *const ending_names[ENDINGS] = {
+    [ENDING_COMPLETE] = "complete", [ENDING_KILLED] = "killed", [ENDING_DAMAGED] = "damaged"};
+
+void capture_init(struct capture *capture) {
+    *capture = (struct capture){0};
+    catalog_init(&capture->catalog);
+    native_init(&capture->native);
+    capture_thread(capture, 0);
+    array_push(&capture->labels, (struct label){.parent = TABLE_ABSENT});
+}
+
+void capture_free(struct capture *capture) {
+    catalog_free(&capture->catalog);
+    native_free(&capture->native);
+    table_free(&capture->thread_ids);
+    array_free(&capture->thread_names);
+    table_free(&capture->labels);
+    table_free(&capture->contexts);
+    table_free(&capture->sites);
+    array_free(&capture->metrics);
+    facts_free(&capture->facts);
+}
+
+uint32_t capture_name(struct capture *capture, const char *bytes, size_t size) {
+    size_t known = capture->catalog.names.texts.count;
+    uint32_t name = names_intern_bytes(&capture->catalog.names, bytes, size);
+    if (name == known)
+        capture->text_bytes += size;
+    return name;
+}
+
+uint32_t capture_thread(struct capture *capture, uint64_t thread_id) {
+    uint32_t thread = table_intern(&capture->thread_ids, &thread_id);
+    array_resize(&capture->thread_names, capture->thread_ids.count);
+    return thread;
+}
+
+uint32_t capture_context(struct capture *capture, struct context context) {
+    return table_intern(&capture->contexts, &context);
+}
+
+uint32_t capture_site(struct capture *capture, struct capture_site site) {
+    return table_intern(&capture->sites, &site);
+}
+
+uint16_t capture_metric(struct capture *capture, const char *name, const char *unit, bool timed) {
+    struct names *names = &capture->catalog.names;
+    struct capture_metric metric = {names_intern(names, name), names_intern(names, unit), timed};
+    for (size_t i = 0; i < capture->metrics.count; i++)
+        if (capture->metrics.items[i].name == metric.name)
+            return (uint16_t)i;
+    array_push(&capture->metrics, metric);
+    return (uint16_t)(capture->metrics.count - 1);
+}
+
+bool capture_within_limits(const struct capture *capture, struct stream *stream) {
+    const struct {
+        size_t count, limit;
+        const char *what;
+    } tables[] = {
+        {capture->catalog.stacks.count, LIMIT_ROWS, "stack nodes"},
+        {capture->catalog.frames.count, LIMIT_ROWS, "frames"},
+        {capture->catalog.names.texts.count, LIMIT_ROWS, "names"},
+        {capture->sites.count, LIMIT_ROWS, "sites"},
+        {capture->labels.count, LIMIT_ROWS, "labels"},
+        {capture->native.nodes.count, LIMIT_ROWS, "native stack nodes"},
+        {capture->native.segments.count + capture->native.images.count +
+             capture->native.generations.count,
+         LIMIT_ROWS, "image records"},
+        {capture->thread_ids.count, LIMIT_THREADS, "threads"},
+        {capture->metrics.count, LIMIT_METRICS, "metrics"},
+        {capture->text_bytes, LIMIT_TEXT_BYTES, "bytes of names"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        if (tables[i].count > tables[i].limit)
+            return stream_invalid(stream, "more than the limit of %s %s",
+                                  quantity_count((int64_t)tables[i].limit).text, tables[i].what);
+    return true;
+}
+
+void capture_killed(struct capture *capture, const char *detail) {
+    capture->ending = ENDING_KILLED;
+    facts_add(&capture->facts, FACT_ENDING_DETAIL, "%s", detail);
+}
+
+/* A source that failed is the cause only if the decoder read up to the failure. */
+static const char *cause_of_fault(const struct stream *stream) {
+    const struct source *failed = source_failure(stream->source);
+    if (stream->fault == STREAM_INVALID)
+        return stream->problem.message;
+    if (failed)
+        return failed->failure.message;
+    if (stream->data_after_padding)
+        return "the file is corrupt: a long run of zeros interrupts the data";
+    return stream->fault ? "the file is cut short" : NULL;
+}
+
+bool capture_damaged(struct capture *capture, const struct stream *stream, uint64_t offset) {
+    const char *cause = cause_of_fault(stream);
+    if (!cause)
+        return false;
+    g_autoptr(GString) detail = g_string_new(cause);
+    g_string_append_printf(detail, " at byte %s%s", quantity_count((int64_t)offset).text,
+                           stream_is_compressed(stream) ? " of the decompressed data" : "");
+    double share = stream_share_before(stream, offset);
+    if (share >= 0 &&
+        (stream->fault == STREAM_INVALID || !stream->exhausted || stream->data_after_padding))
+        g_string_append_printf(detail, ", about %.0f%% into the file", 100 * share);
+    capture->ending = ENDING_DAMAGED;
+    facts_add(&capture->facts, FACT_ENDING_DETAIL, "%s", detail->str);
+    return true;
+}
+
+bool capture_unreadable(const struct stream *stream, const char *part, struct error *err) {
+    return error_set(err, "%s: %s, in %s (byte %s)", stream->path, cause_of_fault(stream), part,
+                     quantity_count((int64_t)stream_offset(stream)).text);
+}

@@ -1,0 +1,85 @@
+/* What a decoder fills: the tables that events refer to, facts about the run, and how it ended.
+ * Events themselves pass through to the sink and are not kept. */
+#pragma once
+
+#include "reader/allocator.h"
+#include "reader/catalog.h"
+#include "reader/event.h"
+#include "reader/facts.h"
+#include "reader/native.h"
+#include "reader/stream.h"
+
+enum ending {
+    ENDING_COMPLETE,
+    ENDING_KILLED,  /* the file is as its writer left it, but the writer never finished */
+    ENDING_DAMAGED, /* the file is truncated or corrupt; what came before the fault was read */
+    ENDINGS
+};
+extern const char *const ending_names[ENDINGS];
+
+/* Labels form chains, as stacks do: a set is its last label and the set before it. 0 is empty. */
+struct label {
+    uint32_t parent, key, value, unit; /* names; a label with a unit is a number */
+};
+
+/* What a site has besides its stack. Few are distinct, so filters look at each only once. */
+struct context {
+    uint32_t thread, allocator, labels;
+};
+
+struct capture_site {
+    uint32_t stack, context, native;
+};
+
+/* A quantity that the format states itself, through EVENT_SAMPLE. */
+struct capture_metric {
+    uint32_t name, unit;
+    bool timed; /* its samples come in their order among the snapshots */
+};
+
+struct capture {
+    struct event_sink *sink;
+    struct catalog catalog;
+    struct native native;
+    TABLE(uint64_t) thread_ids; /* thread 0, of id 0, stands for "unknown" */
+    id_array thread_names;
+    TABLE(struct label) labels;
+    TABLE(struct context) contexts;
+    TABLE(struct capture_site) sites;
+    ARRAY(struct capture_metric) metrics;
+    fact_list facts;
+    bool traces_heap;    /* it has allocation events, or would have if anything was allocated */
+    int64_t duration_ns; /* as the file states it; the last snapshot may be later */
+    enum ending ending;
+    size_t text_bytes;
+};
+
+void capture_init(struct capture *capture);
+void capture_free(struct capture *capture);
+
+static ALWAYS_INLINE void capture_emit(struct capture *capture, struct event event) {
+    struct event_sink *sink = capture->sink;
+    if (G_UNLIKELY(sink->next == sink->end))
+        sink->flush(sink, capture->sites.count);
+    *sink->next++ = event;
+}
+
+/* Each gives the id of a row, which is added if it is new. */
+uint32_t capture_name(struct capture *capture, const char *bytes, size_t size);
+uint32_t capture_thread(struct capture *capture, uint64_t thread_id);
+uint32_t capture_context(struct capture *capture, struct context context);
+uint32_t capture_site(struct capture *capture, struct capture_site site);
+uint16_t capture_metric(struct capture *capture, const char *name, const char *unit, bool timed);
+
+/* False, with a fault on the stream, once a table has outgrown its limit. */
+MUST_CHECK bool capture_within_limits(const struct capture *capture, struct stream *stream);
+
+/* Marks the capture as unfinished by its writer. */
+void capture_killed(struct capture *capture, const char *detail);
+
+/* If the stream or what it reads from has a fault, marks the capture as damaged at `offset`, in
+ * words that give the cause and the place, and returns true. */
+bool capture_damaged(struct capture *capture, const struct stream *stream, uint64_t offset);
+
+/* Words the stream's fault as an error, for one that leaves nothing to report. Always false. */
+bool capture_unreadable(const struct stream *stream, const char *part, struct error *err);

@@ -1,0 +1,44 @@
+/* What happened in a run, in the form that every decoder hands to the aggregates. */
+#pragma once
+
+#include "base/compiler.h"
+
+enum event_kind {
+    EVENT_ALLOCATE,     /* address (never 0), size, site */
+    EVENT_FREE,         /* address (never 0) */
+    EVENT_MAP,          /* address, size, site */
+    EVENT_UNMAP,        /* address, size */
+    EVENT_THREAD,       /* thread: the one that the following events are on; 0 at first */
+    EVENT_SNAPSHOT,     /* time_ns since the start, size: the resident size, or 0 if unknown */
+    EVENT_HEAP_SIZE,    /* size: the heap at the next snapshot, in a file without allocations */
+    EVENT_SAMPLE,       /* site, metric, value, count */
+    EVENT_TIMED_SAMPLE, /* the same, for a metric that is `timed` */
+    EVENT_OBJECT_NEW,   /* address (never 0), site, metric: the one that survivors count in */
+    EVENT_OBJECT_END,   /* address (never 0) */
+};
+
+struct event {
+    union {
+        uint64_t address;
+        int64_t time_ns, count;
+    };
+    union {
+        int64_t size, value;
+    };
+    union {
+        uint32_t site, thread;
+    };
+    uint16_t kind, metric;
+};
+
+/* A decoder fills the room from `next` to `end`; `flush` takes what is there and makes more. */
+struct event_sink {
+    struct event *next, *end;
+    void (*flush)(struct event_sink *sink, size_t site_count);
+};
+
+/* Where formats differ in what they call a peak or a temporary allocation. */
+struct heap_rules {
+    bool first_peak_wins;         /* of equal peaks; otherwise the last */
+    bool temporary_means_at_once; /* freed by the very next event; otherwise by a threshold */
+};

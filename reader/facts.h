@@ -1,0 +1,45 @@
+/* What is known about a run, as named texts in the order they were learnt. A name may repeat.
+ * docs/store.md describes each; a format may add others, which `info` shows as they are. */
+#pragma once
+
+#include "base/array.h"
+
+#define FACT_FORMAT "format"
+#define FACT_FORMAT_VERSION "format_version"
+#define FACT_COMPRESSION "compression"
+#define FACT_COMMAND "command"
+#define FACT_PID "pid"
+#define FACT_MAIN_THREAD "main_thread"
+#define FACT_START_NS "start_ns"
+#define FACT_DURATION_NS "duration_ns"
+#define FACT_ENDING "ending"
+#define FACT_ENDING_DETAIL "ending_detail"
+#define FACT_WARNING "warning"
+#define FACT_DEFAULT_METRIC "default_metric"
+#define FACT_AGGREGATED "aggregated"
+#define FACT_NATIVE "native_stacks"
+#define FACT_PYTHON_VERSION "python_version"
+#define FACT_PYTHON_ALLOCATOR "python_allocator"
+#define FACT_PYMALLOC_TRACED "python_allocators_traced"
+#define FACT_STDLIB "stdlib_dir"
+#define FACT_SITE_PACKAGES "site_packages"
+#define FACT_SYS_PATH "sys_path"
+#define FACT_PADDING_OFFSET "padding_offset"
+
+struct fact {
+    char *name, *value;
+};
+
+typedef ARRAY(struct fact) fact_list;
+
+/* Bytes of the value that are not UTF-8 are escaped. */
+void facts_add(fact_list *facts, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void facts_add_int(fact_list *facts, const char *name, int64_t value);
+void facts_free(fact_list *facts);
+
+/* The first value of that name; "" or 0 if there is none. */
+const char *facts_text(const fact_list *facts, const char *name);
+int64_t facts_int(const fact_list *facts, const char *name);
+
+/* Steps through the values of one name. *next starts at 0; NULL ends the walk. */
+const char *facts_next(const fact_list *facts, const char *name, size_t *next);

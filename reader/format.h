@@ -1,0 +1,27 @@
+/* The table of capture formats. A new format is one decoder and one row in format.c. */
+#pragma once
+
+#include "reader/capture.h"
+
+#include <stdio.h>
+
+struct format {
+    const char *name;
+    struct heap_rules rules;
+
+    /* Decides by the first bytes of the decompressed content, never by the file's name. */
+    bool (*matches)(const uint8_t *bytes, size_t size);
+
+    /* False only if nothing could be read. A fault further in is recorded in the capture. */
+    bool (*read)(struct stream *stream, struct capture *capture, struct error *err);
+
+    /* Prints each record as a line. It fails, or records a fault, as `read` does. */
+    bool (*print)(struct stream *stream, struct capture *capture, FILE *out, struct error *err);
+};
+
+/* The format of the stream's content, which is left unread; or NULL, with the reason. */
+MUST_CHECK const struct format *format_detect(struct stream *stream, struct error *err);
+
+/* Reads the whole stream into the capture, and adds the facts that all formats have. */
+MUST_CHECK bool format_read(const struct format *format, struct stream *stream,
+                            struct capture *capture, struct error *err);

@@ -1,0 +1,17 @@
+/* The largest input that is read. Past one of these a capture is refused from that point on.
+ * docs/formats.md lists them. */
+#pragma once
+
+#include <stdint.h>
+
+#define LIMIT_STRING_BYTES (1 << 20)         /* a name, a path or a line of text */
+#define LIMIT_BLOB_BYTES (16 << 20)          /* one line table or other record */
+#define LIMIT_TEXT_BYTES (1 << 30)           /* all names and line tables together */
+#define LIMIT_STACK_DEPTH (1 << 20)          /* frames in one stack */
+#define LIMIT_ROWS (1 << 25)                 /* frames, stack nodes or sites: each of them */
+#define LIMIT_THREADS (1 << 20)              /* threads */
+#define LIMIT_METRICS 64                     /* sample types */
+#define LIMIT_BLOCK_BYTES (INT64_C(1) << 48) /* one allocation: all of a 64-bit address space */
+#define LIMIT_TIME_NS (INT64_C(1) << 62)
+#define LIMIT_PADDING_BYTES (INT64_C(1) << 32) /* zeros beyond the size of the data before them */
+#define LIMIT_WRAPPERS 3                       /* layers of compression */

@@ -1,0 +1,251 @@
+#include "reader/memray/replay.h"
+
+#include "base/quantity.h"
+#include "reader/limits.h"
+#include "reader/memray/totals.h"
+
+/* A program repeats itself, so two small direct-mapped caches answer most pushes and allocations
+ * without a visit to the large tables. */
+enum { CACHE_SLOTS = 1 << 13 };
+
+struct cached_call {
+    uint64_t id;
+    int64_t place; /* the offset, and whether it is an entry frame */
+    uint32_t caller, stack;
+};
+
+struct cached_site {
+    struct memray_level level;
+    uint32_t thread_and_allocator, generation;
+    uint32_t node, site;
+};
+
+struct thread {
+    ARRAY(struct memray_level) callers;
+    struct memray_level level;
+    uint64_t skipped_frames;
+};
+
+struct replay {
+    struct memray_decoder *decoder;
+    struct capture *capture;
+    struct memray_definitions definitions;
+    struct memray_tree tree;
+    ARRAY(struct thread) threads;
+    struct thread *thread;
+    uint32_t thread_index;
+    uint16_t objects; /* metric */
+    uint64_t events, failed_allocations;
+    struct cached_call calls[CACHE_SLOTS];
+    struct cached_site sites[CACHE_SLOTS];
+};
+
+static bool switch_thread(struct replay *replay, uint64_t id) {
+    const struct memray_header *header = &replay->decoder->header;
+    replay->thread_index = capture_thread(replay->capture, id);
+    array_resize(&replay->threads, replay->capture->thread_ids.count);
+    replay->thread = &replay->threads.items[replay->thread_index];
+    replay->thread->skipped_frames = id == header->main_thread ? header->skipped_frames : 0;
+    if (!header->aggregated)
+        capture_emit(replay->capture,
+                     (struct event){.kind = EVENT_THREAD, .thread = replay->thread_index});
+    return replay->threads.count <= LIMIT_THREADS ||
+           capture_within_limits(replay->capture, replay->decoder->stream);
+}
+
+static G_GNUC_NO_INLINE bool push_uncached(struct replay *replay, uint64_t id, int64_t offset,
+                                           bool is_entry, bool skipped) {
+    struct stream *stream = replay->decoder->stream;
+    uint32_t frame;
+    bool found = replay->decoder->layout == MEMRAY_CACHED
+                     ? memray_frame_in_code(&replay->definitions, id, offset, is_entry, &frame)
+                     : memray_frame_by_id(&replay->definitions, id, &frame);
+    if (!found)
+        return false;
+    if (replay->thread->callers.count > LIMIT_STACK_DEPTH)
+        return stream_invalid(stream, "a stack is deeper than the limit of %s frames",
+                              quantity_count(LIMIT_STACK_DEPTH).text);
+    struct memray_level *level = &replay->thread->level;
+    *level = memray_call(&replay->capture->catalog, *level, frame, skipped);
+    return level->stack < LIMIT_ROWS || capture_within_limits(replay->capture, stream);
+}
+
+static ALWAYS_INLINE bool push(struct replay *replay, const struct memray_record *record) {
+    struct thread *thread = replay->thread;
+    array_push(&thread->callers, thread->level);
+    if (G_UNLIKELY(thread->callers.count <= thread->skipped_frames))
+        return push_uncached(replay, record->id, record->offset, record->is_entry, true);
+    uint32_t caller = thread->level.stack;
+    int64_t place = record->offset * 2 + record->is_entry;
+    uint64_t hash = hash_word((record->id << 20 ^ (uint64_t)place) << 24 ^ caller);
+    struct cached_call *call = &replay->calls[hash % CACHE_SLOTS];
+    if (call->caller == caller && call->id == record->id && call->place == place && call->stack) {
+        thread->level.stack = call->stack;
+        return true;
+    }
+    if (!push_uncached(replay, record->id, record->offset, record->is_entry, false))
+        return false;
+    *call = (struct cached_call){record->id, place, caller, thread->level.stack};
+    return true;
+}
+
+static ALWAYS_INLINE bool pop(struct replay *replay, uint64_t count) {
+    struct thread *thread = replay->thread;
+    if (G_UNLIKELY(count - 1 >= thread->callers.count))
+        return count == 0 || stream_invalid(replay->decoder->stream,
+                                            "the file is corrupt: more frames return than began");
+    thread->callers.count -= count;
+    thread->level = thread->callers.items[thread->callers.count];
+    return true;
+}
+
+static ALWAYS_INLINE bool find_site(struct replay *replay, unsigned allocator, uint64_t node,
+                                    uint32_t *site) {
+    struct memray_level level = replay->thread->level;
+    uint32_t generation = native_generation(&replay->capture->native);
+    uint32_t who = (replay->thread_index + 1) << 8 | allocator;
+    uint64_t hash = hash_word((node << 20 ^ who) << 24 ^ level.stack);
+    struct cached_site *cached = &replay->sites[hash % CACHE_SLOTS];
+    if (G_UNLIKELY(memcmp(&cached->level, &level, sizeof level) != 0 || cached->node != node ||
+                   cached->thread_and_allocator != who || cached->generation != generation)) {
+        *cached = (struct cached_site){level, who, generation, (uint32_t)node, 0};
+        struct context context = {.thread = replay->thread_index, .allocator = allocator};
+        if (!memray_site(&replay->definitions, level, context, node, generation, &cached->site))
+            return false;
+    }
+    *site = cached->site;
+    return true;
+}
+
+static ALWAYS_INLINE bool allocation(struct replay *replay, const struct memray_record *record) {
+    struct event event = {.address = record->address, .size = (int64_t)record->size};
+    replay->events++;
+    if (G_UNLIKELY(record->address == 0)) {
+        replay->failed_allocations += record->allocator < ALLOCATORS;
+        return true;
+    }
+    if (memray_is_free(record->allocator)) {
+        event.kind = EVENT_FREE;
+    } else if (G_UNLIKELY(record->size > LIMIT_BLOCK_BYTES)) {
+        return stream_invalid(replay->decoder->stream,
+                              "the file is corrupt: an allocation is larger than %s",
+                              quantity_size(LIMIT_BLOCK_BYTES).text);
+    } else if (G_UNLIKELY(record->allocator == MEMRAY_MUNMAP)) {
+        event.kind = EVENT_UNMAP;
+    } else {
+        event.kind = record->allocator == ALLOCATOR_MMAP ? EVENT_MAP : EVENT_ALLOCATE;
+        if (!find_site(replay, record->allocator, record->node, &event.site))
+            return false;
+    }
+    capture_emit(replay->capture, event);
+    return true;
+}
+
+static bool snapshot(struct replay *replay, const struct memray_record *record) {
+    if (record->time_ms > LIMIT_TIME_NS / NS_PER_MS ||
+        (record->size | record->heap) > LIMIT_BLOCK_BYTES)
+        return stream_invalid(replay->decoder->stream,
+                              "the file is corrupt: a snapshot's time or size is impossible");
+    if (replay->decoder->header.aggregated)
+        capture_emit(replay->capture,
+                     (struct event){.kind = EVENT_HEAP_SIZE, .size = (int64_t)record->heap});
+    capture_emit(replay->capture, (struct event){.kind = EVENT_SNAPSHOT,
+                                                 .time_ns = MAX(record->time_ms, 0) * NS_PER_MS,
+                                                 .size = (int64_t)record->size});
+    return true;
+}
+
+static bool object(struct replay *replay, const struct memray_record *record) {
+    if (!replay->decoder->header.tracks_objects)
+        return stream_invalid(replay->decoder->stream,
+                              "the file is corrupt: an object record, but objects are not tracked");
+    struct event event = {.address = record->address, .metric = replay->objects};
+    event.kind = record->type == MEMRAY_OBJECT_END ? EVENT_OBJECT_END : EVENT_OBJECT_NEW;
+    if (record->type == MEMRAY_SURVIVOR && !switch_thread(replay, 0))
+        return false;
+    if (event.kind == EVENT_OBJECT_NEW &&
+        !find_site(replay, ALLOCATOR_NONE, record->node, &event.site))
+        return false;
+    if (event.address)
+        capture_emit(replay->capture, event);
+    return true;
+}
+
+static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, struct memray_record record) {
+    struct capture *capture = replay->capture;
+    const GString *name = replay->decoder->name;
+    switch (record.type) {
+    case MEMRAY_THREAD_SWITCH:
+        return switch_thread(replay, record.id);
+    case MEMRAY_THREAD_NAME:
+        capture->thread_names.items[replay->thread_index] =
+            capture_name(capture, name->str, name->len);
+        return capture_within_limits(capture, replay->decoder->stream);
+    case MEMRAY_SNAPSHOT:
+        return snapshot(replay, &record);
+    case MEMRAY_OBJECT_NEW:
+    case MEMRAY_OBJECT_END:
+    case MEMRAY_SURVIVOR:
+        return object(replay, &record);
+    case MEMRAY_STACK_NODE:
+        return memray_tree_add_node(&replay->tree, &replay->definitions, record.id, record.node);
+    case MEMRAY_TOTALS:
+        return memray_tree_add_totals(&replay->tree, &replay->definitions);
+    default:
+        return memray_define(&replay->definitions, &record);
+    }
+}
+
+static ALWAYS_INLINE void replay_records(struct replay *replay, enum memray_layout layout) {
+    struct memray_decoder *decoder = replay->decoder;
+    struct memray_record record = {.type = MEMRAY_POP};
+    uint64_t offset;
+    for (bool good = true; good;) {
+        offset = stream_offset(decoder->stream);
+        if (!memray_next(decoder, layout, &record))
+            break;
+        if (record.type == MEMRAY_ALLOCATION)
+            good = allocation(replay, &record);
+        else if (record.type == MEMRAY_PUSH)
+            good = push(replay, &record);
+        else if (record.type == MEMRAY_POP)
+            good = pop(replay, record.count);
+        else
+            good = record.type != MEMRAY_TRAILER && uncommon(replay, record);
+    }
+    memray_decoder_finish(decoder, replay->capture, offset, record.type == MEMRAY_TRAILER,
+                          replay->events);
+}
+
+static void replay_free(struct replay *replay) {
+    for (size_t i = 0; i < replay->threads.count; i++)
+        array_free(&replay->threads.items[i].callers);
+    array_free(&replay->threads);
+    array_free(&replay->tree.nodes);
+    memray_definitions_free(&replay->definitions);
+    g_free(replay);
+}
+
+void memray_replay(struct memray_decoder *decoder, struct capture *capture) {
+    struct replay *replay = memory_new(struct replay, 1);
+    replay->decoder = decoder;
+    replay->capture = capture;
+    replay->definitions = (struct memray_definitions){.decoder = decoder, .capture = capture};
+    if (decoder->header.aggregated)
+        memray_tree_init(&replay->tree, capture);
+    if (decoder->header.tracks_objects)
+        replay->objects = capture_metric(capture, "objects", "count", false);
+    switch_thread(replay, 0);
+
+    if (decoder->layout == MEMRAY_CACHED)
+        replay_records(replay, MEMRAY_CACHED);
+    else if (decoder->layout == MEMRAY_NIBBLES)
+        replay_records(replay, MEMRAY_NIBBLES);
+    else
+        replay_records(replay, MEMRAY_PLAIN);
+
+    if (replay->failed_allocations)
+        facts_add(&capture->facts, FACT_WARNING, "%s failed and took no memory; not counted",
+                  quantity_counted((int64_t)replay->failed_allocations, "allocation").text);
+    replay_free(replay);
+}
