@@ -1,0 +1,143 @@
+#include "aggregate/cache.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "base/version.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define CACHE_FOLDER ".tracekit-cache"
+#define PROGRAM "tracekit " TRACEKIT_VERSION
+
+static int64_t nanoseconds(struct timespec time) {
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+/* Changes whenever the file is written to or replaced: not even `cp -p` can set its ctime. */
+static char *stamp_of(const struct stat *status) {
+    return g_strdup_printf("%jd:%ju:%" PRId64 ":%" PRId64, (intmax_t)status->st_size,
+                           (uintmax_t)status->st_ino, nanoseconds(status->st_mtim),
+                           nanoseconds(status->st_ctim));
+}
+
+/* A running profiler fills its file's padding through a mapping, which may leave the stamp alone.
+ */
+static bool has_grown_into_padding(const char *path, const fact_list *facts) {
+    int64_t offset = facts_int(facts, FACT_PADDING_OFFSET);
+    int fd = offset ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    uint8_t bytes[256] = {0}, zeros[sizeof bytes] = {0};
+    bool grown = pread(fd, bytes, sizeof bytes, offset) < 0 || memcmp(bytes, zeros, sizeof bytes);
+    close(fd);
+    return grown;
+}
+
+static bool check_shape(const struct store *store, const struct ingest_options *options,
+                        struct error *err) {
+    const struct {
+        const char *flag, *fact;
+        int64_t wanted;
+    } shapes[] = {
+        {"--max-memory-records", FACT_MAX_SNAPSHOTS, options->most_snapshots},
+        {"--temporary-allocation-threshold", FACT_TEMPORARY_THRESHOLD,
+         options->temporary_threshold},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
+        int64_t made_with = facts_int(&store->facts, shapes[i].fact);
+        if (shapes[i].wanted != INGEST_UNSET && shapes[i].wanted != made_with)
+            return error_set(err,
+                             "%s: this store was made with %s %" PRId64
+                             "; another value needs the capture itself",
+                             store->sql.name, shapes[i].flag, made_with);
+    }
+    return true;
+}
+
+static bool reuse(const char *path, const char *cache_path, const char *stamp,
+                  const struct ingest_options *options, struct store *store) {
+    struct ingest_options full = ingest_with_defaults(options);
+    struct error ignored;
+    bool fresh = store_detect(cache_path) && store_open(store, cache_path, &ignored) &&
+                 g_str_equal(facts_text(&store->facts, FACT_PROGRAM), PROGRAM) &&
+                 g_str_equal(facts_text(&store->facts, FACT_CAPTURE_STAMP), stamp) &&
+                 check_shape(store, &full, &ignored) &&
+                 !has_grown_into_padding(path, &store->facts);
+    if (!fresh)
+        store_close(store);
+    return fresh;
+}
+
+static bool make_cache_folder(const char *folder) {
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return false;
+    g_autofree char *ignore = g_build_filename(folder, ".gitignore", NULL);
+    return g_file_test(ignore, G_FILE_TEST_EXISTS) ||
+           g_file_set_contents_full(ignore, "*\n", -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+}
+
+/* `status` is NULL for a pipe; `cache_path`, for a temporary store. */
+static bool build(const char *path, const struct stat *status, const char *cache_path,
+                  const struct ingest_options *options, struct ingest_progress *progress,
+                  struct store *store, struct error *err) {
+    if (!store_create(store, cache_path, err))
+        return false;
+    if (cache_path) /* it shows what the capture does, so it is no easier to read */
+        fchmod(store->scratch.fd, (status->st_mode & 0666) | S_IRUSR | S_IWUSR);
+    if (!ingest_capture(path, options, progress, store, err))
+        return false;
+    facts_add(&store->facts, FACT_PROGRAM, PROGRAM);
+    if (status) {
+        g_autofree char *stamp = stamp_of(status);
+        facts_add(&store->facts, FACT_CAPTURE_STAMP, "%s", stamp);
+        facts_add_int(&store->facts, FACT_CAPTURE_MTIME_NS, nanoseconds(status->st_mtim));
+    }
+    return store_commit(store, err);
+}
+
+static bool obtain_cached(const char *path, const struct stat *status,
+                          const struct ingest_options *options, struct ingest_progress *progress,
+                          struct store *store, struct error *err) {
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *folder = g_build_filename(parent, CACHE_FOLDER, NULL);
+    g_autofree char *cache_path = g_strdup_printf("%s/%s.tkdb", folder, text_basename(path));
+    g_autofree char *stamp = stamp_of(status);
+    if (reuse(path, cache_path, stamp, options, store)) {
+        store->cache_path = g_steal_pointer(&cache_path);
+        return true;
+    }
+    if (!ingest_recognise(path, err))
+        return false;
+    if (make_cache_folder(folder)) {
+        if (build(path, status, cache_path, options, progress, store, err))
+            return true;
+        bool capture_is_at_fault = store->sql.db && !store->sql.failed && !store->facts.count;
+        store_close(store);
+        if (capture_is_at_fault)
+            return false;
+    }
+    /* The folder is read-only or its disk is full. */
+    return build(path, status, NULL, options, progress, store, err);
+}
+
+bool cache_obtain(const char *path, const struct cache_options *options,
+                  struct ingest_progress *progress, struct store *store, struct error *err) {
+    *store = (struct store){0};
+    struct stat status;
+    bool piped = g_str_equal(path, "-");
+    if (!piped && stat(path, &status) != 0)
+        return error_errno(err, path, "cannot open");
+    if (!piped && S_ISDIR(status.st_mode))
+        return error_set(err, "%s: is a folder; name the captures in it", path);
+    if (piped || !S_ISREG(status.st_mode))
+        return build(path, NULL, NULL, &options->ingest, progress, store, err);
+    if (store_detect(path))
+        return store_open(store, path, err) && check_shape(store, &options->ingest, err);
+    if (options->no_store || g_str_equal(path, "/dev/stdin"))
+        return build(path, &status, NULL, &options->ingest, progress, store, err);
+    return obtain_cached(path, &status, &options->ingest, progress, store, err);
+}

@@ -1,0 +1,21 @@
+#include "aggregate/pass/clock.h"
+
+bool clock_snapshot(struct clock *clock, int64_t time_ns, int64_t rss_bytes) {
+    clock->open.end_ns = MAX(clock->open.end_ns, time_ns);
+    clock->open.rss_bytes = MAX(clock->open.rss_bytes, rss_bytes);
+    int64_t number = clock->snapshots++;
+    if (number >> clock->stride_bits >= clock->most_snapshots)
+        clock->stride_bits++;
+    return clock_piece(clock, number) == number;
+}
+
+int64_t clock_close(struct clock *clock, int64_t snapshots, int64_t heap_bytes,
+                    int64_t peak_bytes) {
+    struct piece_of_time piece = {clock_piece(clock, snapshots), clock->open};
+    piece.epoch.heap_bytes = heap_bytes;
+    piece.epoch.peak_bytes = peak_bytes;
+    array_push(&clock->closed, piece);
+    clock->open.rss_bytes = 0;
+    clock->opened = clock->snapshots;
+    return piece.number;
+}

@@ -1,0 +1,38 @@
+/* Cuts a run of unknown length into a bounded number of epochs.
+ *
+ * Snapshots 0, k, 2k... are kept, and k doubles whenever there would be too many. What was written
+ * under a smaller k is a piece of a final epoch; pieces are numbered by the snapshot that closed
+ * them, and thinning joins them at the end. While k is 1, pieces are the epochs. */
+#pragma once
+
+#include "aggregate/store/store.h"
+
+struct piece_of_time {
+    int64_t number;
+    struct epoch epoch;
+};
+
+struct clock {
+    int64_t most_snapshots;
+    unsigned stride_bits;
+    int64_t snapshots; /* seen so far */
+    int64_t opened;    /* how many had been seen when the open piece began */
+    struct epoch open;
+    ARRAY(struct piece_of_time) closed;
+};
+
+/* The final epoch, if the stride stays as it is, of what happened after `snapshots` snapshots. */
+static inline int64_t clock_epoch(const struct clock *clock, int64_t snapshots) {
+    return (snapshots + (INT64_C(1) << clock->stride_bits) - 1) >> clock->stride_bits;
+}
+
+/* The number of the piece that holds the same moment. */
+static inline int64_t clock_piece(const struct clock *clock, int64_t snapshots) {
+    return clock_epoch(clock, snapshots) << clock->stride_bits;
+}
+
+/* Notes a snapshot. If it is one to keep, returns true: the caller must then close the piece. */
+bool clock_snapshot(struct clock *clock, int64_t time_ns, int64_t rss_bytes);
+
+/* Closes the open piece, whose last moment came after `snapshots` snapshots; gives its number. */
+int64_t clock_close(struct clock *clock, int64_t snapshots, int64_t heap_bytes, int64_t peak_bytes);

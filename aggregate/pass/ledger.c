@@ -1,0 +1,67 @@
+#include "aggregate/pass/ledger.h"
+
+#include "aggregate/store/store.h"
+
+void ledger_init(struct ledger *ledger, bool first_peak_wins) {
+    *ledger = (struct ledger){.margin = first_peak_wins, .peaks = 1, .run_peaks = 1};
+}
+
+void ledger_free(struct ledger *ledger) {
+    array_free(&ledger->accounts);
+    array_free(&ledger->rare);
+    array_free(&ledger->touched);
+}
+
+void ledger_add_sites(struct ledger *ledger, size_t site_count) {
+    array_resize(&ledger->accounts, site_count);
+    array_resize(&ledger->rare, site_count);
+}
+
+static struct amount at_epoch_peak(const struct ledger *ledger, const struct account *account) {
+    return account->peak_seen == ledger->peaks ? account->at_peak : account->live;
+}
+
+void ledger_close_epoch(struct ledger *ledger, struct packer *packer, int64_t epoch) {
+    bool holds_run_peak = ledger->epoch_peak >= ledger->run_peak + ledger->margin;
+    ledger->run_peaks += holds_run_peak;
+    ledger->run_peak = MAX(ledger->run_peak, ledger->epoch_peak);
+
+    packer_begin(packer, (struct packed_key){PACKED_RISE, STORE_HEAP, epoch});
+    for (size_t i = 0; i < ledger->touched.count; i++) {
+        struct entry *entry = &ledger->touched.items[i];
+        struct account *account = &ledger->accounts.items[entry->site];
+        struct amount began = entry->amount, at_peak = at_epoch_peak(ledger, account);
+        if (account->run_peak_seen != ledger->run_peaks) {
+            ledger->rare.items[entry->site].at_run_peak = holds_run_peak ? at_peak : began;
+            account->run_peak_seen = ledger->run_peaks;
+        }
+        packer_add(packer, (struct entry){entry->site, 0, amount_minus(at_peak, began)});
+        entry->amount = amount_minus(account->live, began);
+    }
+    packer_begin(packer, (struct packed_key){PACKED_CHANGE, STORE_HEAP, epoch});
+    for (size_t i = 0; i < ledger->touched.count; i++)
+        packer_add(packer, ledger->touched.items[i]);
+
+    ledger->touched.count = 0;
+    ledger->peaks_before_epoch = ledger->peaks++;
+    ledger->epoch_peak = ledger->total;
+}
+
+static struct amount total_of(const struct ledger *ledger, uint32_t site, int metric) {
+    const struct account *account = &ledger->accounts.items[site];
+    const struct rare_account *rare = &ledger->rare.items[site];
+    if (metric == STORE_ALLOCATED)
+        return account->allocated;
+    if (metric == STORE_TEMPORARY)
+        return rare->temporary;
+    bool changed_since_peak = account->run_peak_seen == ledger->run_peaks;
+    return metric == STORE_PEAK && changed_since_peak ? rare->at_run_peak : account->live;
+}
+
+void ledger_write_totals(const struct ledger *ledger, struct packer *packer) {
+    for (int metric = STORE_PEAK; metric <= STORE_TEMPORARY; metric++) {
+        packer_begin(packer, (struct packed_key){PACKED_TOTAL, metric, PACKED_NO_EPOCH});
+        for (uint32_t site = 0; site < ledger->accounts.count; site++)
+            packer_add(packer, (struct entry){site, 0, total_of(ledger, site, metric)});
+    }
+}

@@ -1,0 +1,52 @@
+/* What each site holds: now, at the open epoch's peak, and at the run's peak.
+ *
+ * A new peak only moves a counter on. A site notices at its next change, and keeps what it held
+ * until then as its share of that peak; so peaks need no second pass and no copying. */
+#pragma once
+
+#include "aggregate/store/packed.h"
+
+struct account { /* one cache line */
+    struct amount live, at_peak, allocated;
+    uint64_t peak_seen;     /* `at_peak` is its share of this peak; of any later one, `live` is */
+    uint64_t run_peak_seen; /* the same for the run's peak, which moves only between epochs */
+};
+
+struct rare_account {
+    struct amount at_run_peak, temporary;
+};
+
+struct ledger {
+    ARRAY(struct account) accounts;
+    ARRAY(struct rare_account) rare;
+    ARRAY(struct entry) touched; /* sites that changed in this epoch, as they began it */
+    int64_t total, epoch_peak, run_peak;
+    int64_t margin; /* by which a total must exceed the peak to replace it: 0 or 1 */
+    uint64_t peaks, peaks_before_epoch, run_peaks;
+};
+
+void ledger_init(struct ledger *ledger, bool first_peak_wins);
+void ledger_free(struct ledger *ledger);
+void ledger_add_sites(struct ledger *ledger, size_t site_count);
+
+static ALWAYS_INLINE struct account *ledger_post(struct ledger *ledger, uint32_t site,
+                                                 struct amount change) {
+    struct account *account = &ledger->accounts.items[site];
+    if (account->peak_seen != ledger->peaks) {
+        if (G_UNLIKELY(account->peak_seen <= ledger->peaks_before_epoch))
+            array_push(&ledger->touched, (struct entry){.site = site, .amount = account->live});
+        account->at_peak = account->live;
+        account->peak_seen = ledger->peaks;
+    }
+    amount_add(&account->live, change);
+    ledger->total += change.value;
+    ledger->peaks += ledger->total >= ledger->epoch_peak + ledger->margin;
+    ledger->epoch_peak = MAX(ledger->epoch_peak, ledger->total);
+    return account;
+}
+
+/* Writes the epoch's changes and rises, and begins the next. */
+void ledger_close_epoch(struct ledger *ledger, struct packer *packer, int64_t epoch);
+
+/* Writes the four heap metrics. The last epoch must be closed. */
+void ledger_write_totals(const struct ledger *ledger, struct packer *packer);

@@ -1,0 +1,29 @@
+/* The live mapped ranges, in address order. Unmapping may trim a mapping, or split it in two. */
+#pragma once
+
+#include "base/compiler.h"
+
+struct mappings {
+    GTree *pieces;
+};
+
+/* Part of a mapping that has gone, or that is still there at the end. */
+struct mapping_part {
+    uint32_t site, born;
+    int64_t size;
+    int pieces_change; /* -1 if a piece vanished, 1 if one was split, else 0 */
+    bool is_last;      /* nothing more of its mapping is left */
+};
+
+typedef void mapping_visitor(void *context, const struct mapping_part *part);
+
+void mappings_init(struct mappings *mappings);
+void mappings_free(struct mappings *mappings);
+
+/* The range must not be empty, and must be free. */
+void mappings_add(struct mappings *mappings, uint64_t address, int64_t size, uint32_t site,
+                  uint32_t born);
+
+/* Cuts the range out of every mapping that it overlaps, and reports each part. */
+void mappings_remove(struct mappings *mappings, uint64_t address, uint64_t size,
+                     mapping_visitor *visit, void *context);

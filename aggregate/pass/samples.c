@@ -1,0 +1,70 @@
+#include "aggregate/pass/samples.h"
+
+#include "aggregate/store/store.h"
+
+void samples_init(struct samples *samples) {
+    *samples = (struct samples){0};
+    blocks_init(&samples->objects);
+}
+
+void samples_free(struct samples *samples) {
+    for (size_t i = 0; i < samples->metrics.count; i++) {
+        array_free(&samples->metrics.items[i].by_site);
+        sums_free(&samples->metrics.items[i].in_epoch);
+    }
+    array_free(&samples->metrics);
+    blocks_free(&samples->objects);
+}
+
+static struct sampled_metric *add(struct samples *samples, size_t index, struct entry entry) {
+    if (index >= samples->metrics.count)
+        array_resize(&samples->metrics, index + 1);
+    struct sampled_metric *metric = &samples->metrics.items[index];
+    if (entry.site >= metric->by_site.count)
+        array_resize(&metric->by_site, (size_t)entry.site + 1);
+    amount_add(&metric->by_site.items[entry.site], entry.amount);
+    return metric;
+}
+
+void samples_add(struct samples *samples, const struct event *event) {
+    if (event->kind == EVENT_SAMPLE || event->kind == EVENT_TIMED_SAMPLE) {
+        struct entry entry = {.site = event->site, .amount = {event->value, event->count}};
+        struct sampled_metric *metric = add(samples, event->metric, entry);
+        if (event->kind == EVENT_TIMED_SAMPLE)
+            sums_add(&metric->in_epoch, entry);
+        return;
+    }
+    blocks_reserve(&samples->objects, 1);
+    struct block *object = blocks_claim(&samples->objects, event->address);
+    object->site = event->kind == EVENT_OBJECT_NEW ? event->site : BLOCK_FREED;
+    object->born = event->metric;
+}
+
+void samples_close_epoch(struct samples *samples, struct packer *packer, int64_t epoch) {
+    for (size_t i = 0; i < samples->metrics.count; i++)
+        sums_flush(&samples->metrics.items[i].in_epoch, packer,
+                   (struct packed_key){PACKED_CHANGE, STORE_FIRST_SAMPLED + (int64_t)i, epoch});
+}
+
+void samples_write_totals(struct samples *samples, struct packer *packer) {
+    for (size_t i = 0; i < samples->objects.capacity; i++) {
+        const struct block *object = &samples->objects.slots[i];
+        if (block_is_live(object))
+            add(samples, object->born, (struct entry){.site = object->site, .amount = {1, 1}});
+    }
+    for (size_t i = 0; i < samples->metrics.count; i++) {
+        const struct sampled_metric *metric = &samples->metrics.items[i];
+        packer_begin(packer, (struct packed_key){PACKED_TOTAL, STORE_FIRST_SAMPLED + (int64_t)i,
+                                                 PACKED_NO_EPOCH});
+        for (uint32_t site = 0; site < metric->by_site.count; site++)
+            packer_add(packer, (struct entry){site, 0, metric->by_site.items[site]});
+    }
+}
+
+int64_t samples_total(const struct samples *samples, size_t metric) {
+    int64_t total = 0;
+    if (metric < samples->metrics.count)
+        for (size_t i = 0; i < samples->metrics.items[metric].by_site.count; i++)
+            total += samples->metrics.items[metric].by_site.items[i].value;
+    return total;
+}

@@ -1,0 +1,21 @@
+/* Sums of entries by site and birth, for when few of all the sites have any. */
+#pragma once
+
+#include "aggregate/store/packed.h"
+#include "base/table.h"
+
+struct sum_key {
+    uint32_t site, born;
+};
+
+struct sums {
+    TABLE(struct sum_key) keys;
+    ARRAY(struct amount) amounts;
+};
+
+void sums_add(struct sums *sums, struct entry entry);
+
+/* Writes the sums under `key`, and starts again from nothing. */
+void sums_flush(struct sums *sums, struct packer *packer, struct packed_key key);
+
+void sums_free(struct sums *sums);

@@ -1,0 +1,267 @@
+#include "aggregate/pass/tally.h"
+
+#include "aggregate/pass/ledger.h"
+#include "aggregate/pass/mappings.h"
+#include "aggregate/pass/recent.h"
+#include "aggregate/pass/samples.h"
+#include "aggregate/pass/sizes.h"
+#include "aggregate/pass/thinning.h"
+
+enum { PREFETCH_DISTANCE = 24, MOST_SNAPSHOTS = INT32_MAX };
+
+struct tally {
+    struct blocks blocks;
+    struct ledger ledger;
+    struct recent *recent; /* the current thread's */
+    struct clock clock;
+    int64_t frees, allocated_bytes;
+    int64_t stated_heap, stated_peak; /* from a file that has no allocation events */
+    struct tally_options options;
+    ARRAY(struct recent) threads;
+    struct mappings mappings;
+    struct sums lifetimes; /* that ended in the open epoch */
+    struct samples samples;
+    struct store *store;
+    struct packer packer;
+    struct sizes sizes;
+};
+
+static void switch_thread(struct tally *tally, uint32_t thread) {
+    if (thread >= tally->threads.count)
+        array_resize(&tally->threads, (size_t)thread + 1);
+    tally->recent = &tally->threads.items[thread];
+    bool at_once = tally->options.rules.temporary_means_at_once;
+    if (!tally->recent->ring)
+        recent_init(tally->recent, at_once ? 0 : (size_t)tally->options.temporary_threshold);
+}
+
+struct tally *tally_new(const struct tally_options *options, struct store *store) {
+    struct tally *tally = memory_new(struct tally, 1);
+    tally->options = *options;
+    tally->store = store;
+    tally->clock.most_snapshots = options->most_snapshots;
+    blocks_init(&tally->blocks);
+    ledger_init(&tally->ledger, options->rules.first_peak_wins);
+    mappings_init(&tally->mappings);
+    samples_init(&tally->samples);
+    packer_open(&tally->packer, &store->sql);
+    switch_thread(tally, 0);
+    return tally;
+}
+
+void tally_free(struct tally *tally) {
+    for (size_t i = 0; i < tally->threads.count; i++)
+        g_free(tally->threads.items[i].ring);
+    array_free(&tally->threads);
+    array_free(&tally->clock.closed);
+    blocks_free(&tally->blocks);
+    ledger_free(&tally->ledger);
+    mappings_free(&tally->mappings);
+    sums_free(&tally->lifetimes);
+    samples_free(&tally->samples);
+    sizes_free(&tally->sizes);
+    packer_close(&tally->packer);
+    g_free(tally);
+}
+
+static ALWAYS_INLINE void end_lifetime(struct tally *tally, uint32_t site, uint32_t born,
+                                       struct amount amount) {
+    if (born < tally->clock.opened)
+        sums_add(&tally->lifetimes,
+                 (struct entry){site, (uint32_t)clock_piece(&tally->clock, born), amount});
+}
+
+static ALWAYS_INLINE void release_block(struct tally *tally, struct block *block) {
+    ledger_post(&tally->ledger, block->site, (struct amount){-block->size, -1});
+    end_lifetime(tally, block->site, block->born, (struct amount){block->size, 1});
+    block->site = BLOCK_FREED;
+}
+
+static void release_mapping(void *context, const struct mapping_part *part) {
+    struct tally *tally = context;
+    ledger_post(&tally->ledger, part->site, (struct amount){-part->size, part->pieces_change});
+    end_lifetime(tally, part->site, part->born, (struct amount){part->size, part->is_last});
+}
+
+static ALWAYS_INLINE void count_allocation(struct tally *tally, const struct event *event,
+                                           int64_t live_count) {
+    struct account *account =
+        ledger_post(&tally->ledger, event->site, (struct amount){event->size, live_count});
+    amount_add(&account->allocated, (struct amount){event->size, 1});
+    tally->allocated_bytes += event->size;
+    sizes_add(&tally->sizes, event->size);
+    recent_add(tally->recent, event);
+}
+
+static ALWAYS_INLINE void count_release(struct tally *tally, const struct event *event,
+                                        bool by_size) {
+    const struct event *allocation = recent_find(tally->recent, event, by_size);
+    if (allocation)
+        amount_add(&tally->ledger.rare.items[allocation->site].temporary,
+                   (struct amount){allocation->size, 1});
+    if (tally->options.rules.temporary_means_at_once)
+        recent_forget_newest(tally->recent);
+    tally->frees++;
+}
+
+static ALWAYS_INLINE void allocate(struct tally *tally, const struct event *event) {
+    struct block *block = blocks_claim(&tally->blocks, event->address);
+    if (G_UNLIKELY(block->site != BLOCK_FREED)) /* its free was never recorded */
+        release_block(tally, block);
+    block->size = event->size;
+    block->site = event->site;
+    block->born = (uint32_t)tally->clock.snapshots;
+    count_allocation(tally, event, 1);
+}
+
+static ALWAYS_INLINE void deallocate(struct tally *tally, const struct event *event) {
+    struct block *block = blocks_find(&tally->blocks, event->address);
+    if (G_LIKELY(block_is_live(block)))
+        release_block(tally, block);
+    count_release(tally, event, false);
+}
+
+static void unmap(struct tally *tally, const struct event *event) {
+    mappings_remove(&tally->mappings, event->address, (uint64_t)event->size, release_mapping,
+                    tally);
+}
+
+static void map(struct tally *tally, const struct event *event) {
+    struct event clipped = *event;
+    clipped.size = (int64_t)MIN((uint64_t)event->size, UINT64_MAX - event->address);
+    unmap(tally, &clipped); /* MAP_FIXED replaces what was there */
+    if (clipped.size)
+        mappings_add(&tally->mappings, event->address, clipped.size, event->site,
+                     (uint32_t)tally->clock.snapshots);
+    count_allocation(tally, &clipped, clipped.size != 0);
+}
+
+static void close_epoch(struct tally *tally, int64_t snapshots) {
+    struct ledger *ledger = &tally->ledger;
+    int64_t number = clock_close(&tally->clock, snapshots, ledger->total + tally->stated_heap,
+                                 ledger->epoch_peak + tally->stated_peak);
+    tally->stated_peak = tally->stated_heap;
+    ledger_close_epoch(ledger, &tally->packer, number);
+    sums_flush(&tally->lifetimes, &tally->packer,
+               (struct packed_key){PACKED_LIFETIME, STORE_HEAP, number});
+    samples_close_epoch(&tally->samples, &tally->packer, number);
+}
+
+static G_GNUC_NO_INLINE void take_uncommon(struct tally *tally, const struct event *event) {
+    switch (event->kind) {
+    case EVENT_MAP:
+        map(tally, event);
+        break;
+    case EVENT_UNMAP:
+        unmap(tally, event);
+        count_release(tally, event, true);
+        break;
+    case EVENT_THREAD:
+        switch_thread(tally, event->thread);
+        break;
+    case EVENT_HEAP_SIZE:
+        tally->stated_heap = event->size;
+        tally->stated_peak = MAX(tally->stated_peak, event->size);
+        break;
+    case EVENT_SNAPSHOT:
+        if (clock_snapshot(&tally->clock, event->time_ns, event->size))
+            close_epoch(tally, tally->clock.snapshots - 1);
+        break;
+    default:
+        samples_add(&tally->samples, event);
+    }
+}
+
+void tally_events(struct tally *tally, const struct event *events, size_t count,
+                  size_t site_count) {
+    ledger_add_sites(&tally->ledger, site_count);
+    blocks_reserve(&tally->blocks, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct event *event = &events[i];
+        if (i + PREFETCH_DISTANCE < count) {
+            const char *slot =
+                (char *)blocks_home(&tally->blocks, event[PREFETCH_DISTANCE].address);
+            __builtin_prefetch(slot);
+            __builtin_prefetch(slot + 2 * sizeof(struct block) - 1);
+        }
+        if (event->kind == EVENT_ALLOCATE)
+            allocate(tally, event);
+        else if (G_LIKELY(event->kind == EVENT_FREE))
+            deallocate(tally, event);
+        else
+            take_uncommon(tally, event);
+    }
+}
+
+const char *tally_overflow(const struct tally *tally) {
+    if (tally->allocated_bytes > INT64_MAX / 2)
+        return "more than the limit of 4 EB was allocated";
+    return tally->clock.snapshots > MOST_SNAPSHOTS ? "more than the limit of 2 billion snapshots"
+                                                   : NULL;
+}
+
+static void add_survivor(struct tally *tally, uint32_t site, uint32_t born, struct amount amount) {
+    sums_add(&tally->lifetimes,
+             (struct entry){site, (uint32_t)clock_epoch(&tally->clock, born), amount});
+}
+
+static void add_surviving_mapping(void *context, const struct mapping_part *part) {
+    add_survivor(context, part->site, part->born, (struct amount){part->size, part->is_last});
+}
+
+static void write_survivors(struct tally *tally) {
+    for (size_t i = 0; i < tally->blocks.capacity; i++) {
+        const struct block *block = &tally->blocks.slots[i];
+        if (block_is_live(block))
+            add_survivor(tally, block->site, block->born, (struct amount){block->size, 1});
+    }
+    blocks_free(&tally->blocks);
+    mappings_remove(&tally->mappings, 0, UINT64_MAX, add_surviving_mapping, tally);
+    sums_flush(&tally->lifetimes, &tally->packer,
+               (struct packed_key){PACKED_LIFETIME, STORE_HEAP, PACKED_NO_EPOCH});
+}
+
+static void write_heap(struct tally *tally) {
+    fact_list *facts = &tally->store->facts;
+    int64_t allocations = 0;
+    for (size_t i = 0; i < tally->ledger.accounts.count; i++)
+        allocations += tally->ledger.accounts.items[i].allocated.count;
+    facts_add_int(facts, FACT_PEAK_BYTES, tally->ledger.run_peak);
+    facts_add_int(facts, FACT_LEAKED_BYTES, tally->ledger.total);
+    facts_add_int(facts, FACT_ALLOCATIONS, allocations);
+    facts_add_int(facts, FACT_ALLOCATED_BYTES, tally->allocated_bytes);
+    facts_add_int(facts, FACT_FREES, tally->frees);
+    sizes_write(&tally->sizes, tally->store);
+    write_survivors(tally);
+    ledger_write_totals(&tally->ledger, &tally->packer);
+}
+
+void tally_finish(struct tally *tally, const struct capture *capture) {
+    fact_list *facts = &tally->store->facts;
+    struct clock *clock = &tally->clock;
+    clock->open.end_ns = MAX(clock->open.end_ns, capture->duration_ns);
+    close_epoch(tally, clock->snapshots);
+    facts_add_int(facts, FACT_DURATION_NS, clock->open.end_ns);
+    facts_add_int(facts, FACT_SNAPSHOTS_SEEN, clock->snapshots);
+    if (capture->traces_heap)
+        write_heap(tally);
+    samples_write_totals(&tally->samples, &tally->packer);
+
+    id_array timed_metrics = {0};
+    for (uint32_t i = 0; i < capture->metrics.count; i++) {
+        const struct capture_metric *metric = &capture->metrics.items[i];
+        if (metric->timed)
+            array_push(&timed_metrics, STORE_FIRST_SAMPLED + i);
+        const char *name = names_text(&capture->catalog.names, metric->name);
+        if (g_str_equal(name, "peak") || g_str_equal(name, "leaks"))
+            facts_add_int(facts, g_str_equal(name, "peak") ? FACT_PEAK_BYTES : FACT_LEAKED_BYTES,
+                          samples_total(&tally->samples, i));
+    }
+    thinning_finish(&(struct thinning){.clock = clock,
+                                       .sql = &tally->store->sql,
+                                       .packer = &tally->packer,
+                                       .site_count = capture->sites.count,
+                                       .timed_metrics = &timed_metrics,
+                                       .peak_margin = tally->ledger.margin});
+    array_free(&timed_metrics);
+}

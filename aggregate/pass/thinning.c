@@ -1,0 +1,79 @@
+#include "aggregate/pass/thinning.h"
+
+#include "aggregate/pass/sums.h"
+#include "aggregate/store/rows.h"
+
+/* The pieces of one final epoch, by number. */
+struct group {
+    int64_t epoch, first, last, with_peak;
+};
+
+static void gather(const struct thinning *thinning, struct sums *sums, struct packed_key from,
+                   int64_t last) {
+    struct unpacker rows;
+    unpacker_open(&rows, thinning->sql, from, last, thinning->site_count);
+    while (unpacker_next(&rows)) {
+        int64_t died = clock_epoch(thinning->clock, rows.epoch);
+        for (size_t i = 0; i < rows.entries.count; i++) {
+            struct entry entry = rows.entries.items[i];
+            entry.born = (uint32_t)clock_epoch(thinning->clock, entry.born);
+            if (from.kind != PACKED_LIFETIME || entry.born != died)
+                sums_add(sums, entry);
+        }
+    }
+    unpacker_close(&rows);
+}
+
+/* A final number is never above that of its last piece, so it cannot meet a later group's rows. */
+static void join_packed(const struct thinning *thinning, struct group group) {
+    enum { RISES, LIFETIMES, CHANGES, SAMPLED };
+    size_t count = SAMPLED + thinning->timed_metrics->count;
+    g_autofree struct sums *sums = memory_new(struct sums, count);
+    g_autofree struct packed_key *keys = memory_new(struct packed_key, count);
+    for (size_t i = 0; i < count; i++) {
+        int64_t metric = i < SAMPLED ? STORE_HEAP : thinning->timed_metrics->items[i - SAMPLED];
+        keys[i] = (struct packed_key){i == LIFETIMES ? PACKED_LIFETIME : PACKED_CHANGE, metric,
+                                      group.first};
+        gather(thinning, &sums[i], keys[i], i == RISES ? group.with_peak - 1 : group.last);
+    }
+    keys[RISES] = (struct packed_key){PACKED_RISE, STORE_HEAP, group.with_peak};
+    gather(thinning, &sums[RISES], keys[RISES], group.with_peak);
+
+    struct stmt delete =
+        stmt_prepare(thinning->sql, "DELETE FROM packed WHERE epoch BETWEEN ? AND ?");
+    stmt_bind_int(&delete, group.first);
+    stmt_bind_int(&delete, group.last);
+    stmt_next(&delete);
+    stmt_finish(&delete);
+    for (size_t i = 0; i < count; i++) {
+        keys[i].epoch = group.epoch;
+        sums_flush(&sums[i], thinning->packer, keys[i]);
+        sums_free(&sums[i]);
+    }
+    packer_flush(thinning->packer);
+}
+
+void thinning_finish(const struct thinning *thinning) {
+    const struct clock *clock = thinning->clock;
+    epoch_array epochs = {0};
+    packer_flush(thinning->packer);
+    const struct piece_of_time *piece = clock->closed.items, *end = piece + clock->closed.count;
+    while (piece < end) {
+        struct group group = {clock_epoch(clock, piece->number), piece->number, piece->number,
+                              piece->number};
+        struct epoch joined = piece->epoch;
+        while (++piece < end && clock_epoch(clock, piece->number) == group.epoch) {
+            if (piece->epoch.peak_bytes >= joined.peak_bytes + thinning->peak_margin)
+                group.with_peak = piece->number;
+            group.last = piece->number;
+            joined = (struct epoch){piece->epoch.end_ns, piece->epoch.heap_bytes,
+                                    MAX(joined.peak_bytes, piece->epoch.peak_bytes),
+                                    MAX(joined.rss_bytes, piece->epoch.rss_bytes)};
+        }
+        if (clock->stride_bits)
+            join_packed(thinning, group);
+        array_push(&epochs, joined);
+    }
+    rows_write_epochs(thinning->sql, &epochs);
+    array_free(&epochs);
+}

@@ -1,0 +1,17 @@
+/* Joins the pieces that a run was written in (clock.h) into its final epochs. */
+#pragma once
+
+#include "aggregate/pass/clock.h"
+#include "aggregate/store/packed.h"
+
+struct thinning {
+    const struct clock *clock;
+    struct sql *sql;
+    struct packer *packer;
+    size_t site_count;
+    const id_array *timed_metrics; /* store ids of the sampled metrics that have changes */
+    int64_t peak_margin;           /* as in the ledger */
+};
+
+/* Rewrites the packed rows if anything was thinned, and writes the `epoch` table. */
+void thinning_finish(const struct thinning *thinning);

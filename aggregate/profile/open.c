@@ -1,0 +1,117 @@
+#include "aggregate/profile/open.h"
+
+#include "aggregate/profile/ticks.h"
+#include "base/quantity.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/stat.h>
+
+enum { MOST_WORKERS = 16 };
+
+struct job {
+    const char *path;
+    struct stat status; /* zeroed for a pipe */
+    struct ingest_progress progress;
+    struct store store;
+    bool obtained;
+    struct error failure;
+};
+
+struct jobs {
+    struct job *items;
+    size_t count;
+    atomic_size_t next;
+    const struct cache_options *options;
+    sem_t finished;
+};
+
+static void add_job(struct jobs *jobs, const char *path) {
+    struct stat status = {0};
+    if (g_str_equal(path, "-") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        status = (struct stat){0};
+    for (size_t i = 0; i < jobs->count; i++) {
+        const struct job *job = &jobs->items[i];
+        if (g_str_equal(job->path, path) || (status.st_ino && job->status.st_ino == status.st_ino &&
+                                             job->status.st_dev == status.st_dev))
+            return;
+    }
+    jobs->items[jobs->count].path = path;
+    jobs->items[jobs->count++].status = status;
+}
+
+static void *work(void *data) {
+    struct jobs *jobs = data;
+    for (size_t i; (i = jobs->next++) < jobs->count;) {
+        struct job *job = &jobs->items[i];
+        job->obtained =
+            cache_obtain(job->path, jobs->options, &job->progress, &job->store, &job->failure);
+        job->progress.stage = INGEST_DONE;
+        sem_post(&jobs->finished);
+    }
+    return NULL;
+}
+
+static struct loading measure(struct jobs *jobs, int64_t began_us) {
+    struct loading loading = {.stage = INGEST_DONE,
+                              .elapsed_ns = (g_get_monotonic_time() - began_us) * 1000};
+    bool sized = true;
+    for (size_t i = 0; i < jobs->count; i++) {
+        struct job *job = &jobs->items[i];
+        enum ingest_stage stage = job->progress.stage;
+        loading.stage = MIN(loading.stage, MAX(stage, INGEST_READING));
+        loading.total_bytes += job->status.st_size;
+        loading.read_bytes +=
+            stage == INGEST_DONE ? job->status.st_size : job->progress.file.read_bytes;
+        sized = sized && job->status.st_ino;
+    }
+    loading.total_bytes *= sized;
+    return loading;
+}
+
+static void wait_for(struct jobs *jobs, const struct loading_observer *observer) {
+    int64_t began_us = g_get_monotonic_time();
+    for (size_t finished = 0; finished < jobs->count;) {
+        int64_t due_ns = g_get_real_time() * 1000 + 100 * NS_PER_MS;
+        struct timespec due = {due_ns / NS_PER_SECOND, due_ns % NS_PER_SECOND};
+        finished += sem_timedwait(&jobs->finished, &due) == 0;
+        struct loading loading = measure(jobs, began_us);
+        if (observer && finished < jobs->count)
+            observer->show(observer->context, &loading);
+    }
+}
+
+static void run(struct jobs *jobs, const struct loading_observer *observer) {
+    pthread_t workers[MOST_WORKERS];
+    size_t count = MIN(MIN(jobs->count, g_get_num_processors()), MOST_WORKERS);
+    sem_init(&jobs->finished, 0, 0);
+    for (size_t i = 0; i < count; i++)
+        if (pthread_create(&workers[i], NULL, work, jobs) != 0)
+            memory_exhausted();
+    wait_for(jobs, observer);
+    for (size_t i = 0; i < count; i++)
+        pthread_join(workers[i], NULL);
+    sem_destroy(&jobs->finished);
+}
+
+bool profile_open(struct profile *profile, const text_array *paths,
+                  const struct cache_options *options, const struct loading_observer *observer,
+                  struct error *err) {
+    profile_init(profile);
+    struct jobs jobs = {.items = memory_new(struct job, paths->count), .options = options};
+    for (size_t i = 0; i < paths->count; i++)
+        add_job(&jobs, paths->items[i]);
+    run(&jobs, observer);
+    bool ok = true;
+    for (size_t i = 0; i < jobs.count; i++) {
+        struct job *job = &jobs.items[i];
+        if (ok && !job->obtained)
+            *err = job->failure;
+        ok = ok && job->obtained && profile_add(profile, job->path, &job->store, err);
+        store_close(&job->store);
+    }
+    g_free(jobs.items);
+    if (ok)
+        ticks_build(profile);
+    return ok;
+}

@@ -1,0 +1,99 @@
+#include "aggregate/profile/profile.h"
+
+#include "aggregate/profile/load.h"
+
+#include <inttypes.h>
+
+void profile_init(struct profile *profile) {
+    *profile = (struct profile){0};
+    catalog_init(&profile->catalog);
+    array_resize(&profile->labels, 1);
+}
+
+void profile_free(struct profile *profile) {
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        struct process *process = profile->processes.items[i];
+        store_close(&process->store);
+        g_free(process->path);
+        array_free(&process->metrics);
+        array_free(&process->epochs);
+        array_free(&process->end_ticks);
+        g_free(process);
+    }
+    array_free(&profile->processes);
+    catalog_free(&profile->catalog);
+    array_free(&profile->threads);
+    array_free(&profile->labels);
+    array_free(&profile->contexts);
+    array_free(&profile->sites);
+    array_free(&profile->metrics);
+    array_free(&profile->ticks);
+}
+
+bool profile_add(struct profile *profile, const char *path, struct store *store,
+                 struct error *err) {
+    const char *hash = facts_text(&store->facts, FACT_CAPTURE_HASH);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        if (g_str_equal(facts_text(profile->processes.items[i]->facts, FACT_CAPTURE_HASH), hash)) {
+            store_close(store);
+            return true;
+        }
+    }
+    struct process *process = memory_new(struct process, 1);
+    process->store = *store;
+    *store = (struct store){0};
+    process->path = g_strdup(g_str_equal(path, "-") ? "standard input" : path);
+    process->facts = &process->store.facts;
+    array_push(&profile->processes, process);
+    return load_process(profile, process, err) && store_check(&process->store, err);
+}
+
+const struct metric *profile_metric(const struct profile *profile, const char *name) {
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        if (g_str_equal(profile->metrics.items[i].name, name))
+            return &profile->metrics.items[i];
+    return NULL;
+}
+
+const struct metric *profile_default_metric(const struct profile *profile) {
+    const struct metric *named = profile_metric(
+        profile, facts_text(profile->processes.items[0]->facts, FACT_DEFAULT_METRIC));
+    return named ? named : &profile->metrics.items[0];
+}
+
+int64_t process_metric_id(const struct process *process, const struct metric *metric) {
+    for (size_t i = 0; i < process->metrics.count; i++)
+        if (process->metrics.items[i].name == metric->name)
+            return process->metrics.items[i].store_id;
+    return -1;
+}
+
+enum ending profile_ending(const struct profile *profile) {
+    enum ending worst = ENDING_COMPLETE;
+    for (size_t i = 0; i < profile->processes.count; i++)
+        worst = MAX(worst, profile->processes.items[i]->ending);
+    return worst;
+}
+
+int64_t profile_duration_ns(const struct profile *profile) {
+    return array_last(&profile->ticks).end_ns;
+}
+
+bool profile_check(const struct profile *profile, struct error *err) {
+    for (size_t i = 0; i < profile->processes.count; i++)
+        if (!store_check(&profile->processes.items[i]->store, err))
+            return false;
+    return true;
+}
+
+char *profile_thread_label(const struct profile *profile, uint32_t thread) {
+    const struct profile_thread *found = &profile->threads.items[thread];
+    const char *name = profile_name(profile, found->name);
+    GString *label = g_string_new(NULL);
+    if (profile->processes.count > 1)
+        g_string_printf(label, "pid %" PRId64 " ", profile->processes.items[found->process]->pid);
+    g_string_append_printf(label, "0x%" PRIx64, found->id);
+    if (*name)
+        g_string_append_printf(label, " (%s)", name);
+    return g_string_free(label, FALSE);
+}

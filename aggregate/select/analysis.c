@@ -1,0 +1,27 @@
+#include "aggregate/select/analysis.h"
+
+bool analysis_open(struct analysis *analysis, const text_array *paths,
+                   const struct analysis_options *options, const struct loading_observer *observer,
+                   struct error *err) {
+    *analysis = (struct analysis){.outline = {.all_frames = options->all_frames,
+                                              .split_threads = options->split_threads,
+                                              .hide = &analysis->hide}};
+    if (!pattern_compile(&analysis->hide, "--hide", options->hide, err) ||
+        !profile_open(&analysis->profile, paths, &options->cache, observer, err))
+        return false;
+    traits_init(&analysis->traits, &analysis->profile, &options->mine);
+    return selection_build(&analysis->selection, &analysis->profile, &options->selection, err);
+}
+
+void analysis_close(struct analysis *analysis) {
+    selection_free(&analysis->selection);
+    traits_free(&analysis->traits);
+    pattern_free(&analysis->hide);
+    profile_free(&analysis->profile);
+}
+
+struct amount *analysis_amounts(const struct analysis *analysis, const char *metric) {
+    struct selection selection = analysis->selection;
+    selection.metric = profile_metric(&analysis->profile, metric);
+    return selection.metric ? selection_amounts(&selection) : NULL;
+}

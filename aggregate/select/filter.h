@@ -1,0 +1,27 @@
+/* Which sites a report covers. */
+#pragma once
+
+#include "aggregate/profile/profile.h"
+
+/* Within one list, any entry may match; across the lists and patterns, all must. */
+struct filter_options {
+    text_array processes, threads, allocators, labels;
+    const char *focus, *ignore;
+};
+
+struct filter {
+    bool *processes, *sites; /* by id; NULL lets all through */
+};
+
+/* Fails on a process, thread or label that the profile does not have, and names those it has. */
+MUST_CHECK bool filter_build(struct filter *filter, const struct profile *profile,
+                             const struct filter_options *options, struct error *err);
+void filter_free(struct filter *filter);
+
+static inline bool filter_has_site(const struct filter *filter, size_t site) {
+    return !filter->sites || filter->sites[site];
+}
+
+static inline bool filter_has_process(const struct filter *filter, size_t process) {
+    return !filter->processes || filter->processes[process];
+}

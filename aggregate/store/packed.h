@@ -1,0 +1,56 @@
+/* The store's values by site. There are millions, and they are only ever read in bulk, so they go
+ * in as JSON arrays, many to a row; schema.sql says what each kind means. */
+#pragma once
+
+#include "aggregate/amount.h"
+#include "aggregate/store/sql.h"
+#include "base/array.h"
+
+enum packed_kind { PACKED_TOTAL, PACKED_CHANGE, PACKED_RISE, PACKED_LIFETIME, PACKED_KINDS };
+
+#define PACKED_NO_EPOCH INT64_C(-1) /* the whole run; or, for a lifetime, never freed */
+
+struct packed_key {
+    enum packed_kind kind;
+    int64_t metric, epoch;
+};
+
+struct entry {
+    uint32_t site;
+    uint32_t born; /* of a lifetime */
+    struct amount amount;
+};
+
+struct packer {
+    struct stmt insert;
+    struct packed_key key;
+    char *text, *at;
+};
+
+void packer_open(struct packer *packer, struct sql *sql);
+
+/* Entries added from now on go under `key`. */
+void packer_begin(struct packer *packer, struct packed_key key);
+
+/* An entry of zero is left out. */
+void packer_add(struct packer *packer, struct entry entry);
+
+/* Writes what is buffered, so that queries see it. */
+void packer_flush(struct packer *packer);
+
+/* Does not flush. */
+void packer_close(struct packer *packer);
+
+/* Goes through the rows of one kind and metric, in order of epoch. */
+struct unpacker {
+    struct stmt query;
+    size_t site_count;
+    int64_t epoch;
+    ARRAY(struct entry) entries; /* of the current row; each site is below `site_count` */
+};
+
+/* Selects the epochs from key.epoch to `last_epoch`, or only PACKED_NO_EPOCH. */
+void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key key,
+                   int64_t last_epoch, size_t site_count);
+bool unpacker_next(struct unpacker *unpacker);
+void unpacker_close(struct unpacker *unpacker);

@@ -1,0 +1,39 @@
+-- The store's tables. The views over them (views.sql) are the stable interface.
+-- Ids count up from 0 without gaps, and a parent's id is smaller than its child's.
+
+CREATE TABLE fact (name TEXT NOT NULL, value TEXT NOT NULL);
+
+CREATE TABLE frame (
+    id INTEGER PRIMARY KEY,
+    function TEXT, file TEXT, line INTEGER, module TEXT, kind TEXT, inlined INTEGER
+);
+
+-- Stack 0 is the empty stack, and frame 0 is its placeholder.
+CREATE TABLE stack (id INTEGER PRIMARY KEY, parent_id INTEGER, frame_id INTEGER);
+
+CREATE TABLE thread (id INTEGER PRIMARY KEY, tid INTEGER, name TEXT);
+
+-- A set of labels is its last label and the set before it. Set 0 is empty.
+CREATE TABLE label (id INTEGER PRIMARY KEY, parent_id INTEGER, key TEXT, value TEXT, unit TEXT);
+
+CREATE TABLE context (id INTEGER PRIMARY KEY, thread_id INTEGER, allocator TEXT, label_id INTEGER);
+
+CREATE TABLE site (id INTEGER PRIMARY KEY, stack_id INTEGER, context_id INTEGER);
+
+-- timeline is 'heap', 'samples' or 'none'.
+CREATE TABLE metric (id INTEGER PRIMARY KEY, name TEXT, unit TEXT, timeline TEXT);
+
+CREATE TABLE epoch (
+    id INTEGER PRIMARY KEY,
+    end_ns INTEGER, heap_bytes INTEGER, peak_bytes INTEGER, rss_bytes INTEGER
+);
+
+CREATE TABLE size (bytes INTEGER PRIMARY KEY, count INTEGER);
+
+-- Values by site, as JSON arrays of [site, value, count] or [site, value, count, born].
+--   total:    a metric over the whole run; epoch is NULL
+--   change:   the net change in an epoch, of the heap (metric 0) or of a sampled metric
+--   rise:     the heap's change from the start of an epoch to that epoch's peak
+--   lifetime: blocks freed in that epoch, or never (NULL), by the epoch that allocated them
+CREATE TABLE packed (epoch INTEGER, kind TEXT, metric_id INTEGER, entries TEXT);
+CREATE INDEX packed_by_epoch ON packed (epoch, kind, metric_id);

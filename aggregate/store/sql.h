@@ -1,0 +1,58 @@
+/* The one way to SQLite. A connection remembers its first failure and ignores later calls, so a
+ * run of statements reads straight down and is checked once, by sql_check(). */
+#pragma once
+
+#include "base/error.h"
+
+#include <sqlite3.h>
+
+struct sql {
+    sqlite3 *db;
+    char *name; /* of the file, for messages */
+    bool failed;
+    struct error failure;
+};
+
+struct stmt {
+    struct sql *sql;
+    sqlite3_stmt *handle;
+    int bound; /* parameters so far */
+};
+
+void sql_open(struct sql *sql, const char *uri, int flags, const char *name);
+void sql_close(struct sql *sql);
+void sql_run(struct sql *sql, const char *statements);
+
+/* Replaces the content of `sql` with that of `from`. */
+void sql_copy(struct sql *sql, struct sql *from);
+
+/* The first column of the first row, or 0. */
+int64_t sql_int(struct sql *sql, const char *query);
+
+/* Records that the content makes no sense. Always false. */
+bool sql_corrupt(struct sql *sql, const char *what);
+
+MUST_CHECK bool sql_check(const struct sql *sql, struct error *err);
+
+struct stmt stmt_prepare(struct sql *sql, const char *text);
+
+/* Each binds the next parameter. Text is borrowed until the statement has run. */
+void stmt_bind_int(struct stmt *stmt, int64_t value);
+void stmt_bind_text(struct stmt *stmt, const char *text);
+void stmt_bind_bytes(struct stmt *stmt, const char *text, size_t size);
+void stmt_bind_null(struct stmt *stmt);
+
+/* True while there is a row. After the last, the statement can be bound and run again. */
+bool stmt_next(struct stmt *stmt);
+
+static inline int64_t stmt_int(struct stmt *stmt, int column) {
+    return sqlite3_column_int64(stmt->handle, column);
+}
+
+/* Valid until the next row; "" for NULL. */
+const char *stmt_text(struct stmt *stmt, int column);
+
+/* A column that must lie in [0, count). Anything else marks the store corrupt and gives 0. */
+uint32_t stmt_id(struct stmt *stmt, int column, size_t count);
+
+void stmt_finish(struct stmt *stmt);

@@ -1,0 +1,149 @@
+#include "aggregate/store/store.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define APPLICATION_ID 0x544b4442 /* "TKDB" */
+#define FORMAT_VERSION 1
+
+enum { LONGEST_VALUE_BYTES = 64 << 20 };
+
+const char *const timeline_kind_names[TIMELINE_KINDS] = {
+    [TIMELINE_NONE] = "none", [TIMELINE_HEAP] = "heap", [TIMELINE_SAMPLES] = "samples"};
+
+static const char schema[] = {
+#include "aggregate/store/schema.sql.inc"
+};
+
+static const char views[] = {
+#include "aggregate/store/views.sql.inc"
+};
+
+bool store_detect(const char *path) {
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic] = "";
+    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    bool matches = read(fd, start, sizeof start) > 0 && memcmp(start, magic, sizeof magic) == 0;
+    close(fd);
+    return matches;
+}
+
+static void open_file(struct sql *sql, const char *path, const char *parameters, int flags,
+                      const char *name) {
+    g_autofree char *explicit =
+        g_path_is_absolute(path) ? g_strdup(path) : g_strconcat("./", path, NULL);
+    g_autofree char *escaped = g_uri_escape_string(explicit, NULL, FALSE);
+    g_autofree char *uri = g_strdup_printf("file:%s?%s", escaped, parameters);
+    sql_open(sql, uri, flags, name);
+}
+
+/* Nobody else sees the file until it is whole, so it needs neither a journal nor locks. */
+static void open_scratch(struct sql *sql, const struct scratch *scratch) {
+    open_file(sql, scratch->path, "nolock=1", SQLITE_OPEN_READWRITE, scratch->target);
+    sql_run(sql, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+}
+
+bool store_create(struct store *store, const char *path, struct error *err) {
+    *store = (struct store){0};
+    if (path && !scratch_open(&store->scratch, path, err))
+        return false;
+    if (path)
+        open_scratch(&store->sql, &store->scratch);
+    else
+        sql_open(&store->sql, "", SQLITE_OPEN_READWRITE, "the temporary store");
+    /* auto_vacuum gives back the room that thinning frees. */
+    sql_run(&store->sql, "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL;"
+                         "PRAGMA secure_delete = OFF; PRAGMA journal_mode = OFF; BEGIN");
+    sql_run(&store->sql, schema);
+    sql_run(&store->sql, views);
+    return sql_check(&store->sql, err);
+}
+
+bool store_commit(struct store *store, struct error *err) {
+    struct stmt insert = stmt_prepare(&store->sql, "INSERT INTO fact VALUES (?, ?)");
+    for (size_t i = 0; i < store->facts.count; i++) {
+        stmt_bind_text(&insert, store->facts.items[i].name);
+        stmt_bind_text(&insert, store->facts.items[i].value);
+        stmt_next(&insert);
+    }
+    stmt_finish(&insert);
+    sql_run(&store->sql, "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID));
+    sql_run(&store->sql, "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION));
+    sql_run(&store->sql, "COMMIT");
+    return sql_check(&store->sql, err) &&
+           (!store->scratch.path || scratch_publish(&store->scratch, true, err));
+}
+
+bool store_copy(struct store *store, const char *path, bool replace, struct error *err) {
+    struct scratch scratch = {0};
+    struct sql copy = {0};
+    if (!scratch_open(&scratch, path, err))
+        return false;
+    open_scratch(&copy, &scratch);
+    sql_copy(&copy, &store->sql);
+    bool ok = sql_check(&copy, err) &&
+              (fsync(scratch.fd) == 0 || error_errno(err, path, "cannot write")) &&
+              scratch_publish(&scratch, replace, err);
+    sql_close(&copy);
+    scratch_close(&scratch);
+    return ok;
+}
+
+/* Views stay off: in a crafted file, one that takes a table's name could run for ever. */
+static void distrust(struct sql *sql) {
+    if (sql->failed)
+        return;
+    sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(sql->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(sql->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_limit(sql->db, SQLITE_LIMIT_LENGTH, LONGEST_VALUE_BYTES);
+    sql_run(sql, "PRAGMA cell_size_check = ON");
+}
+
+bool store_open(struct store *store, const char *path, struct error *err) {
+    *store = (struct store){0};
+    struct sql *sql = &store->sql;
+    open_file(sql, path, "immutable=1", SQLITE_OPEN_READONLY, path);
+    distrust(sql);
+    int64_t application = sql_int(sql, "PRAGMA application_id");
+    int64_t version = sql_int(sql, "PRAGMA user_version");
+    if (!sql->failed && application != APPLICATION_ID)
+        return error_set(err, "%s: an SQLite database, but not a tracekit store", path);
+    if (!sql->failed && version != FORMAT_VERSION)
+        return error_set(err,
+                         "%s: store format version %" PRId64 " is not supported; this tracekit "
+                         "reads version %d",
+                         path, version, FORMAT_VERSION);
+    struct stmt query = stmt_prepare(sql, "SELECT name, value FROM fact ORDER BY rowid");
+    while (stmt_next(&query))
+        facts_add(&store->facts, stmt_text(&query, 0), "%s", stmt_text(&query, 1));
+    stmt_finish(&query);
+    return sql_check(sql, err);
+}
+
+void store_use_own_views(struct store *store) {
+    g_autoptr(GString) temporary = g_string_new(views);
+    g_string_replace(temporary, "CREATE VIEW", "CREATE TEMP VIEW", 0);
+    sql_run(&store->sql, temporary->str);
+    sql_run(&store->sql, "PRAGMA query_only = ON");
+}
+
+bool store_check(struct store *store, struct error *err) {
+    if (sql_check(&store->sql, err))
+        return true;
+    if (store->cache_path && unlink(store->cache_path) == 0)
+        error_format(err, "%s; it has been removed, so run the command again", err->message);
+    return false;
+}
+
+void store_close(struct store *store) {
+    sql_close(&store->sql);
+    scratch_close(&store->scratch);
+    facts_free(&store->facts);
+    g_free(store->cache_path);
+    *store = (struct store){0};
+}
