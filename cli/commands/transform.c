@@ -1,0 +1,42 @@
+#include "cli/report.h"
+#include "render/export/export.h"
+
+static const struct exporter *find_exporter(const text_array *operands, struct error *err) {
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; exporters[i]; i++) {
+        if (operands->count && g_str_equal(operands->items[0], exporters[i]->name))
+            return exporters[i];
+        g_string_append_printf(known, "%s%s", i ? ", " : "", exporters[i]->name);
+    }
+    error_format(err, "transform needs a format first, one of %s", known->str);
+    return NULL;
+}
+
+static int run(void *settings, const text_array *operands, struct error *err) {
+    const struct exporter *exporter = find_exporter(operands, err);
+    if (!exporter)
+        return STATUS_ERROR;
+    struct report report;
+    struct report_plan plan = {
+        .first_input = 1, .kind = exporter->name, .extension = exporter->extension};
+    bool ok = report_begin(&report, settings, operands, &plan, err);
+    if (ok)
+        exporter->write(&report.analysis, report.output.file);
+    return report_finish(&report, ok, err);
+}
+
+const struct command transform_command = {
+    .name = "transform",
+    .operands = "FORMAT [CAPTURE...]",
+    .summary = "Write a selection in another tool's format",
+    .description =
+        "Writes the selected stacks as FORMAT: json or folded. The file goes beside the\n"
+        "capture, as tracekit-FORMAT-NAME.",
+    .examples = "tracekit transform json out.bin --leaks -o -\n"
+                "tracekit transform folded out.bin --metric allocated",
+    .options =
+        (const struct option_use[]){
+            USE_OUTPUT_OPTIONS, USE_SELECTION_OPTIONS, USE_STORE_OPTIONS, {0}},
+    .settings_size = sizeof(struct report_settings),
+    .run = run,
+};

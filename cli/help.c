@@ -1,0 +1,47 @@
+#include "cli/help.h"
+
+enum { HELP_COLUMN = 28, HELP_WIDTH = 80 };
+
+void help_print_overview(FILE *out) {
+    fputs("tracekit reads a profiler's capture, and shows what is leaking, what made the\n"
+          "peak, whether a fix worked and whether a build may pass.\n\n"
+          "Usage: tracekit COMMAND [CAPTURE...] [OPTION...]\n\nCommands:\n",
+          out);
+    for (size_t i = 0; commands[i]; i++)
+        fprintf(out, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nWith no capture named, ./out.bin is read, or else the only capture in the folder.\n"
+          "`tracekit help COMMAND` gives its options and examples; `tracekit --version`, the\n"
+          "version.\n",
+          out);
+}
+
+static void print_option(const struct option_spec *spec, FILE *out) {
+    int column = spec->letter ? fprintf(out, "  -%c, ", spec->letter) : fprintf(out, "      ");
+    column += fprintf(out, "--%s%s%s", spec->name, spec->argument ? " " : "",
+                      spec->argument ? spec->argument : "");
+    bool fresh_line = column >= HELP_COLUMN - 1;
+    g_auto(GStrv) words = g_strsplit(spec->help, " ", -1);
+    for (char **word = words; *word; word++) {
+        if (fresh_line || column + 1 + (int)strlen(*word) > HELP_WIDTH)
+            column = fprintf(out, "\n") - 1;
+        column += fprintf(out, "%*s%s", MAX(HELP_COLUMN - column, 1), "", *word);
+        fresh_line = false;
+    }
+    fputc('\n', out);
+}
+
+void help_print_command(const struct command *command, FILE *out) {
+    fprintf(out, "Usage: tracekit %s %s\n\n%s\n\nExamples:\n", command->name, command->operands,
+            command->description);
+    g_auto(GStrv) examples = g_strsplit(command->examples, "\n", -1);
+    for (char **example = examples; *example; example++)
+        fprintf(out, "  %s\n", *example);
+    const char *title = "";
+    for (const struct option_use *use = command->options; use->group; use++) {
+        if (!g_str_equal(title, use->group->title))
+            fprintf(out, "\n%s:\n", use->group->title);
+        title = use->group->title;
+        for (const struct option_spec *spec = use->group->specs; spec->name; spec++)
+            print_option(spec, out);
+    }
+}

@@ -1,0 +1,74 @@
+#include "base/scratch.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/help.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <sqlite3.h>
+
+static void end_by_signal(int number) {
+    scratch_remove_all();
+    raise(number);
+}
+
+static void prepare_process(void) {
+    static const int fatal[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE};
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++) {
+        struct sigaction action = {.sa_handler = end_by_signal, .sa_flags = SA_RESETHAND}, old;
+        if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(fatal[i], &action, NULL);
+    }
+    signal(SIGXFSZ, SIG_IGN); /* a size limit is then an error like a full disk */
+    atexit(scratch_remove_all);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    /* Large arrays go back to the system when they are freed, instead of fragmenting the heap. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+}
+
+static int run_command(int argc, char **argv, struct error *err) {
+    const struct command *command = command_find(argv[0], err);
+    if (!command)
+        return STATUS_ERROR;
+    g_autofree void *settings = memory_zeroed(command->settings_size, 1);
+    struct parsed_options parsed = {0};
+    int status = STATUS_DONE;
+    if (!options_parse(command->options, argc, argv, settings, &parsed, err))
+        status = STATUS_ERROR;
+    else if (parsed.wants_help)
+        help_print_command(command, stdout);
+    else
+        status = command->run(settings, &parsed.operands, err);
+    options_free(command->options, settings);
+    array_free(&parsed.operands);
+    return status;
+}
+
+static bool is_either(const char *word, const char *letter, const char *name) {
+    return g_str_equal(word, letter) || g_str_equal(word, name);
+}
+
+int main(int argc, char **argv) {
+    prepare_process();
+    struct error err = {0};
+    int status = STATUS_DONE, first = 1;
+    while (first < argc && is_either(argv[first], "-v", "--verbose")) /* memray has it */
+        first++;
+    if (first == argc) {
+        help_print_overview(stderr);
+        status = STATUS_ERROR;
+    } else if (is_either(argv[first], "-h", "--help")) {
+        help_print_overview(stdout);
+    } else if (is_either(argv[first], "-V", "--version")) {
+        puts("tracekit " TRACEKIT_VERSION);
+    } else {
+        status = run_command(argc - first, argv + first, &err);
+    }
+    if (status != STATUS_ERROR && (fflush(stdout) != 0 || ferror(stdout))) {
+        error_format_errno(&err, "standard output", "cannot write");
+        status = STATUS_ERROR;
+    }
+    if (*err.message)
+        text_print_line(stderr, "tracekit: %s", err.message);
+    return status;
+}

@@ -1,0 +1,34 @@
+/* The table of formats that `transform` writes. A new one is a file and a row in export.c. */
+#pragma once
+
+#include "aggregate/select/analysis.h"
+
+#include <stdio.h>
+
+struct exporter {
+    const char *name, *extension;
+    void (*write)(struct analysis *analysis, FILE *out);
+};
+
+extern const struct exporter json_exporter, folded_exporter;
+extern const struct exporter *const exporters[]; /* ends with NULL */
+
+/* The selection as distinct stacks, which is all that most formats need. */
+struct export_stacks {
+    struct outline outline;
+    struct amount *amounts; /* by the outline's stacks; those at zero are not to be written */
+    id_array frames;        /* those that the stacks use, in order of first use */
+    uint32_t *positions;    /* by frame: its index in `frames` */
+    id_array path;          /* scratch for export_path() */
+};
+
+void export_stacks_init(struct export_stacks *stacks, struct analysis *analysis,
+                        const struct outline_options *options);
+void export_stacks_free(struct export_stacks *stacks);
+
+/* The frames of a stack, outermost first; valid until the next call. */
+const id_array *export_path(struct export_stacks *stacks, uint32_t stack);
+
+/* Writes a stack as a JSON array of positions in `frames`. */
+void export_write_positions(struct export_stacks *stacks, uint32_t stack, bool innermost_first,
+                            FILE *out);

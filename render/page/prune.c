@@ -1,0 +1,61 @@
+#include "render/page/prune.h"
+
+/* Positive floats order as their bits do, so the leading bits make a histogram of weights. */
+static float find_threshold(const float *weights, size_t count, size_t most_nodes) {
+    enum { DROPPED_BITS = 16, BINS = 1 << (31 - DROPPED_BITS) };
+    if (count <= most_nodes)
+        return -1;
+    g_autofree uint32_t *bins = memory_new(uint32_t, BINS);
+    for (size_t i = 1; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, &weights[i], sizeof bits);
+        bins[bits >> DROPPED_BITS & (BINS - 1)]++;
+    }
+    uint32_t bin = BINS - 1;
+    for (size_t kept = bins[bin]; bin > 0 && kept <= most_nodes;)
+        kept += bins[--bin];
+    uint32_t bits = ((bin + 1) << DROPPED_BITS) - 1;
+    float threshold;
+    memcpy(&threshold, &bits, sizeof threshold);
+    return threshold;
+}
+
+void pruning_init(struct pruning *pruning, struct outline *outline, const float *own_weights,
+                  size_t most_nodes, bool keeps_leaves) {
+    const struct stack *stacks = outline->stacks.items;
+    size_t count = outline->stacks.count;
+    *pruning = (struct pruning){.outline = outline,
+                                .weights = g_memdup2(own_weights, count * sizeof *own_weights),
+                                .keeps_leaves = keeps_leaves,
+                                .cut_frame = traits_placeholder(outline->traits, PRUNED_FRAME),
+                                .prefixes = memory_new(uint32_t, count)};
+    for (size_t i = count - 1; i > 0; i--)
+        pruning->weights[stacks[i].parent] += pruning->weights[i];
+    pruning->threshold = find_threshold(pruning->weights, count, most_nodes);
+    stacks_init(&pruning->stacks);
+    for (size_t i = 1; i < count; i++) {
+        pruning->prefixes[i] = pruning->prefixes[stacks[i].parent];
+        if (pruning->weights[i] <= pruning->threshold) {
+            pruning->cut_count++;
+            continue;
+        }
+        array_push(&pruning->stacks, (struct stack){pruning->prefixes[i], stacks[i].frame});
+        pruning->prefixes[i] = (uint32_t)pruning->stacks.count - 1;
+    }
+}
+
+void pruning_free(struct pruning *pruning) {
+    g_free(pruning->weights);
+    g_free(pruning->prefixes);
+    table_free(&pruning->stacks);
+}
+
+uint32_t pruning_stack(struct pruning *pruning, uint32_t stack) {
+    uint32_t prefix = pruning->prefixes[stack];
+    if (stack == STACK_EMPTY || pruning->weights[stack] > pruning->threshold)
+        return prefix;
+    uint32_t cut = stacks_push(&pruning->stacks, prefix, pruning->cut_frame);
+    if (!pruning->keeps_leaves)
+        return cut;
+    return stacks_push(&pruning->stacks, cut, pruning->outline->stacks.items[stack].frame);
+}
