@@ -7,7 +7,6 @@ PYTHON ?= python3
 VERSION := $(shell sed -n 's/.*TRACEKIT_VERSION "\(.*\)"/\1/p' base/version.h)
 PACKAGES := glib-2.0 jansson liblz4 libxxhash libzstd sqlite3 zlib
 
-# Recursive, so that `make setup TARGET` asks pkg-config only once the packages are there.
 # -fwrapv: sums of what a corrupt store holds may wrap, and must not be undefined.
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -fwrapv -pthread -I. -I$(BUILD) \
     -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR) \
@@ -19,23 +18,58 @@ LIBRARY_SOURCES := $(call find,base reader aggregate render,*.c)
 PROGRAM_SOURCES := $(call find,cli,*.c)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all help setup demo install clean
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/unit,*.c))
+C_FILES := $(call find,base reader aggregate render cli tests,*.[ch])
+EMBEDDED := $(addprefix $(BUILD)/,aggregate/store/schema.sql.inc aggregate/store/views.sql.inc \
+    $(addprefix templates/page.,html.inc css.inc js.inc))
+
+# The tests run on a second build, under AddressSanitizer and UndefinedBehaviorSanitizer.
+CHECKED := $(BUILD)/checked
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+export PYTHONDONTWRITEBYTECODE := 1
+
+.PHONY: all help setup demo install clean test test-unit test-cli checked unit-tests conformance \
+    bench lint format
 .DELETE_ON_ERROR:
-ifneq ($(filter setup,$(MAKECMDGOALS)),)
-.NOTPARALLEL:
+.SECONDARY:
+MAKEFLAGS += --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
 endif
+
+ifneq ($(and $(filter setup,$(MAKECMDGOALS)),$(filter-out setup,$(MAKECMDGOALS))),)
+# `make setup GOAL...`: the other goals wait, and get a make that sees the new packages.
+OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+$(OTHER_GOALS): setup
+	@:
+setup:
+	@scripts/setup $(OTHER_GOALS)
+	@$(MAKE) $(OTHER_GOALS)
+else
 
 all: $(BUILD)/tracekit ## Build build/tracekit
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-13s%s\n", $$1, $$2}'
 
+setup: ## Install the packages that the other goals on the command line need
+	@scripts/setup
+
+demo: $(BUILD)/tracekit ## Render the example capture, and say what to try next
+	@mkdir -p $(BUILD)/demo
+	@cp -p examples/service.py examples/service.bin $(BUILD)/demo
+	@$< flamegraph -f $(BUILD)/demo/service.bin -o $(BUILD)/demo/service.html
+	@printf '\n%s\n' 'Open that page in a browser. Then try:'
+	@printf '  $< %s $(BUILD)/demo/service.bin\n' info 'leaks --json'
+
 $(BUILD)/tracekit: $(call objects,$(PROGRAM_SOURCES) $(LIBRARY_SOURCES))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS)
+	@echo link $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	@echo $(CC) $<
+	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Files that the program carries inside it, each as the bytes of a C string.
 embed = @mkdir -p $(@D) && (od -An -v -td1 $< | sed 's/[0-9][0-9]*/&,/g'; echo 0) >$@
@@ -50,10 +84,56 @@ $(BUILD)/bundle/page.js: $(call find,templates,*.js)
 $(BUILD)/bundle/page.css: $(call find,templates,*.css)
 	esbuild templates/page.css --bundle --minify --log-level=warning --outfile=$@
 
-$(BUILD)/aggregate/store/store.o: $(addprefix $(BUILD)/aggregate/store/,schema.sql.inc views.sql.inc)
-$(BUILD)/render/page/document.o: $(addprefix $(BUILD)/templates/page.,html.inc css.inc js.inc)
+$(call objects,aggregate/store/store.c render/page/document.c): $(EMBEDDED)
+
+install: $(BUILD)/tracekit ## Install under DESTDIR and PREFIX
+	install -D $< "$(DESTDIR)$(PREFIX)/bin/tracekit"
+
+test: test-unit test-cli ## Run the tests
+
+checked:
+	@$(MAKE) BUILD=$(CHECKED) CFLAGS='$(SANITIZE)' all unit-tests
+
+unit-tests: $(UNIT_TESTS)
+$(UNIT_TESTS): %: %.o $(call objects,$(call find,tests/support,*.c) $(LIBRARY_SOURCES))
+	@echo link $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS) -lcmocka
+
+test-unit: checked
+	@set -e; for test in $(UNIT_TESTS:$(BUILD)/%=$(CHECKED)/%); do $$test; done
+
+test-cli: checked
+	TRACEKIT=$(CHECKED)/tracekit $(PYTHON) -m unittest discover -t . -s tests/cli
+
+conformance: all ## Compare results with a live memray
+	python=$$(scripts/memray-python) && \
+	    TRACEKIT=$(BUILD)/tracekit $$python -m unittest discover -v -t . -s tests/conformance
+
+bench: all ## Measure speed and memory beside memray
+	python=$$(scripts/memray-python) && TRACEKIT=$(BUILD)/tracekit $$python bench/flamegraph.py
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund
+
+lint: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES))) node_modules/.package-lock.json ## Run the linters
+	clang-format --dry-run -Werror $(C_FILES)
+	flake8
+	shellcheck .ci/run scripts/*
+	npx eslint
+	npx prettier --check --log-level warn '**/*.{js,css}'
+	npx tsc -p templates
+
+$(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(EMBEDDED)
+	@echo clang-tidy $<
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(OWN_CFLAGS) -fno-caret-diagnostics && touch $@
+
+format: node_modules/.package-lock.json ## Lay the code out as the linters want it
+	clang-format -i $(C_FILES)
+	npx prettier --write --log-level warn '**/*.{js,css}'
 
 clean: ## Remove everything that was built
 	rm -rf $(BUILD)
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+endif

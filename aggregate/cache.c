@@ -32,7 +32,8 @@ static bool has_grown_into_padding(const char *path, const fact_list *facts) {
     if (fd < 0)
         return false;
     uint8_t bytes[256] = {0}, zeros[sizeof bytes] = {0};
-    bool grown = pread(fd, bytes, sizeof bytes, offset) < 0 || memcmp(bytes, zeros, sizeof bytes);
+    bool grown =
+        pread(fd, bytes, sizeof bytes, offset) < 0 || memcmp(bytes, zeros, sizeof bytes) != 0;
     close(fd);
     return grown;
 }

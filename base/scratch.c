@@ -49,11 +49,13 @@ bool scratch_open(struct scratch *scratch, const char *target, struct error *err
     g_autofree char *prefix = g_strdup_printf(".%.200s.tracekit-", text_basename(target));
     remove_abandoned(folder, prefix);
     g_autofree char *path = g_strdup_printf("%s/%sXXXXXX", folder, prefix);
+    swap_open_path(NULL, path); /* first, so that no signal comes between the file and this */
     int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0666);
-    if (fd < 0)
+    if (fd < 0) {
+        swap_open_path(path, NULL);
         return error_errno(err, target, "cannot create");
+    }
     flock(fd, LOCK_EX);
-    swap_open_path(NULL, path);
     *scratch = (struct scratch){.target = g_strdup(target), .fd = fd};
     scratch->path = g_steal_pointer(&path);
     return true;

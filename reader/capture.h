@@ -61,7 +61,13 @@ static ALWAYS_INLINE void capture_emit(struct capture *capture, struct event eve
     struct event_sink *sink = capture->sink;
     if (G_UNLIKELY(sink->next == sink->end))
         sink->flush(sink, capture->sites.count);
-    *sink->next++ = event;
+    /* Member by member: copied whole, it would be built on the stack and read back too soon. */
+    struct event *slot = sink->next++;
+    slot->address = event.address;
+    slot->size = event.size;
+    slot->site = event.site;
+    slot->kind = event.kind;
+    slot->metric = event.metric;
 }
 
 /* Each gives the id of a row, which is added if it is new. */

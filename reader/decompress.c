@@ -114,8 +114,9 @@ static size_t decompressor_read(struct source *source, uint8_t *buffer, size_t s
         bool starved = self->end == 0;
         if (starved && self->between_frames)
             break;
-        struct step step = {self->input + self->at, buffer + filled, self->end - self->at,
-                            size - filled, false};
+        struct step step = {.in = self->input + self->at, .in_size = self->end - self->at};
+        step.out = buffer + filled;
+        step.out_size = size - filled;
         const char *complaint = self->codec->step(self->state, &step);
         self->at += step.in_size;
         filled += step.out_size;

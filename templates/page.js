@@ -11,6 +11,23 @@ const COLOURS = { mine: "#9cc4f5", package: "#c9ddc0", stdlib: "#dcdfe4", system
 /** @type {(id: string) => HTMLElement} */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
+/** @type {(bytes: number) => string} */
+function formatSize(bytes) {
+  const step = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 4);
+  return `${(bytes / 1000 ** step).toFixed(step ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][step]}`;
+}
+
+/** @type {(root: Box, text: string) => number} */
+function matchedTotal(root, text) {
+  let total = 0;
+  const pending = [root];
+  for (let box; (box = pending.pop());) {
+    if (`${box.name} ${box.place}`.includes(text)) total += box.total;
+    else for (const child of box.children) pending.push(child);
+  }
+  return total;
+}
+
 /** @type {(data: any) => Box} */
 function buildTree(data) {
   /** @type {Box[]} */
@@ -43,10 +60,13 @@ function show(data) {
     for (const { box, x, row } of placed) {
       let left = x;
       for (const child of row < MOST_ROWS ? box.children : []) {
-        if (child.total * scale >= 1) placed.push({ box: child, x: left, width: child.total * scale, row: row + 1 });
+        if (child.total * scale >= 1)
+          placed.push({ box: child, x: left, width: child.total * scale, row: row + 1 });
         left += child.total * scale;
       }
     }
+    byId("matches").textContent =
+      search.value && `${formatSize(matchedTotal(zoom, search.value))} matched`;
     canvas.width = canvas.clientWidth;
     canvas.height = (placed[placed.length - 1].row + 1) * ROW;
     for (const { box, x, width, row } of placed) {
@@ -59,7 +79,9 @@ function show(data) {
   };
   /** @type {(event: MouseEvent) => Box | undefined} */
   const boxAt = ({ offsetX, offsetY }) =>
-    placed.find((p) => p.row === Math.floor(offsetY / ROW) && offsetX >= p.x && offsetX < p.x + p.width)?.box;
+    placed.find(
+      (p) => p.row === Math.floor(offsetY / ROW) && offsetX >= p.x && offsetX < p.x + p.width,
+    )?.box;
   canvas.onclick = (event) => {
     const box = boxAt(event);
     zoom = (box === zoom ? box.parent : box) ?? zoom;
@@ -69,8 +91,11 @@ function show(data) {
     const box = boxAt(event);
     const tooltip = byId("tooltip");
     tooltip.hidden = !box;
-    tooltip.textContent = box ? `${box.name} ${box.place}: ${box.total.toLocaleString("en")}` : "";
-    Object.assign(tooltip.style, { left: `${event.clientX + 12}px`, top: `${event.clientY + 12}px` });
+    tooltip.textContent = box ? `${box.name} ${box.place}: ${formatSize(box.total)}` : "";
+    Object.assign(tooltip.style, {
+      left: `${event.clientX + 12}px`,
+      top: `${event.clientY + 12}px`,
+    });
   };
   search.oninput = window.onresize = draw;
   byId("title").textContent = `${data.title}: ${data.metric}`;

@@ -8,6 +8,8 @@
  * without a visit to the large tables. */
 enum { CACHE_SLOTS = 1 << 13 };
 
+#define NO_SITE UINT32_MAX
+
 struct cached_call {
     uint64_t id;
     int64_t place; /* the offset, and whether it is an entry frame */
@@ -15,8 +17,7 @@ struct cached_call {
 };
 
 struct cached_site {
-    struct memray_level level;
-    uint32_t thread_and_allocator, generation;
+    uint64_t stack, context;
     uint32_t node, site;
 };
 
@@ -34,11 +35,17 @@ struct replay {
     ARRAY(struct thread) threads;
     struct thread *thread;
     uint32_t thread_index;
-    uint16_t objects; /* metric */
+    uint64_t thread_and_generation; /* never 0; the low byte is left for an allocator */
+    uint16_t objects;               /* metric */
     uint64_t events, failed_allocations;
     struct cached_call calls[CACHE_SLOTS];
     struct cached_site sites[CACHE_SLOTS];
 };
+
+static void note_context(struct replay *replay) {
+    replay->thread_and_generation = (uint64_t)native_generation(&replay->capture->native) << 32 |
+                                    (replay->thread_index + 1) << 8;
+}
 
 static bool switch_thread(struct replay *replay, uint64_t id) {
     const struct memray_header *header = &replay->decoder->header;
@@ -46,6 +53,7 @@ static bool switch_thread(struct replay *replay, uint64_t id) {
     array_resize(&replay->threads, replay->capture->thread_ids.count);
     replay->thread = &replay->threads.items[replay->thread_index];
     replay->thread->skipped_frames = id == header->main_thread ? header->skipped_frames : 0;
+    note_context(replay);
     if (!header->aggregated)
         capture_emit(replay->capture,
                      (struct event){.kind = EVENT_THREAD, .thread = replay->thread_index});
@@ -99,45 +107,52 @@ static ALWAYS_INLINE bool pop(struct replay *replay, uint64_t count) {
     return true;
 }
 
-static ALWAYS_INLINE bool find_site(struct replay *replay, unsigned allocator, uint64_t node,
-                                    uint32_t *site) {
+static G_GNUC_NO_INLINE uint32_t find_site_uncached(struct replay *replay, unsigned allocator,
+                                                    uint64_t node) {
+    struct context context = {.thread = replay->thread_index, .allocator = allocator};
+    uint32_t site;
+    return memray_site(&replay->definitions, replay->thread->level, context, node,
+                       native_generation(&replay->capture->native), &site)
+               ? site
+               : NO_SITE;
+}
+
+/* NO_SITE comes with a fault on the stream. */
+static ALWAYS_INLINE uint32_t find_site(struct replay *replay, unsigned allocator, uint64_t node) {
     struct memray_level level = replay->thread->level;
-    uint32_t generation = native_generation(&replay->capture->native);
-    uint32_t who = (replay->thread_index + 1) << 8 | allocator;
-    uint64_t hash = hash_word((node << 20 ^ who) << 24 ^ level.stack);
-    struct cached_site *cached = &replay->sites[hash % CACHE_SLOTS];
-    if (G_UNLIKELY(memcmp(&cached->level, &level, sizeof level) != 0 || cached->node != node ||
-                   cached->thread_and_allocator != who || cached->generation != generation)) {
-        *cached = (struct cached_site){level, who, generation, (uint32_t)node, 0};
-        struct context context = {.thread = replay->thread_index, .allocator = allocator};
-        if (!memray_site(&replay->definitions, level, context, node, generation, &cached->site))
-            return false;
-    }
-    *site = cached->site;
-    return true;
+    uint64_t stack = (uint64_t)level.outer_loops << 32 | level.stack;
+    uint64_t context = replay->thread_and_generation | allocator;
+    struct cached_site *cached =
+        &replay->sites[hash_word(stack ^ context << 24 ^ node << 36) % CACHE_SLOTS];
+    if (G_UNLIKELY(cached->stack != stack || cached->context != context || cached->node != node))
+        *cached = (struct cached_site){stack, context, (uint32_t)node,
+                                       find_site_uncached(replay, allocator, node)};
+    return cached->site;
 }
 
 static ALWAYS_INLINE bool allocation(struct replay *replay, const struct memray_record *record) {
-    struct event event = {.address = record->address, .size = (int64_t)record->size};
+    uint16_t kind = EVENT_FREE;
+    uint32_t site = 0;
     replay->events++;
     if (G_UNLIKELY(record->address == 0)) {
         replay->failed_allocations += record->allocator < ALLOCATORS;
         return true;
     }
-    if (memray_is_free(record->allocator)) {
-        event.kind = EVENT_FREE;
-    } else if (G_UNLIKELY(record->size > LIMIT_BLOCK_BYTES)) {
+    if (G_UNLIKELY(record->size > LIMIT_BLOCK_BYTES))
         return stream_invalid(replay->decoder->stream,
                               "the file is corrupt: an allocation is larger than %s",
                               quantity_size(LIMIT_BLOCK_BYTES).text);
-    } else if (G_UNLIKELY(record->allocator == MEMRAY_MUNMAP)) {
-        event.kind = EVENT_UNMAP;
-    } else {
-        event.kind = record->allocator == ALLOCATOR_MMAP ? EVENT_MAP : EVENT_ALLOCATE;
-        if (!find_site(replay, record->allocator, record->node, &event.site))
+    if (record->allocator < ALLOCATORS) {
+        kind = record->allocator == ALLOCATOR_MMAP ? EVENT_MAP : EVENT_ALLOCATE;
+        if (G_UNLIKELY((site = find_site(replay, record->allocator, record->node)) == NO_SITE))
             return false;
+    } else if (G_UNLIKELY(record->allocator == MEMRAY_MUNMAP)) {
+        kind = EVENT_UNMAP;
     }
-    capture_emit(replay->capture, event);
+    capture_emit(replay->capture, (struct event){.kind = kind,
+                                                 .address = record->address,
+                                                 .size = (int64_t)record->size,
+                                                 .site = site});
     return true;
 }
 
@@ -164,7 +179,7 @@ static bool object(struct replay *replay, const struct memray_record *record) {
     if (record->type == MEMRAY_SURVIVOR && !switch_thread(replay, 0))
         return false;
     if (event.kind == EVENT_OBJECT_NEW &&
-        !find_site(replay, ALLOCATOR_NONE, record->node, &event.site))
+        (event.site = find_site(replay, ALLOCATOR_NONE, record->node)) == NO_SITE)
         return false;
     if (event.address)
         capture_emit(replay->capture, event);
@@ -191,8 +206,11 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, struct memray_recor
         return memray_tree_add_node(&replay->tree, &replay->definitions, record.id, record.node);
     case MEMRAY_TOTALS:
         return memray_tree_add_totals(&replay->tree, &replay->definitions);
-    default:
-        return memray_define(&replay->definitions, &record);
+    default: {
+        bool defined = memray_define(&replay->definitions, &record);
+        note_context(replay);
+        return defined;
+    }
     }
 }
 

@@ -38,7 +38,7 @@ const id_array *export_path(struct export_stacks *stacks, uint32_t stack) {
 void export_write_positions(struct export_stacks *stacks, uint32_t stack, bool innermost_first,
                             FILE *out) {
     const id_array *path = export_path(stacks, stack);
-    g_autofree char *text = g_malloc(path->count * 11 + DIGITS_ROOM);
+    g_autofree char *text = memory_new(char, path->count * 11 + DIGITS_ROOM);
     char *at = text;
     *at++ = '[';
     for (size_t i = 0; i < path->count; i++) {
