@@ -1,0 +1,179 @@
+"""The store: reuse, staleness, failures while it is written, and SQL."""
+
+import concurrent.futures
+import os
+import resource
+import signal
+import sqlite3
+import subprocess
+import time
+
+from tests.support.case import TRACEKIT, Case
+from tests.support.writer import Capture
+
+
+def growing(ticks, size=100):
+    capture = Capture()
+    for _ in range(ticks):
+        capture.allocate("main>grow", size)
+        capture.tick()
+    return capture
+
+
+class StoreCase(Case):
+    def setUp(self):
+        super().setUp()
+        self.capture = self.write(growing(10))
+        self.store = self.folder / ".tracekit-cache/out.bin.tkdb"
+
+    def peak(self, *words, **options):
+        return self.json("info", "--json", *words, **options)["peak_bytes"]
+
+
+class Reuse(StoreCase):
+    def test_a_matching_store_is_reused_and_ignored_by_git(self):
+        self.peak()
+        first = self.store.stat().st_ino
+        self.peak()
+        self.assertEqual(self.store.stat().st_ino, first)
+        self.assertEqual(self.store.with_name(".gitignore").read_text(), "*\n")
+
+    def test_a_capture_rewritten_with_the_same_size_and_time_is_read_again(self):
+        self.assertEqual(self.peak(), 1000)
+        before = self.capture.stat()
+        time.sleep(0.02)
+        self.write(growing(10, size=101))
+        os.utime(self.capture, ns=(before.st_atime_ns, before.st_mtime_ns))
+        self.assertEqual(self.peak(), 1010)
+
+    def test_other_shaping_options_make_another_store(self):
+        self.assertEqual(self.json("info", "--json")["snapshots"], 10)
+        self.assertEqual(self.json("info", "--json", "--max-memory-records", 3)["snapshots"], 3)
+        self.assertEqual(self.json("info", "--json")["snapshots"], 10)
+
+    def test_a_truncated_or_foreign_cache_is_rebuilt(self):
+        self.peak()
+        for content in (self.store.read_bytes()[:20000], b"junk", b""):
+            self.store.write_bytes(content)
+            self.assertEqual(self.peak(), 1000)
+
+    def test_no_store_leaves_nothing(self):
+        self.assertEqual(self.peak("--no-store"), 1000)
+        self.assertEqual(os.listdir(self.folder), ["out.bin"])
+
+    def test_a_temporary_store_serves_where_the_cache_cannot_be(self):
+        self.write(b"in the way", ".tracekit-cache")
+        self.assertEqual(self.peak(), 1000)
+
+    def test_a_day_long_killed_run_is_thinned_and_keeps_its_peak(self):
+        capture = Capture()
+        for minute in range(1440):
+            capture.free(capture.allocate("main>work", 7777 if minute == 701 else 10))
+            capture.tick(60_000)
+        self.write(capture.bytes(killed=True))
+        info = self.json("info", "--json", "--max-memory-records", 100)
+        self.assertEqual((info["snapshots"], info["peak_bytes"]), (90, 7777))
+        self.assertEqual(info["duration_seconds"], 86400)
+
+
+class Failures(StoreCase):
+    def test_runs_at_once_all_get_the_answer(self):
+        self.write(growing(3000))
+        with concurrent.futures.ThreadPoolExecutor(6) as pool:
+            self.assertEqual(set(pool.map(lambda _: self.peak(), range(6))), {300_000})
+        self.assertEqual(sorted(os.listdir(self.store.parent)), [".gitignore", "out.bin.tkdb"])
+
+    def test_a_full_disk_leaves_no_store_and_no_report(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+        self.assertIn("File too large", self.refused("flamegraph", preexec_fn=limit))
+        self.assertEqual(sorted(os.listdir(self.folder)), [".tracekit-cache", "out.bin"])
+        self.assertEqual(os.listdir(self.store.parent), [".gitignore"])
+        self.assertEqual(self.peak(), 1000)
+
+    def interrupt(self, number):
+        capture = growing(1)
+        capture.body += b"\x0b\x01\x01" * 20_000_000
+        self.write(capture)
+        child = subprocess.Popen([TRACEKIT, "info"], cwd=self.folder, stdout=subprocess.DEVNULL)
+        while child.poll() is None and not list(self.store.parent.glob(".out.bin.tkdb.*")):
+            time.sleep(0.001)
+        child.send_signal(number)
+        self.assertEqual(child.wait(), -number)
+        self.assertFalse(self.store.exists())
+
+    def test_ctrl_c_removes_the_half_written_store(self):
+        self.interrupt(signal.SIGINT)
+        self.assertEqual(os.listdir(self.store.parent), [".gitignore"])
+
+    def test_what_a_kill_leaves_is_not_trusted_and_is_cleared_away(self):
+        self.interrupt(signal.SIGKILL)
+        next(self.store.parent.glob(".out.bin.tkdb.*")).write_bytes(b"half")
+        self.write(growing(10))
+        self.assertEqual(self.peak(), 1000)
+        self.assertEqual(sorted(os.listdir(self.store.parent)), [".gitignore", "out.bin.tkdb"])
+
+
+class Kept(StoreCase):
+    def setUp(self):
+        super().setUp()
+        self.run_tool("ingest", "-o", "run.tkdb")
+
+    def change(self, statements):
+        db = sqlite3.connect(self.folder / "run.tkdb")
+        db.executescript(statements)
+        db.close()
+
+    def test_it_needs_no_capture_and_counts_once_beside_it(self):
+        self.assertEqual(self.stacks("run.tkdb", "out.bin", "./out.bin"), {"main>grow": 1000})
+        self.capture.unlink()
+        self.assertEqual(self.stacks("run.tkdb", "--snapshots", "2:3", "--leaks"), {"main>grow": 200})
+
+    def test_other_shaping_options_are_a_usage_error(self):
+        self.assertIn("made with", self.refused("info", "run.tkdb", "--max-memory-records", 5))
+
+    def test_stock_sqlite_reads_the_views(self):
+        db = sqlite3.connect(self.folder / "run.tkdb")
+        self.addCleanup(db.close)
+        self.assertEqual(
+            db.execute("SELECT function, bytes, count, stack FROM leaks").fetchall(),
+            [("grow", 1000, 10, "main;grow")],
+        )
+        self.assertEqual(
+            db.execute("SELECT depth, function FROM site_frames ORDER BY 1").fetchall(),
+            [(0, "grow"), (1, "main")],
+        )
+        self.assertEqual(db.execute("SELECT sum(value) FROM changes").fetchone(), (1000,))
+
+    def test_a_tampered_store_is_refused(self):
+        clean = (self.folder / "run.tkdb").read_bytes()
+        endless = "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n)"
+        endless += " SELECT id, 1, 2 FROM n"
+        for statements, words in (
+            ("UPDATE stack SET parent_id = id", "damaged"),
+            ("UPDATE site SET context_id = 99", "damaged"),
+            ("UPDATE packed SET entries = '[[5,1,1]]'", "damaged"),
+            ("UPDATE packed SET entries = '[[0,1'", "damaged"),
+            ("PRAGMA user_version = 99", "version 99"),
+            ("PRAGMA application_id = 1", "not a tracekit store"),
+            (f"DROP TABLE thread; CREATE VIEW thread(id, tid, name) AS {endless}", ""),
+        ):
+            with self.subTest(statements):
+                self.write(clean, "run.tkdb")
+                self.change(statements)
+                self.assertRegex(self.refused("transform", "json", "run.tkdb"), f"run.tkdb.*{words}")
+
+
+class Sql(StoreCase):
+    def test_rows_come_as_a_table_json_or_csv(self):
+        query = "SELECT '=' || function AS name, -bytes AS bytes FROM peak"
+        self.assertEqual(self.run_tool("sql", query).stdout, "name   bytes\n=grow  -1000\n")
+        self.assertEqual(self.json("sql", "--json", query), [{"name": "=grow", "bytes": -1000}])
+        self.assertEqual(self.run_tool("sql", "--csv", query).stdout, "name,bytes\r\n'=grow,-1000\r\n")
+
+    def test_nothing_can_be_written(self):
+        for query in ("DELETE FROM site", "ATTACH 'x.db' AS x", "VACUUM INTO 'x.db'", "SELECT 1; SELECT 2"):
+            self.assertIn("sql:", self.refused("sql", query))
+        self.assertFalse((self.folder / "x.db").exists())
+        self.assertEqual(self.peak(), 1000)

@@ -1,0 +1,40 @@
+#include "tests/support/run.h"
+
+#include "aggregate/store/rows.h"
+#include "base/quantity.h"
+#include "tests/support/unit.h"
+
+void run_events(struct run *run, const struct tally_options *options, const struct event *events,
+                size_t count) {
+    struct capture capture;
+    capture_init(&capture);
+    capture.traces_heap = true;
+    for (int i = 0; i < RUN_SITES; i++) {
+        struct catalog *catalog = &capture.catalog;
+        uint32_t frame = catalog_frame(
+            catalog, (struct frame){.function = names_printf(&catalog->names, "f%d", i)});
+        capture_site(&capture, (struct capture_site){
+                                   .stack = stacks_push(&catalog->stacks, STACK_EMPTY, frame),
+                                   .context = capture_context(&capture, (struct context){0})});
+    }
+    struct store store;
+    struct error err;
+    assert_true(store_create(&store, NULL, &err));
+    struct tally *tally = tally_new(options, &store);
+    int64_t time_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct event event = events[i];
+        if (event.kind == EVENT_SNAPSHOT)
+            event.time_ns = time_ns += 10 * NS_PER_MS;
+        tally_events(tally, &event, 1, RUN_SITES);
+    }
+    tally_finish(tally, &capture);
+    tally_free(tally);
+    rows_write_capture(&store.sql, &capture);
+    capture_free(&capture);
+    assert_true(store_commit(&store, &err));
+    profile_init(&run->profile);
+    assert_true(profile_add(&run->profile, "run", &store, &err));
+    ticks_build(&run->profile);
+    run->sql = &run->profile.processes.items[0]->store.sql;
+}

@@ -1,0 +1,162 @@
+/* Random runs, each held against a replay that keeps an owner for every address and copies freely.
+ */
+#include "tests/support/run.h"
+#include "tests/support/unit.h"
+
+enum { SEEDS = 150, EVENTS = 300, ADDRESSES = 24, SPACE = 64, MOST_EPOCHS = EVENTS + 1 };
+
+struct holding {
+    struct amount by_site[RUN_SITES];
+    int64_t total;
+};
+
+struct owner {
+    bool live;
+    int id, site, born;
+    int64_t size;
+};
+
+struct naive {
+    struct owner blocks[ADDRESSES + 1], bytes[SPACE];
+    int epoch;
+    struct holding at_end[MOST_EPOCHS], at_peak[MOST_EPOCHS], run_peak;
+    struct owner owners_at_end[MOST_EPOCHS][ADDRESSES + 1 + SPACE];
+};
+
+static struct holding hold(const struct naive *naive) {
+    struct holding now = {0};
+    for (int i = 0; i <= ADDRESSES; i++)
+        if (naive->blocks[i].live)
+            amount_add(&now.by_site[naive->blocks[i].site],
+                       (struct amount){naive->blocks[i].size, 1});
+    for (int i = 0; i < SPACE; i++) {
+        const struct owner *byte = &naive->bytes[i];
+        bool continues = i > 0 && byte[-1].live && byte[-1].id == byte->id;
+        if (byte->live)
+            amount_add(&now.by_site[byte->site], (struct amount){1, !continues});
+    }
+    now.total = amounts_sum(now.by_site, RUN_SITES).value;
+    return now;
+}
+
+static void end_epoch(struct naive *naive) {
+    naive->at_end[naive->epoch] = hold(naive);
+    memcpy(naive->owners_at_end[naive->epoch], naive->blocks, sizeof naive->blocks);
+    memcpy(naive->owners_at_end[naive->epoch] + ADDRESSES + 1, naive->bytes, sizeof naive->bytes);
+}
+
+static void replay(struct naive *naive, const struct event *events, int stride) {
+    for (int i = 0, snapshots = 0; i < EVENTS; i++) {
+        const struct event *event = &events[i];
+        bool live = event->kind == EVENT_ALLOCATE || event->kind == EVENT_MAP;
+        struct owner owner = {live, i, (int)event->site, naive->epoch, event->size};
+        if (event->kind == EVENT_ALLOCATE || event->kind == EVENT_FREE) {
+            naive->blocks[event->address] = owner;
+        } else if (event->kind != EVENT_SNAPSHOT) {
+            owner.size = 1;
+            for (int64_t at = 0; at < event->size; at++)
+                naive->bytes[(int64_t)event->address + at] = owner;
+        } else if (snapshots++ % stride == 0) {
+            end_epoch(naive);
+            naive->at_peak[++naive->epoch] = hold(naive);
+        }
+        struct holding now = hold(naive);
+        if (now.total >= naive->at_peak[naive->epoch].total)
+            naive->at_peak[naive->epoch] = now;
+        if (now.total >= naive->run_peak.total)
+            naive->run_peak = now;
+    }
+    end_epoch(naive);
+}
+
+static struct event random_event(GRand *random) {
+    uint64_t address = (uint64_t)g_rand_int_range(random, 1, ADDRESSES + 1);
+    uint32_t site = (uint32_t)g_rand_int_range(random, 0, RUN_SITES);
+    int64_t size = g_rand_int_range(random, 0, 30);
+    int roll = g_rand_int_range(random, 0, 20);
+    if (roll < 7)
+        return ALLOCATE(address, size, site);
+    if (roll < 14)
+        return FREE(address);
+    if (roll < 17)
+        return roll == 14 ? MAP(address, size, site) : UNMAP(address, size / 4);
+    return SNAPSHOT;
+}
+
+static struct amount *select_amounts(const struct run *run, const char *metric,
+                                     struct range range) {
+    return selection_amounts(&(struct selection){
+        .profile = &run->profile, .metric = profile_metric(&run->profile, metric), .range = range});
+}
+
+static void check_range(const struct run *run, const struct naive *naive, struct range range) {
+    bool whole = range.first == 0 && range.last == (size_t)naive->epoch;
+    g_autofree struct amount *peak = select_amounts(run, METRIC_PEAK, range);
+    g_autofree struct amount *growth = select_amounts(run, METRIC_GROWTH, range);
+    g_autofree struct amount *left = select_amounts(run, METRIC_LEAKS, range);
+    const struct holding *highest = &naive->at_peak[range.first];
+    for (size_t epoch = range.first; epoch <= range.last; epoch++)
+        highest = naive->at_peak[epoch].total > highest->total ? &naive->at_peak[epoch] : highest;
+    assert_memory_equal(peak, (whole ? &naive->run_peak : highest)->by_site,
+                        sizeof highest->by_site);
+
+    for (int i = 0; i < ADDRESSES + 1 + SPACE; i++) {
+        const struct owner *owner = &naive->owners_at_end[range.last][i];
+        if (owner->live && (size_t)owner->born >= range.first)
+            left[owner->site].value -= owner->size;
+    }
+    for (int site = 0; site < RUN_SITES; site++) {
+        assert_int_equal(left[site].value, 0);
+        if (range.first > 0)
+            amount_add(&growth[site], naive->at_end[range.first - 1].by_site[site]);
+    }
+    assert_memory_equal(growth, naive->at_end[range.last].by_site, sizeof highest->by_site);
+}
+
+static void check_seed(uint32_t seed, int most_snapshots) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    struct event events[EVENTS];
+    int snapshots = 0, stride = 1;
+    for (int i = 0; i < EVENTS; i++) {
+        events[i] = random_event(random);
+        snapshots += events[i].kind == EVENT_SNAPSHOT;
+    }
+    while ((snapshots + stride - 1) / stride > most_snapshots)
+        stride *= 2;
+    g_autofree struct naive *naive = memory_new(struct naive, 1);
+    replay(naive, events, stride);
+
+    struct run run;
+    run_events(&run, &(struct tally_options){.most_snapshots = most_snapshots}, events, EVENTS);
+    assert_int_equal(run.profile.ticks.count, naive->epoch + 1);
+    assert_int_equal(run.profile.peak_bytes, naive->run_peak.total);
+    for (int epoch = 0; epoch <= naive->epoch; epoch++) {
+        assert_int_equal(run.profile.ticks.items[epoch].heap_bytes, naive->at_end[epoch].total);
+        assert_int_equal(run.profile.ticks.items[epoch].peak_bytes, naive->at_peak[epoch].total);
+    }
+    check_range(&run, naive, ticks_all(&run.profile));
+    for (int i = 0; i < 10; i++) {
+        int first = g_rand_int_range(random, 0, naive->epoch + 1);
+        int last = g_rand_int_range(random, first, naive->epoch + 1);
+        check_range(&run, naive, (struct range){(size_t)first, (size_t)last});
+    }
+    profile_free(&run.profile);
+}
+
+TEST(every_range_equals_the_naive_replay) {
+    for (uint32_t seed = 0; seed < SEEDS; seed++)
+        check_seed(seed, 1000);
+}
+
+TEST(thinned_runs_equal_a_replay_that_knew_the_stride) {
+    for (uint32_t seed = 0; seed < SEEDS; seed++)
+        check_seed(seed, 1 + (int)seed % 20);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_range_equals_the_naive_replay),
+        cmocka_unit_test(thinned_runs_equal_a_replay_that_knew_the_stride),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
