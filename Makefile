@@ -5,13 +5,13 @@ CFLAGS ?= -O2 -g
 PYTHON ?= python3
 
 VERSION := $(shell sed -n 's/.*TRACEKIT_VERSION "\(.*\)"/\1/p' base/version.h)
-PACKAGES := glib-2.0 jansson liblz4 libxxhash libzstd sqlite3 zlib
+PACKAGES := glib-2.0 jansson libdw libelf liblz4 libxxhash libzstd sqlite3 zlib
 
 # -fwrapv: sums of what a corrupt store holds may wrap, and must not be undefined.
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -fwrapv -pthread -I. -I$(BUILD) \
     -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR) \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-OWN_LIBS = $(shell pkg-config --libs $(PACKAGES)) -lm -pthread
+OWN_LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
 
 find = $(sort $(shell find $(1) -name '$(2)'))
 LIBRARY_SOURCES := $(call find,base reader aggregate render,*.c)

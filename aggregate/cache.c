@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "reader/symbols/naming.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,7 +57,18 @@ static bool check_shape(const struct store *store, const struct ingest_options *
                              "; another value needs the capture itself",
                              store->sql.name, shapes[i].flag, made_with);
     }
-    return true;
+    g_autofree char *symbols = ingest_describe_symbols(&options->symbols);
+    return !*symbols || g_str_equal(symbols, facts_text(&store->facts, FACT_SYMBOL_OPTIONS)) ||
+           error_set(err, "%s: a store's frames are already named; %s needs the capture itself",
+                     store->sql.name, symbols);
+}
+
+static bool has_current_names(const char *path, const fact_list *facts,
+                              const struct symbol_options *options) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *symbols = ingest_describe_symbols(options);
+    return g_str_equal(symbols, facts_text(facts, FACT_SYMBOL_OPTIONS)) &&
+           !naming_could_improve(facts, options, folder);
 }
 
 static bool reuse(const char *path, const char *cache_path, const char *stamp,
@@ -67,6 +79,7 @@ static bool reuse(const char *path, const char *cache_path, const char *stamp,
                  g_str_equal(facts_text(&store->facts, FACT_PROGRAM), PROGRAM) &&
                  g_str_equal(facts_text(&store->facts, FACT_CAPTURE_STAMP), stamp) &&
                  check_shape(store, &full, &ignored) &&
+                 has_current_names(path, &store->facts, &options->symbols) &&
                  !has_grown_into_padding(path, &store->facts);
     if (!fresh)
         store_close(store);

@@ -1,8 +1,10 @@
 #include "aggregate/ingest.h"
 
+#include "aggregate/hybrid.h"
 #include "aggregate/pass/pipeline.h"
 #include "aggregate/pass/tally.h"
 #include "aggregate/store/rows.h"
+#include "base/quantity.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -14,6 +16,21 @@ struct ingest_options ingest_with_defaults(const struct ingest_options *options)
     if (full.temporary_threshold == INGEST_UNSET)
         full.temporary_threshold = INGEST_DEFAULT_THRESHOLD;
     return full;
+}
+
+static void describe_folder(GString *text, const char *flag, const char *folder) {
+    g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
+    g_autofree char *printable = text_printable(absolute);
+    g_string_append_printf(text, "%s %s ", flag, printable);
+}
+
+char *ingest_describe_symbols(const struct symbol_options *options) {
+    GString *text = g_string_new(options->debuginfod ? "--debuginfod " : "");
+    if (options->sysroot)
+        describe_folder(text, "--sysroot", options->sysroot);
+    for (size_t i = 0; i < options->debug_dirs.count; i++)
+        describe_folder(text, "--debug-dir", options->debug_dirs.items[i]);
+    return g_strchomp(g_string_free(text, FALSE));
 }
 
 bool ingest_recognise(const char *path, struct error *err) {
@@ -39,6 +56,19 @@ static bool run_pass(const struct format *format, struct stream *stream, struct 
            (!tally_overflow(tally) || error_set(err, "%s: %s", path, tally_overflow(tally)));
 }
 
+static void name_native_frames(struct capture *capture, const char *path,
+                               const struct symbol_options *options, int64_t duration_ns) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    int64_t start_ns = facts_int(&capture->facts, FACT_START_NS);
+    struct naming_context context = {.options = options, .capture_folder = folder};
+    if (start_ns)
+        context.ended_ns = start_ns + duration_ns + NS_PER_MS;
+    struct symbolized native;
+    symbolize(&native, capture, &context);
+    hybrid_merge(capture, &native);
+    symbolized_free(&native);
+}
+
 static void add_facts(fact_list *facts, const struct capture *capture, const struct stream *stream,
                       const struct ingest_options *options) {
     for (size_t i = 0; i < capture->facts.count; i++)
@@ -47,6 +77,9 @@ static void add_facts(fact_list *facts, const struct capture *capture, const str
     facts_add(facts, FACT_CAPTURE_HASH, "%016" PRIx64, source_file_hash(stream->source));
     facts_add_int(facts, FACT_MAX_SNAPSHOTS, options->most_snapshots);
     facts_add_int(facts, FACT_TEMPORARY_THRESHOLD, options->temporary_threshold);
+    g_autofree char *symbols = ingest_describe_symbols(&options->symbols);
+    if (*symbols)
+        facts_add(facts, FACT_SYMBOL_OPTIONS, "%s", symbols);
 }
 
 static bool ingest_stream(const struct format *format, struct stream *stream,
@@ -54,19 +87,23 @@ static bool ingest_stream(const struct format *format, struct stream *stream,
                           struct store *store, struct error *err) {
     struct capture capture;
     capture_init(&capture);
-    struct tally *tally =
-        tally_new(&(struct tally_options){options->most_snapshots, options->temporary_threshold,
-                                          format->rules},
-                  store);
+    struct tally_options shape = {options->most_snapshots, options->temporary_threshold,
+                                  format->rules};
+    struct tally *tally = tally_new(&shape, store);
     bool ok = run_pass(format, stream, &capture, tally, store, err);
+    if (ok)
+        tally_finish(tally, &capture);
+    tally_free(tally);
+    if (ok && capture.native.stacks.count > 1) {
+        progress->stage = INGEST_NAMING;
+        name_native_frames(&capture, stream->path, &options->symbols,
+                           facts_int(&store->facts, FACT_DURATION_NS));
+    }
     if (ok) {
         progress->stage = INGEST_WRITING;
         add_facts(&store->facts, &capture, stream, options);
-        tally_finish(tally, &capture);
-    }
-    tally_free(tally);
-    if (ok)
         rows_write_capture(&store->sql, &capture);
+    }
     capture_free(&capture);
     return ok && sql_check(&store->sql, err);
 }

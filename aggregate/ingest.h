@@ -3,6 +3,7 @@
 
 #include "aggregate/store/store.h"
 #include "reader/source.h"
+#include "reader/symbols/options.h"
 
 #define INGEST_DEFAULT_SNAPSHOTS 10000
 #define INGEST_DEFAULT_THRESHOLD 1
@@ -12,9 +13,10 @@
 /* The options that shape a store. One that is unset takes its default in a new store. */
 struct ingest_options {
     int64_t most_snapshots, temporary_threshold;
+    struct symbol_options symbols;
 };
 
-enum ingest_stage { INGEST_WAITING, INGEST_READING, INGEST_WRITING, INGEST_DONE };
+enum ingest_stage { INGEST_WAITING, INGEST_READING, INGEST_NAMING, INGEST_WRITING, INGEST_DONE };
 
 /* May be read from another thread. */
 struct ingest_progress {
@@ -23,6 +25,9 @@ struct ingest_progress {
 };
 
 struct ingest_options ingest_with_defaults(const struct ingest_options *options);
+
+/* The symbol options as the store records them; "" if none is set. */
+MUST_CHECK char *ingest_describe_symbols(const struct symbol_options *options);
 
 /* Whether a regular file is in a known format. Reads only its start. */
 MUST_CHECK bool ingest_recognise(const char *path, struct error *err);

@@ -59,6 +59,8 @@ static bool apply(struct bound_option option, const char *text, struct error *er
     bool ok = true;
     if (holds_number(spec->type)) {
         ok = parse_number(spec, text, option.field, err);
+    } else if (g_strcmp0(spec->argument, "DIR") == 0 && !g_file_test(text, G_FILE_TEST_IS_DIR)) {
+        ok = error_set(err, "%s is not a folder", text);
     } else if (spec->type == OPTION_FLAG) {
         *(bool *)option.field = true;
     } else if (spec->type == OPTION_TEXT) {

@@ -22,7 +22,7 @@ struct option_spec {
     char letter;
     enum option_type type;
     size_t offset;        /* of its field in the group's settings */
-    const char *argument; /* its name in help; NULL if it takes none */
+    const char *argument; /* its name in help, or NULL; a "DIR" must exist */
     const char *help;
     const char *const *choices; /* ends with NULL; may also restrict OPTION_TEXTS */
     int64_t least, most;        /* for numbers; a `most` of 0 means no limit */

@@ -32,6 +32,12 @@ const struct option_group store_options = {
          .help = "Count an allocation as temporary if at most N others come before it is freed "
                  "(default 1). In a report, selects the metric `temporary`",
          .most = INGEST_MOST_THRESHOLD},
+        {"sysroot", 0, OPTION_TEXT, FIELD(options.cache.ingest.symbols.sysroot), "DIR",
+         .help = "Look for the program's binaries below DIR, such as a container's root"},
+        {"debug-dir", 0, OPTION_TEXTS, FIELD(options.cache.ingest.symbols.debug_dirs), "DIR",
+         .help = "Also look in DIR for debug files and missing binaries"},
+        {"debuginfod", 0, OPTION_FLAG, FIELD(options.cache.ingest.symbols.debuginfod),
+         .help = "Fetch debug files from the servers in $DEBUGINFOD_URLS"},
         {"no-store", 0, OPTION_FLAG, FIELD(options.cache.no_store),
          .help = "Neither use nor leave a store in .tracekit-cache"},
         {0},

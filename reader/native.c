@@ -8,8 +8,10 @@ void native_init(struct native *native) {
 }
 
 void native_free(struct native *native) {
-    for (size_t i = 0; i < native->images.count; i++)
+    for (size_t i = 0; i < native->images.count; i++) {
         g_free(native->images.items[i].path);
+        g_clear_pointer(&native->images.items[i].build_id, g_bytes_unref);
+    }
     array_free(&native->nodes);
     table_free(&native->stacks);
     array_free(&native->images);

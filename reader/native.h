@@ -7,11 +7,13 @@
 struct native_node {
     uint64_t address;
     uint32_t parent;
+    uint32_t frame; /* set, in place of the address, for an interpreter's frame */
 };
 
 /* A file's contribution to an address space; one file may be loaded many times. */
 struct native_image {
-    char *path; /* as recorded: any bytes */
+    char *path;       /* as recorded: any bytes */
+    GBytes *build_id; /* NULL if the format has none */
     uint64_t bias;
     size_t first_segment, segment_count;
 };

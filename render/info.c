@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "reader/symbols/naming.h"
 #include "render/json.h"
 
 #include <inttypes.h>
@@ -40,6 +41,7 @@ static const char *const worded_facts[] = {FACT_FORMAT,
                                            FACT_FREES,
                                            FACT_SMALLEST_BYTES,
                                            FACT_LARGEST_BYTES,
+                                           FACT_AWAITED_IMAGE,
                                            NULL};
 
 static void describe_format(const fact_list *facts, fact_list *rows) {

@@ -9,7 +9,8 @@ char *loading_line(const struct loading *loading, size_t width) {
     g_autoptr(GString) line = g_string_new(NULL);
     if (loading->stage > INGEST_READING) {
         g_string_printf(line, "%s...",
-                        loading->stage == INGEST_WRITING ? "Writing the store" : "Naming frames");
+                        loading->stage == INGEST_NAMING ? "Naming native frames"
+                                                        : "Writing the store");
     } else if (loading->total_bytes > 0) {
         double done = CLAMP((double)loading->read_bytes / (double)loading->total_bytes, 0.001, 1);
         g_string_append(line, "Reading [");

@@ -1,13 +1,12 @@
 #include "aggregate/profile/open.h"
 
 #include "aggregate/profile/ticks.h"
+#include "base/parallel.h"
 #include "base/quantity.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/stat.h>
-
-enum { MOST_WORKERS = 16 };
 
 struct job {
     const char *path;
@@ -21,7 +20,6 @@ struct job {
 struct jobs {
     struct job *items;
     size_t count;
-    atomic_size_t next;
     const struct cache_options *options;
     sem_t finished;
 };
@@ -40,15 +38,18 @@ static void add_job(struct jobs *jobs, const char *path) {
     jobs->items[jobs->count++].status = status;
 }
 
-static void *work(void *data) {
+static void obtain(void *data, size_t index) {
     struct jobs *jobs = data;
-    for (size_t i; (i = jobs->next++) < jobs->count;) {
-        struct job *job = &jobs->items[i];
-        job->obtained =
-            cache_obtain(job->path, jobs->options, &job->progress, &job->store, &job->failure);
-        job->progress.stage = INGEST_DONE;
-        sem_post(&jobs->finished);
-    }
+    struct job *job = &jobs->items[index];
+    job->obtained =
+        cache_obtain(job->path, jobs->options, &job->progress, &job->store, &job->failure);
+    job->progress.stage = INGEST_DONE;
+}
+
+static void *obtain_all(void *data) {
+    struct jobs *jobs = data;
+    parallel_for(jobs->count, obtain, jobs);
+    sem_post(&jobs->finished);
     return NULL;
 }
 
@@ -69,28 +70,21 @@ static struct loading measure(struct jobs *jobs, int64_t began_us) {
     return loading;
 }
 
-static void wait_for(struct jobs *jobs, const struct loading_observer *observer) {
+static void run(struct jobs *jobs, const struct loading_observer *observer) {
     int64_t began_us = g_get_monotonic_time();
-    for (size_t finished = 0; finished < jobs->count;) {
+    pthread_t worker;
+    sem_init(&jobs->finished, 0, 0);
+    if (pthread_create(&worker, NULL, obtain_all, jobs) != 0)
+        memory_exhausted();
+    while (observer) {
         int64_t due_ns = g_get_real_time() * 1000 + 100 * NS_PER_MS;
         struct timespec due = {due_ns / NS_PER_SECOND, due_ns % NS_PER_SECOND};
-        finished += sem_timedwait(&jobs->finished, &due) == 0;
+        if (sem_timedwait(&jobs->finished, &due) == 0)
+            break;
         struct loading loading = measure(jobs, began_us);
-        if (observer && finished < jobs->count)
-            observer->show(observer->context, &loading);
+        observer->show(observer->context, &loading);
     }
-}
-
-static void run(struct jobs *jobs, const struct loading_observer *observer) {
-    pthread_t workers[MOST_WORKERS];
-    size_t count = MIN(MIN(jobs->count, g_get_num_processors()), MOST_WORKERS);
-    sem_init(&jobs->finished, 0, 0);
-    for (size_t i = 0; i < count; i++)
-        if (pthread_create(&workers[i], NULL, work, jobs) != 0)
-            memory_exhausted();
-    wait_for(jobs, observer);
-    for (size_t i = 0; i < count; i++)
-        pthread_join(workers[i], NULL);
+    pthread_join(worker, NULL);
     sem_destroy(&jobs->finished);
 }
 

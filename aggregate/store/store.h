@@ -13,6 +13,7 @@
 #define FACT_CAPTURE_MTIME_NS "capture_mtime_ns"
 #define FACT_MAX_SNAPSHOTS "max_memory_records"
 #define FACT_TEMPORARY_THRESHOLD "temporary_allocation_threshold"
+#define FACT_SYMBOL_OPTIONS "symbol_options"
 #define FACT_SNAPSHOTS_SEEN "snapshots_recorded"
 #define FACT_PEAK_BYTES "peak_bytes"
 #define FACT_LEAKED_BYTES "leaked_bytes"

@@ -1,0 +1,101 @@
+#include "reader/symbols/locate.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static char *if_regular(char *path) {
+    if (path && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        g_clear_pointer(&path, g_free);
+    return path;
+}
+
+/* A container's absolute symbolic links must be followed inside its root, not on this machine. */
+static char *below_root(const char *root, const char *path) {
+    int root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (root_fd < 0)
+        return NULL;
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    int fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof how);
+    bool unsupported = fd < 0 && (errno == ENOSYS || errno == EPERM);
+    close(root_fd);
+    if (fd < 0)
+        return unsupported ? g_build_filename(root, path, NULL) : NULL;
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+    char *resolved = g_file_read_link(link, NULL);
+    close(fd);
+    return resolved;
+}
+
+char *locate_image(const struct symbol_options *options, const char *capture_folder,
+                   const char *recorded) {
+    char *path = NULL;
+    if (!g_path_is_absolute(recorded))
+        path = if_regular(g_build_filename(capture_folder, recorded, NULL));
+    if (!path)
+        path = if_regular(options->sysroot ? below_root(options->sysroot, recorded)
+                                           : g_strdup(recorded));
+    for (size_t i = 0; !path && i < options->debug_dirs.count; i++)
+        path = if_regular(
+            g_build_filename(options->debug_dirs.items[i], text_basename(recorded), NULL));
+    return path;
+}
+
+int64_t locate_modified_ns(const char *path) {
+    struct stat status;
+    if (!path || stat(path, &status) != 0)
+        return 0;
+    return status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+}
+
+static bool has_segments(Elf *elf, const struct native_segment *recorded, size_t count) {
+    size_t headers, matched = 0;
+    if (elf_getphdrnum(elf, &headers) != 0)
+        return false;
+    for (size_t i = 0; i < headers; i++) {
+        GElf_Phdr header;
+        if (!gelf_getphdr(elf, (int)i, &header))
+            return false;
+        if (header.p_type != PT_LOAD)
+            continue;
+        if (matched == count || header.p_vaddr != recorded[matched].address ||
+            header.p_memsz != recorded[matched].size)
+            return false;
+        matched++;
+    }
+    return matched == count;
+}
+
+static bool has_build_id(Elf *elf, GBytes *recorded) {
+    const void *id;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
+    return size > 0 && (size_t)size == g_bytes_get_size(recorded) &&
+           memcmp(id, g_bytes_get_data(recorded, NULL), (size_t)size) == 0;
+}
+
+enum image_state locate_judge(const char *path, const struct native *native,
+                              const struct native_image *image, int64_t ended_ns) {
+    int fd = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return IMAGE_MISSING;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    bool fits =
+        elf && (image->build_id ? has_build_id(elf, image->build_id)
+                                : has_segments(elf, native->segments.items + image->first_segment,
+                                               image->segment_count));
+    elf_end(elf);
+    close(fd);
+    if (!fits)
+        return IMAGE_CHANGED;
+    return !image->build_id && ended_ns && locate_modified_ns(path) > ended_ns ? IMAGE_NEWER
+                                                                               : IMAGE_GOOD;
+}

@@ -1,0 +1,43 @@
+/* A batch of addresses in one binary, and what they turn out to be.
+ *
+ * Knowing them all beforehand lets each source of names be read once, front to back, and only
+ * where an address falls. Batches share nothing, so they can run on different threads. */
+#pragma once
+
+#include "reader/symbols/options.h"
+
+/* A function that is running at an address. Strings belong to the batch, and may be NULL. */
+struct scope {
+    const char *function;
+    const char *call_file; /* where `outer` calls it, if it was inlined there */
+    int call_line;
+    uint32_t outer; /* 0 if it owns the machine code */
+};
+
+struct lookup {
+    uint64_t address;
+    uint32_t scope; /* the innermost; 0 if nothing names it */
+    const char *file;
+    int line;
+};
+
+struct lookups {
+    const char *path;
+    const struct symbol_options *options;
+    struct lookup *items; /* borrowed; in rising order of address */
+    size_t count;
+    ARRAY(struct scope) scopes;
+    GStringChunk *strings;
+};
+
+void lookups_run(struct lookups *lookups);
+void lookups_free(struct lookups *lookups);
+
+/* For the sources of names: the first lookup at or above an address; the end, if there is none. */
+struct lookup *lookups_from(const struct lookups *lookups, uint64_t address);
+
+/* A copy of a symbol's name, demangled if it is C++ or Rust. */
+const char *lookups_keep_name(struct lookups *lookups, const char *symbol);
+
+/* Makes `scope` the lookup's innermost. */
+void lookups_enter(struct lookups *lookups, struct lookup *lookup, struct scope scope);

@@ -1,0 +1,198 @@
+#include "reader/symbols/naming.h"
+
+#include "base/parallel.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "reader/symbols/locate.h"
+#include "reader/symbols/lookup.h"
+
+#include <inttypes.h>
+
+/* A binary with more places than this is shared among the threads, by ranges of address. */
+enum { LARGE_BATCH = 512 };
+
+struct binary {
+    const struct native_image *image; /* NULL for the places that are in none */
+    char *path;
+    enum image_state state;
+    bool has_names;
+};
+
+struct batch {
+    struct binary *binary;
+    struct lookups lookups;
+};
+
+struct namer {
+    struct naming *naming;
+    struct capture *capture;
+    const struct naming_context *context;
+    id_array order;       /* of the places, by binary and offset */
+    struct lookup *items; /* in that order */
+    struct binary *binaries;
+    size_t binary_count;
+    ARRAY(struct batch) batches;
+};
+
+static int compare_places(const void *left, const void *right, void *places) {
+    const struct place *a = (struct place *)places + *(const uint32_t *)left;
+    const struct place *b = (struct place *)places + *(const uint32_t *)right;
+    return a->binary != b->binary ? ORDER(a->binary, b->binary) : ORDER(a->offset, b->offset);
+}
+
+static void add_binary(struct namer *namer, const struct native_image *image, struct lookup *items,
+                       size_t count) {
+    const struct naming_context *context = namer->context;
+    struct binary *binary = &namer->binaries[namer->binary_count++];
+    *binary = (struct binary){.image = image, .state = IMAGE_MISSING};
+    if (image) {
+        binary->path = locate_image(context->options, context->capture_folder, image->path);
+        binary->state =
+            locate_judge(binary->path, &namer->capture->native, image, context->ended_ns);
+    }
+    size_t parts = MIN(count / LARGE_BATCH + 1, MIN(parallel_width(), 4));
+    for (size_t part = 0; part < parts; part++) {
+        size_t first = count * part / parts, end = count * (part + 1) / parts;
+        array_push(&namer->batches, (struct batch){binary,
+                                                   {.path = binary->path,
+                                                    .options = context->options,
+                                                    .items = items + first,
+                                                    .count = end - first}});
+    }
+}
+
+static int largest_first(const void *a, const void *b, void *unused) {
+    (void)unused;
+    const struct lookups *left = &((const struct batch *)a)->lookups;
+    const struct lookups *right = &((const struct batch *)b)->lookups;
+    return left->count != right->count ? ORDER(right->count, left->count)
+                                       : ORDER(left->items, right->items);
+}
+
+static void run_batch(void *batches, size_t index) {
+    struct batch *batch = (struct batch *)batches + index;
+    if (batch->binary->state <= IMAGE_NEWER)
+        lookups_run(&batch->lookups);
+}
+
+static void add_frames(struct namer *namer, const struct batch *batch,
+                       const struct lookup *lookup) {
+    struct catalog *catalog = &namer->capture->catalog;
+    id_array *frames = &namer->naming->frames;
+    const char *module = batch->binary->image ? batch->binary->image->path : "";
+    struct frame frame = {.module = names_intern(&catalog->names, module),
+                          .file = names_intern(&catalog->names, lookup->file ? lookup->file : ""),
+                          .line = lookup->line,
+                          .kind = FRAME_NATIVE};
+    const struct scope *scopes = batch->lookups.scopes.items;
+    struct frame_run run = {(uint32_t)frames->count, lookup->scope == 0};
+    for (uint32_t at = lookup->scope; at; at = scopes[at].outer)
+        run.count++;
+    array_resize(frames, frames->count + run.count);
+    namer->naming->runs[namer->order.items[lookup - namer->items]] = run;
+    if (!lookup->scope) {
+        frame.function = names_printf(&catalog->names, "%s%s0x%" PRIx64, text_basename(module),
+                                      *module ? "+" : "", lookup->address);
+        frames->items[run.first] = catalog_frame(catalog, frame);
+    }
+    for (uint32_t at = lookup->scope; at; at = scopes[at].outer) {
+        frame.function = names_intern(&catalog->names, scopes[at].function);
+        frame.flags = scopes[at].outer ? FRAME_INLINED : 0;
+        frames->items[run.first + --run.count] = catalog_frame(catalog, frame);
+        frame.file =
+            names_intern(&catalog->names, scopes[at].call_file ? scopes[at].call_file : "");
+        frame.line = scopes[at].call_line;
+        batch->binary->has_names = true;
+    }
+}
+
+static void report_state(struct namer *namer, enum image_state state, const char *fact,
+                         const char *trouble) {
+    enum { MOST_LISTED = 3 };
+    fact_list *facts = &namer->capture->facts;
+    g_autoptr(GString) list = g_string_new(NULL);
+    size_t count = 0;
+    for (size_t i = 0; i < namer->binary_count; i++) {
+        const struct binary *binary = &namer->binaries[i];
+        if (!binary->image || binary->state != state || (state == IMAGE_GOOD && binary->has_names))
+            continue;
+        facts_add(facts, fact, "%s", binary->image->path);
+        if (!binary->has_names)
+            facts_add(facts, FACT_AWAITED_IMAGE, "%" PRId64 " %s", locate_modified_ns(binary->path),
+                      binary->image->path);
+        if (count++ < MOST_LISTED)
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "",
+                                   text_basename(binary->image->path));
+    }
+    if (count > MOST_LISTED)
+        g_string_append_printf(list, " and %zu more (see `tracekit info`)", count - MOST_LISTED);
+    if (count && trouble)
+        facts_add(facts, FACT_WARNING, "%s: %s", list->str, trouble);
+}
+
+static void report(struct namer *namer) {
+    report_state(namer, IMAGE_MISSING, FACT_MISSING_IMAGE,
+                 "not found, so frames there show as offsets. Give --sysroot DIR, or run "
+                 "`tracekit ingest` where the program ran and copy the store");
+    report_state(namer, IMAGE_CHANGED, FACT_CHANGED_IMAGE,
+                 "not the build that was recorded, so frames there show as offsets");
+    report_state(namer, IMAGE_NEWER, FACT_NEWER_IMAGE,
+                 "modified after the capture, so names and lines there may be wrong");
+    report_state(namer, IMAGE_GOOD, FACT_STRIPPED_IMAGE, NULL);
+}
+
+void naming_run(struct naming *naming, struct capture *capture, const struct spaces *spaces,
+                const struct place *places, size_t count, const struct naming_context *context) {
+    *naming = (struct naming){.runs = memory_new(struct frame_run, count)};
+    struct namer namer = {.naming = naming,
+                          .capture = capture,
+                          .context = context,
+                          .items = memory_new(struct lookup, count),
+                          .binaries = memory_new(struct binary, spaces->binaries.count + 1)};
+    for (uint32_t i = 0; i < count; i++)
+        array_push(&namer.order, i);
+    array_sort(&namer.order, compare_places, (void *)places);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        uint64_t binary = places[namer.order.items[first]].binary;
+        for (; end < count && places[namer.order.items[end]].binary == binary; end++)
+            namer.items[end].address = places[namer.order.items[end]].offset;
+        add_binary(&namer,
+                   binary == NO_BINARY
+                       ? NULL
+                       : &capture->native.images.items[spaces->binaries.items[binary]],
+                   namer.items + first, end - first);
+    }
+    array_sort(&namer.batches, largest_first, NULL);
+    parallel_for(namer.batches.count, run_batch, namer.batches.items);
+    for (size_t i = 0; i < namer.batches.count; i++) {
+        struct batch *batch = &namer.batches.items[i];
+        for (size_t j = 0; j < batch->lookups.count; j++)
+            add_frames(&namer, batch, &batch->lookups.items[j]);
+        lookups_free(&batch->lookups);
+    }
+    report(&namer);
+    for (size_t i = 0; i < namer.binary_count; i++)
+        g_free(namer.binaries[i].path);
+    array_free(&namer.batches);
+    array_free(&namer.order);
+    g_free(namer.binaries);
+    g_free(namer.items);
+}
+
+void naming_free(struct naming *naming) {
+    g_free(naming->runs);
+    array_free(&naming->frames);
+}
+
+bool naming_could_improve(const fact_list *facts, const struct symbol_options *options,
+                          const char *capture_folder) {
+    const char *awaited;
+    for (size_t next = 0; (awaited = facts_next(facts, FACT_AWAITED_IMAGE, &next));) {
+        char *recorded;
+        int64_t modified_ns = g_ascii_strtoll(awaited, &recorded, 10);
+        g_autofree char *path = locate_image(options, capture_folder, recorded + (*recorded != 0));
+        if (path && locate_modified_ns(path) != modified_ns)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,10 @@
+/* Where the names of native frames may come from. */
+#pragma once
+
+#include "base/array.h"
+
+struct symbol_options {
+    const char *sysroot; /* recorded paths are looked up below it, and nowhere else */
+    text_array debug_dirs;
+    bool debuginfod; /* nothing touches the network without it */
+};
