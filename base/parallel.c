@@ -21,14 +21,10 @@ static void *work(void *data) {
     return NULL;
 }
 
-size_t parallel_width(void) {
-    return MIN(g_get_num_processors(), MOST_THREADS);
-}
-
 void parallel_for(size_t count, void (*job)(void *context, size_t index), void *context) {
     struct jobs jobs = {.count = count, .job = job, .context = context};
     pthread_t helpers[MOST_THREADS];
-    size_t started = 0, wanted = MIN(count, parallel_width());
+    size_t started = 0, wanted = MIN(count, MIN(g_get_num_processors(), MOST_THREADS));
     while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, &jobs) == 0)
         started++;
     work(&jobs);

@@ -3,8 +3,5 @@
 
 #include <stddef.h>
 
-/* How many jobs are worth running at once. */
-size_t parallel_width(void);
-
 /* Runs job(context, 0) to job(context, count - 1), starting them in that order, and waits. */
 void parallel_for(size_t count, void (*job)(void *context, size_t index), void *context);

@@ -2,6 +2,8 @@
  * origin is in another unit, which after link-time optimisation is most of them. */
 #include "reader/symbols/dwarf_names.h"
 
+#include "reader/symbols/dwarf_lines.h"
+
 #include <dwarf.h>
 
 struct unit {
@@ -9,7 +11,8 @@ struct unit {
     uint64_t bias;
     Dwarf_Die root;    /* has the addresses and the line table */
     Dwarf_Die entries; /* has the functions: the same, unless the DWARF is split */
-    const char *folder;
+    struct line_sections sections;
+    struct line_table lines;
     id_array covered; /* scratch: the lookups within an entry */
     ARRAY(Dwarf_Die) pending;
 };
@@ -28,16 +31,6 @@ static void find_covered(struct unit *unit, Dwarf_Die *entry, id_array *covered)
     }
 }
 
-static const char *keep_path(struct unit *unit, const char *file) {
-    if (!file)
-        return NULL;
-    bool below_folder = *file != '/' && unit->folder && *unit->folder == '/';
-    g_autofree char *whole = *file == '/' || below_folder
-                                 ? g_canonicalize_filename(file, below_folder ? unit->folder : "/")
-                                 : NULL;
-    return g_string_chunk_insert_const(unit->lookups->strings, whole ? whole : file);
-}
-
 static const char *function_of(struct unit *unit, Dwarf_Die *entry) {
     static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -52,12 +45,10 @@ static const char *function_of(struct unit *unit, Dwarf_Die *entry) {
 static void find_call(struct unit *unit, Dwarf_Die *entry, struct scope *scope) {
     Dwarf_Attribute attribute;
     Dwarf_Word number;
-    Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr(entry, DW_AT_call_line, &attribute), &number) == 0)
         scope->call_line = (int)number;
-    if (dwarf_formudata(dwarf_attr(entry, DW_AT_call_file, &attribute), &number) == 0 &&
-        dwarf_getsrcfiles(&unit->entries, &files, NULL) == 0)
-        scope->call_file = keep_path(unit, dwarf_filesrc(files, number, NULL, NULL));
+    if (dwarf_formudata(dwarf_attr(entry, DW_AT_call_file, &attribute), &number) == 0)
+        scope->call_file = line_table_path(&unit->lines, number);
 }
 
 /* Returns whether any lookup is within the function. */
@@ -107,8 +98,8 @@ static void walk(struct unit *unit, bool everywhere) {
 }
 
 static void search_unit(struct unit *unit, const id_array *wanted) {
-    Dwarf_Attribute attribute;
-    unit->folder = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &attribute));
+    line_table_open(&unit->lines, &unit->sections, &unit->root, unit->lookups);
+    line_table_run(&unit->lines, unit->bias);
     walk(unit, false);
     /* A lambda or a nested function is described inside something whose code is elsewhere. */
     bool missed = false;
@@ -116,16 +107,11 @@ static void search_unit(struct unit *unit, const id_array *wanted) {
         missed = missed || !unit->lookups->items[wanted->items[i]].scope;
     if (missed)
         walk(unit, true);
-    for (size_t i = 0; i < wanted->count; i++) {
-        struct lookup *lookup = &unit->lookups->items[wanted->items[i]];
-        Dwarf_Line *line = dwarf_getsrc_die(&unit->root, lookup->address - unit->bias);
-        if (line && dwarf_lineno(line, &lookup->line) == 0)
-            lookup->file = keep_path(unit, dwarf_linesrc(line, NULL, NULL));
-    }
+    line_table_close(&unit->lines);
 }
 
 void dwarf_names_find(struct lookups *lookups, Dwarf *dwarf, uint64_t bias) {
-    struct unit unit = {.lookups = lookups, .bias = bias};
+    struct unit unit = {.lookups = lookups, .bias = bias, .sections = line_sections_find(dwarf)};
     id_array wanted = {0};
     uint8_t type;
     for (Dwarf_CU *at = NULL;

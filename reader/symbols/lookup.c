@@ -64,11 +64,11 @@ static void name_by_symbols(struct lookups *lookups, Dwfl_Module *handle) {
                           (struct scope){.function = lookups_keep_name(lookups, best[i].name)});
 }
 
-void lookups_run(struct lookups *lookups) {
+void lookups_run(struct lookups *lookups, const char *path, const struct symbol_options *options) {
     lookups->strings = g_string_chunk_new(1 << 14);
     array_resize(&lookups->scopes, 1);
     struct module module;
-    module_open(&module, lookups->path, lookups->options);
+    module_open(&module, path, options);
     Dwarf_Addr bias;
     Dwarf *dwarf = module.handle ? dwfl_module_getdwarf(module.handle, &bias) : NULL;
     if (dwarf)

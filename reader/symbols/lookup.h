@@ -22,15 +22,13 @@ struct lookup {
 };
 
 struct lookups {
-    const char *path;
-    const struct symbol_options *options;
     struct lookup *items; /* borrowed; in rising order of address */
     size_t count;
     ARRAY(struct scope) scopes;
     GStringChunk *strings;
 };
 
-void lookups_run(struct lookups *lookups);
+void lookups_run(struct lookups *lookups, const char *path, const struct symbol_options *options);
 void lookups_free(struct lookups *lookups);
 
 /* For the sources of names: the first lookup at or above an address; the end, if there is none. */

@@ -8,19 +8,12 @@
 
 #include <inttypes.h>
 
-/* A binary with more places than this is shared among the threads, by ranges of address. */
-enum { LARGE_BATCH = 512 };
-
 struct binary {
     const struct native_image *image; /* NULL for the places that are in none */
     char *path;
     enum image_state state;
-    bool has_names;
-};
-
-struct batch {
-    struct binary *binary;
     struct lookups lookups;
+    bool has_names;
 };
 
 struct namer {
@@ -29,9 +22,7 @@ struct namer {
     const struct naming_context *context;
     id_array order;       /* of the places, by binary and offset */
     struct lookup *items; /* in that order */
-    struct binary *binaries;
-    size_t binary_count;
-    ARRAY(struct batch) batches;
+    ARRAY(struct binary) binaries;
 };
 
 static int compare_places(const void *left, const void *right, void *places) {
@@ -40,51 +31,28 @@ static int compare_places(const void *left, const void *right, void *places) {
     return a->binary != b->binary ? ORDER(a->binary, b->binary) : ORDER(a->offset, b->offset);
 }
 
-static void add_binary(struct namer *namer, const struct native_image *image, struct lookup *items,
-                       size_t count) {
-    const struct naming_context *context = namer->context;
-    struct binary *binary = &namer->binaries[namer->binary_count++];
-    *binary = (struct binary){.image = image, .state = IMAGE_MISSING};
-    if (image) {
-        binary->path = locate_image(context->options, context->capture_folder, image->path);
-        binary->state =
-            locate_judge(binary->path, &namer->capture->native, image, context->ended_ns);
-    }
-    size_t parts = MIN(count / LARGE_BATCH + 1, MIN(parallel_width(), 4));
-    for (size_t part = 0; part < parts; part++) {
-        size_t first = count * part / parts, end = count * (part + 1) / parts;
-        array_push(&namer->batches, (struct batch){binary,
-                                                   {.path = binary->path,
-                                                    .options = context->options,
-                                                    .items = items + first,
-                                                    .count = end - first}});
-    }
+static void name_binary(void *context, size_t index) {
+    struct namer *namer = context;
+    struct binary *binary = &namer->binaries.items[index];
+    const struct naming_context *where = namer->context;
+    if (!binary->image)
+        return;
+    binary->path = locate_image(where->options, where->capture_folder, binary->image->path);
+    binary->state =
+        locate_judge(binary->path, &namer->capture->native, binary->image, where->ended_ns);
+    if (binary->state <= IMAGE_NEWER)
+        lookups_run(&binary->lookups, binary->path, where->options);
 }
 
-static int largest_first(const void *a, const void *b, void *unused) {
-    (void)unused;
-    const struct lookups *left = &((const struct batch *)a)->lookups;
-    const struct lookups *right = &((const struct batch *)b)->lookups;
-    return left->count != right->count ? ORDER(right->count, left->count)
-                                       : ORDER(left->items, right->items);
-}
-
-static void run_batch(void *batches, size_t index) {
-    struct batch *batch = (struct batch *)batches + index;
-    if (batch->binary->state <= IMAGE_NEWER)
-        lookups_run(&batch->lookups);
-}
-
-static void add_frames(struct namer *namer, const struct batch *batch,
-                       const struct lookup *lookup) {
+static void add_frames(struct namer *namer, struct binary *binary, const struct lookup *lookup) {
     struct catalog *catalog = &namer->capture->catalog;
     id_array *frames = &namer->naming->frames;
-    const char *module = batch->binary->image ? batch->binary->image->path : "";
+    const char *module = binary->image ? binary->image->path : "";
     struct frame frame = {.module = names_intern(&catalog->names, module),
                           .file = names_intern(&catalog->names, lookup->file ? lookup->file : ""),
                           .line = lookup->line,
                           .kind = FRAME_NATIVE};
-    const struct scope *scopes = batch->lookups.scopes.items;
+    const struct scope *scopes = binary->lookups.scopes.items;
     struct frame_run run = {(uint32_t)frames->count, lookup->scope == 0};
     for (uint32_t at = lookup->scope; at; at = scopes[at].outer)
         run.count++;
@@ -102,7 +70,7 @@ static void add_frames(struct namer *namer, const struct batch *batch,
         frame.file =
             names_intern(&catalog->names, scopes[at].call_file ? scopes[at].call_file : "");
         frame.line = scopes[at].call_line;
-        batch->binary->has_names = true;
+        binary->has_names = true;
     }
 }
 
@@ -112,8 +80,8 @@ static void report_state(struct namer *namer, enum image_state state, const char
     fact_list *facts = &namer->capture->facts;
     g_autoptr(GString) list = g_string_new(NULL);
     size_t count = 0;
-    for (size_t i = 0; i < namer->binary_count; i++) {
-        const struct binary *binary = &namer->binaries[i];
+    for (size_t i = 0; i < namer->binaries.count; i++) {
+        const struct binary *binary = &namer->binaries.items[i];
         if (!binary->image || binary->state != state || (state == IMAGE_GOOD && binary->has_names))
             continue;
         facts_add(facts, fact, "%s", binary->image->path);
@@ -147,8 +115,7 @@ void naming_run(struct naming *naming, struct capture *capture, const struct spa
     struct namer namer = {.naming = naming,
                           .capture = capture,
                           .context = context,
-                          .items = memory_new(struct lookup, count),
-                          .binaries = memory_new(struct binary, spaces->binaries.count + 1)};
+                          .items = memory_new(struct lookup, count)};
     for (uint32_t i = 0; i < count; i++)
         array_push(&namer.order, i);
     array_sort(&namer.order, compare_places, (void *)places);
@@ -156,26 +123,24 @@ void naming_run(struct naming *naming, struct capture *capture, const struct spa
         uint64_t binary = places[namer.order.items[first]].binary;
         for (; end < count && places[namer.order.items[end]].binary == binary; end++)
             namer.items[end].address = places[namer.order.items[end]].offset;
-        add_binary(&namer,
-                   binary == NO_BINARY
-                       ? NULL
-                       : &capture->native.images.items[spaces->binaries.items[binary]],
-                   namer.items + first, end - first);
+        struct binary found = {.state = IMAGE_MISSING,
+                               .lookups = {.items = namer.items + first, .count = end - first}};
+        if (binary != NO_BINARY)
+            found.image = &capture->native.images.items[spaces->binaries.items[binary]];
+        array_push(&namer.binaries, found);
     }
-    array_sort(&namer.batches, largest_first, NULL);
-    parallel_for(namer.batches.count, run_batch, namer.batches.items);
-    for (size_t i = 0; i < namer.batches.count; i++) {
-        struct batch *batch = &namer.batches.items[i];
-        for (size_t j = 0; j < batch->lookups.count; j++)
-            add_frames(&namer, batch, &batch->lookups.items[j]);
-        lookups_free(&batch->lookups);
+    parallel_for(namer.binaries.count, name_binary, &namer);
+    for (size_t i = 0; i < namer.binaries.count; i++) {
+        struct binary *binary = &namer.binaries.items[i];
+        for (size_t j = 0; j < binary->lookups.count; j++)
+            add_frames(&namer, binary, &binary->lookups.items[j]);
+        lookups_free(&binary->lookups);
     }
     report(&namer);
-    for (size_t i = 0; i < namer.binary_count; i++)
-        g_free(namer.binaries[i].path);
-    array_free(&namer.batches);
+    for (size_t i = 0; i < namer.binaries.count; i++)
+        g_free(namer.binaries.items[i].path);
+    array_free(&namer.binaries);
     array_free(&namer.order);
-    g_free(namer.binaries);
     g_free(namer.items);
 }
 

@@ -98,8 +98,12 @@ static void assert_matches(char *owned, const char *pattern) {
 }
 
 TEST(calls_and_inlined_calls_have_their_lines_in_every_kind_of_dwarf) {
-    const char *const builds[] = {BUILD "-gdwarf-4", BUILD "-gdwarf-5", BUILD "-g -flto",
+    const char *const builds[] = {BUILD "-gdwarf-4",
+                                  BUILD "-gdwarf-5",
+                                  BUILD "-g -flto",
                                   BUILD "-g -gz=zlib",
+                                  BUILD "-g -gz=zlib-gnu",
+                                  BUILD "-g -gdwarf64",
                                   BUILD "-g && objcopy -R .debug_aranges lib.so"};
     for (size_t i = 0; i < G_N_ELEMENTS(builds); i++) {
         assert_owned_string(names(builds[i], "chain", ""), CHAIN);

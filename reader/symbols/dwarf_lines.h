@@ -1,0 +1,47 @@
+/* A unit's DWARF line table (versions 2 to 5), run once for addresses that are known beforehand.
+ *
+ * libdw builds and sorts the whole table even to name one file. After link-time optimisation an
+ * interpreter is a single unit of a million rows, and that costs more than the rest of a report. */
+#pragma once
+
+#include "reader/symbols/lookup.h"
+
+#include <elfutils/libdw.h>
+
+struct section {
+    const uint8_t *at, *end;
+};
+
+struct line_sections {
+    struct section lines, line_strings, strings;
+};
+
+struct line_file {
+    const char *name;
+    uint64_t folder;
+    const char *path; /* once it has been asked for; belongs to the lookups */
+};
+
+typedef ARRAY(struct line_file) line_files;
+
+struct line_table {
+    struct lookups *lookups;
+    const char *unit_folder;
+    line_files folders, files;
+    struct section program; /* empty if the header is unusable */
+    const uint8_t *operand_counts;
+    uint8_t instruction_size, line_range, opcode_base;
+    int8_t line_base;
+};
+
+struct line_sections line_sections_find(Dwarf *dwarf);
+
+void line_table_open(struct line_table *table, const struct line_sections *sections,
+                     Dwarf_Die *unit, struct lookups *lookups);
+void line_table_close(struct line_table *table);
+
+/* NULL if there is no such file. */
+const char *line_table_path(struct line_table *table, uint64_t file);
+
+/* Gives a file and a line to each lookup that the table covers. */
+void line_table_run(struct line_table *table, uint64_t bias);
