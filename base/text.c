@@ -72,6 +72,25 @@ char *text_fit(const char *text, size_t width, enum text_cut cut) {
     return g_strdup_printf("%.*s%s", (int)(at - printable), printable, mark);
 }
 
+char **text_wrap(const char *text, size_t width) {
+    g_autofree char *printable = g_strchomp(text_printable(text));
+    GPtrArray *lines = g_ptr_array_new();
+    const char *start = printable;
+    do {
+        const char *at = start, *space = NULL;
+        for (size_t used = 0; *at && (at == start || used + width_at(at) <= width);) {
+            used += width_at(at);
+            at = g_utf8_next_char(at);
+            space = *at == ' ' ? at : space;
+        }
+        const char *end = *at && space ? space : at;
+        g_ptr_array_add(lines, g_strndup(start, (size_t)(end - start)));
+        start = end + strspn(end, " ");
+    } while (*start);
+    g_ptr_array_add(lines, NULL);
+    return (char **)g_ptr_array_free(lines, FALSE);
+}
+
 const char *text_basename(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

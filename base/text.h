@@ -22,5 +22,9 @@ enum text_cut { TEXT_KEEP_START, TEXT_KEEP_END };
 /* A printable copy of at most `width` columns, with ".." where it was cut. */
 MUST_CHECK char *text_fit(const char *text, size_t width, enum text_cut cut);
 
+/* Printable lines of at most `width` columns, broken at spaces where there are any. Release the
+ * list with g_strfreev(). */
+MUST_CHECK char **text_wrap(const char *text, size_t width);
+
 /* The part after the last slash; points into `path`. */
 const char *text_basename(const char *path);

@@ -12,17 +12,18 @@ enum status {
 
 struct command {
     const char *name, *operands;
-    const char *summary;     /* a line */
-    const char *description; /* paragraphs, already wrapped */
-    const char *examples;    /* lines */
-    const struct option_use *options;
+    const char *summary;                       /* a line */
+    const char *description;                   /* paragraphs, already wrapped */
+    const char *examples;                      /* lines */
+    const struct option_group *const *options; /* ends with NULL */
     size_t settings_size;
     /* Returns the exit status. It leaves the error's message empty unless there is one to show. */
     int (*run)(void *settings, const text_array *operands, struct error *err);
 };
 
-extern const struct command flamegraph_command, leaks_command, transform_command, info_command,
-    ingest_command, sql_command, parse_command, help_command;
+extern const struct command flamegraph_command, leaks_command, summary_command, tree_command,
+    stats_command, diff_command, transform_command, info_command, ingest_command, sql_command,
+    parse_command, help_command;
 
 extern const struct command *const commands[]; /* ends with NULL */
 

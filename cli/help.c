@@ -37,11 +37,11 @@ void help_print_command(const struct command *command, FILE *out) {
     for (char **example = examples; *example; example++)
         fprintf(out, "  %s\n", *example);
     const char *title = "";
-    for (const struct option_use *use = command->options; use->group; use++) {
-        if (!g_str_equal(title, use->group->title))
-            fprintf(out, "\n%s:\n", use->group->title);
-        title = use->group->title;
-        for (const struct option_spec *spec = use->group->specs; spec->name; spec++)
+    for (const struct option_group *const *group = command->options; *group; group++) {
+        if (!g_str_equal(title, (*group)->title))
+            fprintf(out, "\n%s:\n", (*group)->title);
+        title = (*group)->title;
+        for (const struct option_spec *spec = (*group)->specs; spec->name; spec++)
             print_option(spec, out);
     }
 }

@@ -1,6 +1,7 @@
 #include "cli/inputs.h"
 
 #include "aggregate/ingest.h"
+#include "base/quantity.h"
 #include "base/text.h"
 
 #include <sys/stat.h>
@@ -68,12 +69,12 @@ void inputs_free(struct inputs *inputs) {
     g_clear_pointer(&inputs->found, g_free);
 }
 
-bool inputs_protect(const struct inputs *inputs, const char *path, struct error *err) {
+bool inputs_protect(const text_array *inputs, const char *path, struct error *err) {
     struct stat output, input;
     if (g_str_equal(path, "-") || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
         return true;
-    for (size_t i = 0; i < inputs->paths.count; i++) {
-        const char *name = inputs->paths.items[i];
+    for (size_t i = 0; i < inputs->count; i++) {
+        const char *name = inputs->items[i];
         if ((g_str_equal(name, "-") ? fstat(STDIN_FILENO, &input) : stat(name, &input)) == 0 &&
             input.st_dev == output.st_dev && input.st_ino == output.st_ino)
             return error_set(err, "%s: is an input, and will not be overwritten", path);
@@ -93,4 +94,18 @@ char *inputs_report_path(const struct inputs *inputs, const char *kind, const ch
     int stem = (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name));
     return g_strdup_printf("%stracekit-%s-%.*s.%s", access(folder, W_OK) == 0 ? folder : "", kind,
                            stem, name, extension);
+}
+
+char *inputs_mention_children(const text_array *inputs) {
+    const char *parent = inputs->items[0], *name = text_basename(parent);
+    g_autofree char *folder = g_path_get_dirname(parent);
+    g_autoptr(GDir) listing = inputs->count == 1 ? g_dir_open(folder, 0, NULL) : NULL;
+    size_t count = 0, length = strlen(name);
+    for (const char *other; listing && (other = g_dir_read_name(listing));)
+        count += g_str_has_prefix(other, name) && other[length] == '.' &&
+                 g_ascii_string_to_unsigned(other + length + 1, 10, 1, INT32_MAX, NULL, NULL);
+    return count ? g_strdup_printf(
+                       "%s has %s of forked processes beside it; to read all, name %s %s.*", parent,
+                       quantity_counted((int64_t)count, "capture").text, parent, parent)
+                 : NULL;
 }

@@ -15,9 +15,13 @@ MUST_CHECK bool inputs_find(struct inputs *inputs, const text_array *operands, s
 void inputs_free(struct inputs *inputs);
 
 /* Fails if `path` is one of the inputs, which no flag may overwrite. */
-MUST_CHECK bool inputs_protect(const struct inputs *inputs, const char *path, struct error *err);
+MUST_CHECK bool inputs_protect(const text_array *inputs, const char *path, struct error *err);
 
 /* Where a report on the first input goes by default, as memray would name it: beside the capture
  * (here, if that folder is read-only), as tracekit-KIND-STEM.EXTENSION. */
 MUST_CHECK char *inputs_report_path(const struct inputs *inputs, const char *kind,
                                     const char *extension, bool keeps_suffix);
+
+/* If a capture is read alone, and those of its forked children lie beside it, says so; else NULL.
+ */
+MUST_CHECK char *inputs_mention_children(const text_array *inputs);

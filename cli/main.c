@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "cli/help.h"
 
+#include <locale.h>
 #include <malloc.h>
 #include <signal.h>
 #include <sqlite3.h>
@@ -20,6 +21,7 @@ static void prepare_process(void) {
             sigaction(fatal[i], &action, NULL);
     }
     signal(SIGXFSZ, SIG_IGN); /* a size limit is then an error like a full disk */
+    setlocale(LC_CTYPE, "");
     atexit(scratch_remove_all);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     /* Large arrays go back to the system when they are freed, instead of fragmenting the heap. */

@@ -16,12 +16,12 @@ struct bound_option {
 
 typedef ARRAY(struct bound_option) bound_options;
 
-static bound_options bind(const struct option_use *uses, void *settings) {
+static bound_options bind(const struct option_group *const *groups, void *settings) {
     bound_options bound = {0};
-    for (; uses->group; uses++)
-        for (const struct option_spec *spec = uses->group->specs; spec->name; spec++)
+    for (; *groups; groups++)
+        for (const struct option_spec *spec = (*groups)->specs; spec->name; spec++)
             array_push(&bound,
-                       (struct bound_option){spec, (char *)settings + uses->offset + spec->offset,
+                       (struct bound_option){spec, (char *)settings + spec->offset,
                                              spec->letter ? spec->letter
                                                           : FIRST_LONG_CODE + (int)bound.count});
     return bound;
@@ -117,9 +117,9 @@ static bool run_getopt(const bound_options *bound, int argc, char **argv, bool *
     return true;
 }
 
-bool options_parse(const struct option_use *uses, int argc, char **argv, void *settings,
+bool options_parse(const struct option_group *const *groups, int argc, char **argv, void *settings,
                    struct parsed_options *parsed, struct error *err) {
-    bound_options bound = bind(uses, settings);
+    bound_options bound = bind(groups, settings);
     for (size_t i = 0; i < bound.count; i++)
         if (holds_number(bound.items[i].spec->type))
             *(int64_t *)bound.items[i].field = OPTION_UNSET;
@@ -130,8 +130,8 @@ bool options_parse(const struct option_use *uses, int argc, char **argv, void *s
     return ok;
 }
 
-void options_free(const struct option_use *uses, void *settings) {
-    bound_options bound = bind(uses, settings);
+void options_free(const struct option_group *const *groups, void *settings) {
+    bound_options bound = bind(groups, settings);
     for (size_t i = 0; i < bound.count; i++)
         if (bound.items[i].spec->type == OPTION_TEXTS)
             array_free((text_array *)bound.items[i].field);

@@ -21,7 +21,7 @@ struct option_spec {
     const char *name;
     char letter;
     enum option_type type;
-    size_t offset;        /* of its field in the group's settings */
+    size_t offset;        /* of its field in the command's settings */
     const char *argument; /* its name in help, or NULL; a "DIR" must exist */
     const char *help;
     const char *const *choices; /* ends with NULL; may also restrict OPTION_TEXTS */
@@ -33,19 +33,17 @@ struct option_group {
     const struct option_spec *specs; /* ends with a row without a name */
 };
 
-/* A group as one command uses it. A list of these ends with one without a group. */
-struct option_use {
-    const struct option_group *group;
-    size_t offset; /* of the group's settings in the command's */
-};
-
 struct parsed_options {
     text_array operands;
     bool wants_help;
 };
 
-/* Fills `settings`, which starts zeroed. argv[0] is the command's name. */
-MUST_CHECK bool options_parse(const struct option_use *uses, int argc, char **argv, void *settings,
-                              struct parsed_options *parsed, struct error *err);
+static inline int64_t option_or(int64_t value, int64_t usual) {
+    return value == OPTION_UNSET ? usual : value;
+}
 
-void options_free(const struct option_use *uses, void *settings);
+/* Fills `settings`, which starts zeroed. `groups` ends with NULL. argv[0] is the command's name. */
+MUST_CHECK bool options_parse(const struct option_group *const *groups, int argc, char **argv,
+                              void *settings, struct parsed_options *parsed, struct error *err);
+
+void options_free(const struct option_group *const *groups, void *settings);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "render/notices.h"
+#include "render/text/gates.h"
 
 #include <sys/resource.h>
 
@@ -15,10 +16,12 @@ static void allow_many_files(void) {
     }
 }
 
-bool report_load(struct analysis *analysis, const text_array *paths,
-                 const struct analysis_options *options, struct error *err) {
+static bool load(struct analysis *analysis, const text_array *paths,
+                 const struct analysis_options *options, const struct report_plan *plan,
+                 struct error *err) {
+    if (plan->observer)
+        return analysis_open(analysis, paths, options, plan->observer, err);
     struct progress_bar bar;
-    allow_many_files();
     bool ok = analysis_open(analysis, paths, options, progress_bar_start(&bar), err);
     progress_bar_erase(&bar);
     if (!ok)
@@ -26,39 +29,73 @@ bool report_load(struct analysis *analysis, const text_array *paths,
     g_auto(GStrv) notices = notices_list(&analysis->profile);
     for (char **notice = notices; *notice; notice++)
         text_print_line(stderr, "tracekit: warning: %s", *notice);
+    g_autofree char *children = inputs_mention_children(paths);
+    if (children)
+        text_print_line(stderr, "tracekit: note: %s", children);
     return true;
 }
 
-static bool open_output(struct report *report, const struct output_settings *settings,
+static bool load_baseline(struct report *report, const struct report_settings *settings,
+                          const struct report_plan *plan, struct error *err) {
+    const struct metric *metric = report->analysis.selection.metric;
+    struct analysis_options options = settings->analysis.options;
+    options.selection.metric = metric->name;
+    options.selection.filter.processes.count = 0; /* another run has other pids */
+    report->has_baseline = true;
+    return load(&report->baseline, &settings->baselines, &options, plan, err) &&
+           (g_str_equal(report->baseline.selection.metric->unit, metric->unit) ||
+            error_set(err, "%s: its %s is not in %s", settings->baselines.items[0], metric->name,
+                      metric->unit));
+}
+
+static bool open_output(struct report *report, const struct report_settings *settings,
                         const struct report_plan *plan, struct error *err) {
     g_autofree char *usual = plan->kind ? inputs_report_path(&report->inputs, plan->kind,
                                                              plan->extension, plan->keeps_suffix)
                                         : g_strdup("-");
-    const char *path = settings->path ? settings->path : usual;
-    return inputs_protect(&report->inputs, path, err) &&
-           output_open(&report->output, path, settings->force, err);
+    const char *path = settings->output.path ? settings->output.path : usual;
+    return inputs_protect(&report->inputs.paths, path, err) &&
+           inputs_protect(&settings->baselines, path, err) &&
+           output_open(&report->output, path, settings->output.force, err);
 }
 
 bool report_begin(struct report *report, struct report_settings *settings,
                   const text_array *operands, const struct report_plan *plan, struct error *err) {
-    *report = (struct report){0};
-    settings->analysis.selects = !plan->without_selection;
-    return settings_choose_metric(&settings->analysis, plan->metric, err) &&
+    *report = (struct report){.gates.allow_doubt = settings->allow_incomplete};
+    allow_many_files();
+    return settings_choose_metric(&settings->analysis, !plan->without_selection, plan->metrics,
+                                  err) &&
            inputs_find(&report->inputs, operands, plan->first_input, err) &&
-           open_output(report, &settings->output, plan, err) &&
-           report_load(&report->analysis, &report->inputs.paths, &settings->analysis.options, err);
+           open_output(report, settings, plan, err) &&
+           load(&report->analysis, &report->inputs.paths, &settings->analysis.options, plan, err) &&
+           (!settings->baselines.count || load_baseline(report, settings, plan, err));
+}
+
+static enum status conclude(const struct report *report) {
+    if (output_is_file(&report->output))
+        text_print_line(stdout, "Wrote %s", report->output.path);
+    fflush(stdout);
+    for (size_t i = 0; i < report->gates.list.count; i++) {
+        g_autofree char *sentence = gate_sentence(&report->gates.list.items[i]);
+        text_print_line(stderr, "tracekit: %s", sentence);
+    }
+    if (report->gates.worst == GATE_FAILED)
+        return STATUS_GATE_FAILED;
+    bool damaged = profile_ending(&report->analysis.profile) == ENDING_DAMAGED ||
+                   profile_ending(&report->baseline.profile) == ENDING_DAMAGED;
+    return report->gates.worst == GATE_UNJUDGED || (damaged && !report->gates.allow_doubt)
+               ? STATUS_PARTIAL
+               : STATUS_DONE;
 }
 
 enum status report_finish(struct report *report, bool ok, struct error *err) {
-    const struct profile *profile = &report->analysis.profile;
-    ok = ok && profile_check(profile, err) && output_commit(&report->output, err);
-    if (ok && output_is_file(&report->output))
-        text_print_line(stdout, "Wrote %s", report->output.path);
-    bool damaged = profile_ending(profile) == ENDING_DAMAGED;
+    ok = ok && profile_check(&report->analysis.profile, err) &&
+         profile_check(&report->baseline.profile, err) && output_commit(&report->output, err);
+    enum status status = ok ? conclude(report) : STATUS_ERROR;
     output_close(&report->output);
+    analysis_close(&report->baseline);
     analysis_close(&report->analysis);
     inputs_free(&report->inputs);
-    if (!ok)
-        return STATUS_ERROR;
-    return damaged ? STATUS_PARTIAL : STATUS_DONE;
+    array_free(&report->gates.list);
+    return status;
 }

@@ -1,15 +1,15 @@
 #include "cli/settings.h"
 
-#define FIELD(member) offsetof(struct analysis_settings, member)
-#define FILTER(member) FIELD(options.selection.filter.member)
+#define FIELD(member) offsetof(struct report_settings, member)
+#define OPTION(member) FIELD(analysis.options.member)
+#define FILTER(member) OPTION(selection.filter.member)
 
 const struct option_group output_options = {
     "Output",
     (const struct option_spec[]){
-        {"output", 'o', OPTION_TEXT, offsetof(struct output_settings, path), "PATH",
+        {"output", 'o', OPTION_TEXT, FIELD(output.path), "PATH",
          .help = "Write to this file; - is standard output"},
-        {"force", 'f', OPTION_FLAG, offsetof(struct output_settings, force),
-         .help = "Replace the file if it exists"},
+        {"force", 'f', OPTION_FLAG, FIELD(output.force), .help = "Replace the file if it exists"},
         {0},
     },
 };
@@ -17,7 +17,7 @@ const struct option_group output_options = {
 const struct option_group json_option = {
     "Output",
     (const struct option_spec[]){
-        {"json", 0, OPTION_FLAG, offsetof(struct output_settings, json), .help = "Write JSON"},
+        {"json", 0, OPTION_FLAG, FIELD(output.json), .help = "Write JSON"},
         {0},
     },
 };
@@ -25,20 +25,20 @@ const struct option_group json_option = {
 const struct option_group store_options = {
     "Reading",
     (const struct option_spec[]){
-        {"max-memory-records", 0, OPTION_COUNT, FIELD(options.cache.ingest.most_snapshots), "N",
+        {"max-memory-records", 0, OPTION_COUNT, OPTION(cache.ingest.most_snapshots), "N",
          .help = "Keep at most N snapshots (default 10000)", .least = 1, .most = INT32_MAX},
         {"temporary-allocation-threshold", 0, OPTION_COUNT,
-         FIELD(options.cache.ingest.temporary_threshold), "N",
+         OPTION(cache.ingest.temporary_threshold), "N",
          .help = "Count an allocation as temporary if at most N others come before it is freed "
                  "(default 1). In a report, selects the metric `temporary`",
          .most = INGEST_MOST_THRESHOLD},
-        {"sysroot", 0, OPTION_TEXT, FIELD(options.cache.ingest.symbols.sysroot), "DIR",
+        {"sysroot", 0, OPTION_TEXT, OPTION(cache.ingest.symbols.sysroot), "DIR",
          .help = "Look for the program's binaries below DIR, such as a container's root"},
-        {"debug-dir", 0, OPTION_TEXTS, FIELD(options.cache.ingest.symbols.debug_dirs), "DIR",
+        {"debug-dir", 0, OPTION_TEXTS, OPTION(cache.ingest.symbols.debug_dirs), "DIR",
          .help = "Also look in DIR for debug files and missing binaries"},
-        {"debuginfod", 0, OPTION_FLAG, FIELD(options.cache.ingest.symbols.debuginfod),
+        {"debuginfod", 0, OPTION_FLAG, OPTION(cache.ingest.symbols.debuginfod),
          .help = "Fetch debug files from the servers in $DEBUGINFOD_URLS"},
-        {"no-store", 0, OPTION_FLAG, FIELD(options.cache.no_store),
+        {"no-store", 0, OPTION_FLAG, OPTION(cache.no_store),
          .help = "Neither use nor leave a store in .tracekit-cache"},
         {0},
     },
@@ -47,20 +47,20 @@ const struct option_group store_options = {
 const struct option_group selection_options = {
     "Selection",
     (const struct option_spec[]){
-        {"metric", 0, OPTION_TEXT, FIELD(options.selection.metric), "NAME",
+        {"metric", 0, OPTION_TEXT, OPTION(selection.metric), "NAME",
          .help = "peak, leaks, growth, allocated or temporary; `tracekit info` lists a "
                  "profile's own"},
-        {"leaks", 0, OPTION_FLAG, FIELD(leaks), .help = "The same as --metric leaks"},
-        {"temporary-allocations", 0, OPTION_FLAG, FIELD(temporary),
+        {"leaks", 0, OPTION_FLAG, FIELD(analysis.leaks), .help = "The same as --metric leaks"},
+        {"temporary-allocations", 0, OPTION_FLAG, FIELD(analysis.temporary),
          .help = "The same as --metric temporary"},
-        {"from", 0, OPTION_TIME, FIELD(options.selection.from_ns), "TIME",
+        {"from", 0, OPTION_TIME, OPTION(selection.from_ns), "TIME",
          .help = "Begin at this time, such as 1.5s or 2m"},
-        {"to", 0, OPTION_TIME, FIELD(options.selection.to_ns), "TIME", .help = "End at this time"},
-        {"snapshots", 0, OPTION_TEXT, FIELD(options.selection.snapshots), "A:B",
+        {"to", 0, OPTION_TIME, OPTION(selection.to_ns), "TIME", .help = "End at this time"},
+        {"snapshots", 0, OPTION_TEXT, OPTION(selection.snapshots), "A:B",
          .help = "The range by epoch number, both ends included"},
         {"process", 0, OPTION_TEXTS, FILTER(processes), "PID", .help = "Only this process"},
         {"thread", 0, OPTION_TEXTS, FILTER(threads), "ID|NAME", .help = "Only this thread"},
-        {"split-threads", 0, OPTION_FLAG, FIELD(options.split_threads),
+        {"split-threads", 0, OPTION_FLAG, OPTION(split_threads),
          .help = "Keep each thread's stacks apart"},
         {"allocator", 0, OPTION_TEXTS, FILTER(allocators), "KIND",
          .help = "Only malloc, mmap or pymalloc", .choices = allocator_family_names},
@@ -69,25 +69,65 @@ const struct option_group selection_options = {
         {"focus", 0, OPTION_TEXT, FILTER(focus), "REGEX",
          .help = "Only stacks with a function or file that matches"},
         {"ignore", 0, OPTION_TEXT, FILTER(ignore), "REGEX", .help = "Leave such stacks out"},
-        {"hide", 0, OPTION_TEXT, FIELD(options.hide), "REGEX",
+        {"hide", 0, OPTION_TEXT, OPTION(hide), "REGEX",
          .help = "Leave such frames out, and keep their bytes"},
-        {"all-frames", 0, OPTION_FLAG, FIELD(options.all_frames),
+        {"all-frames", 0, OPTION_FLAG, OPTION(all_frames),
          .help = "Show the frames of the interpreter, the import system and the profiler"},
-        {"mine", 0, OPTION_TEXTS, FIELD(options.mine), "PATH",
+        {"mine", 0, OPTION_TEXTS, OPTION(mine), "PATH",
          .help = "Treat only code under this path as your own"},
         {0},
     },
 };
 
-bool settings_choose_metric(struct analysis_settings *settings, const char *usual,
-                            struct error *err) {
+const struct option_group source_options = {
+    "Report",
+    (const struct option_spec[]){
+        {"no-source", 0, OPTION_FLAG, FIELD(source.none), .help = "Read no source file"},
+        {"confidential-files", 0, OPTION_CHOICE, FIELD(source.policy), "WHICH",
+         .help = "Files not to read source from: default (all but those that end in .py, are "
+                 "executable or are world-readable), all or none",
+         .choices = source_policy_names},
+        {0},
+    },
+};
+
+const struct option_group baseline_option = {
+    "Report",
+    (const struct option_spec[]){
+        {"baseline", 0, OPTION_TEXTS, FIELD(baselines), "FILE",
+         .help = "Compare with this earlier capture; repeat it for several processes"},
+        {0},
+    },
+};
+
+const struct option_group grouping_option = {
+    "Report",
+    (const struct option_spec[]){
+        {"group-by", 0, OPTION_CHOICE, FIELD(grouping), "WHAT",
+         .help = "line, function, file or package", .choices = grouping_names},
+        {0},
+    },
+};
+
+const struct option_group gate_options = {
+    "Gates",
+    (const struct option_spec[]){
+        {"allow-incomplete", 0, OPTION_FLAG, FIELD(allow_incomplete),
+         .help = "Let a gate pass on a capture that is incomplete or too short to judge"},
+        {0},
+    },
+};
+
+bool settings_choose_metric(struct analysis_settings *settings, bool selects,
+                            const char *const *preferred, struct error *err) {
     struct selection_options *selection = &settings->options.selection;
-    if (!settings->selects) {
+    selection->preferred = preferred;
+    if (!selects) {
         selection->from_ns = selection->to_ns = OPTION_UNSET;
         return true;
     }
     bool has_threshold = settings->options.cache.ingest.temporary_threshold != OPTION_UNSET;
-    bool temporary = settings->temporary || (has_threshold && !selection->metric && !usual);
+    bool temporary = settings->temporary || (has_threshold && !selection->metric && !preferred);
     const char *implied = settings->leaks ? METRIC_LEAKS : NULL;
     if (temporary && implied)
         return error_set(err, "--leaks and temporary allocations are different metrics; give one");
@@ -95,7 +135,11 @@ bool settings_choose_metric(struct analysis_settings *settings, const char *usua
     if (implied && selection->metric && !g_str_equal(implied, selection->metric))
         return error_set(err, "--metric %s contradicts the flag for %s", selection->metric,
                          implied);
-    if (!selection->metric)
-        selection->metric = implied ? implied : usual;
+    selection->metric = implied ? implied : selection->metric;
     return true;
+}
+
+enum source_policy settings_source_policy(const struct source_settings *settings) {
+    return settings->none ? SOURCE_ALL_CONFIDENTIAL
+                          : (enum source_policy)option_or(settings->policy, SOURCE_DEFAULT);
 }

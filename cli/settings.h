@@ -3,6 +3,7 @@
 
 #include "aggregate/select/analysis.h"
 #include "cli/options.h"
+#include "render/source.h"
 
 struct output_settings {
     const char *path;
@@ -12,14 +13,28 @@ struct output_settings {
 struct analysis_settings {
     struct analysis_options options;
     bool leaks, temporary; /* memray's ways of naming a metric */
-    bool selects;          /* the command has the selection group */
 };
 
-extern const struct option_group output_options;    /* for struct output_settings */
-extern const struct option_group json_option;       /* for struct output_settings */
-extern const struct option_group store_options;     /* for struct analysis_settings */
-extern const struct option_group selection_options; /* for struct analysis_settings */
+struct source_settings {
+    bool none;
+    int64_t policy;
+};
 
-/* Turns memray's flags into a metric; `usual` is the command's own default, or NULL. */
-MUST_CHECK bool settings_choose_metric(struct analysis_settings *settings, const char *usual,
-                                       struct error *err);
+/* A reporting command's settings begin with this. It uses the parts whose groups it lists. */
+struct report_settings {
+    struct analysis_settings analysis;
+    struct output_settings output;
+    struct source_settings source;
+    text_array baselines;
+    int64_t grouping;
+    bool allow_incomplete;
+};
+
+extern const struct option_group output_options, json_option, store_options, selection_options,
+    source_options, baseline_option, grouping_option, gate_options;
+
+/* Turns memray's flags into a metric. `selects` says that the command has the selection group. */
+MUST_CHECK bool settings_choose_metric(struct analysis_settings *settings, bool selects,
+                                       const char *const *preferred, struct error *err);
+
+enum source_policy settings_source_policy(const struct source_settings *settings);

@@ -145,8 +145,7 @@ uint64_t stream_signed_varint(struct stream *stream) {
     return (value >> 1) ^ -(value & 1);
 }
 
-/* The length of the text before `terminator`, or of all that is left if there is none. */
-static size_t length_until(struct stream *stream, int terminator, size_t limit) {
+size_t stream_length_until(struct stream *stream, int terminator, size_t limit) {
     for (size_t searched = 0;;) {
         size_t available = stream_available(stream);
         const uint8_t *found = memchr(stream->at + searched, terminator, available - searched);
@@ -165,7 +164,7 @@ static void copy_out(GString *out, const uint8_t *bytes, size_t count) {
 }
 
 void stream_string(struct stream *stream, GString *out) {
-    size_t length = stream->fault ? 0 : length_until(stream, '\0', LIMIT_STRING_BYTES);
+    size_t length = stream->fault ? 0 : stream_length_until(stream, '\0', LIMIT_STRING_BYTES);
     if (length > LIMIT_STRING_BYTES)
         stream_invalid(stream, "a string is longer than the limit of %s",
                        quantity_size(LIMIT_STRING_BYTES).text);

@@ -104,6 +104,10 @@ uint64_t stream_fixed(struct stream *stream, size_t size);
 uint64_t stream_varint(struct stream *stream);
 uint64_t stream_signed_varint(struct stream *stream);
 
+/* Brings the bytes before `terminator` into the window and gives their number: all that is left if
+ * there is no terminator, or more than `limit` if it is further off than that. */
+size_t stream_length_until(struct stream *stream, int terminator, size_t limit);
+
 /* Each replaces the text of `out`: with a NUL-terminated string, or with `count` bytes. */
 void stream_string(struct stream *stream, GString *out);
 void stream_bytes(struct stream *stream, uint64_t count, GString *out);

@@ -51,6 +51,31 @@ json_t *json_amount(struct amount amount) {
                      (json_int_t)amount.count);
 }
 
+json_t *json_selection(const struct selection *selection, struct amount total) {
+    json_t *report = json_report(selection->profile);
+    json_set_text(report, "metric", selection->metric->name);
+    json_set_text(report, "unit", selection->metric->unit);
+    json_object_set_new(report, "total", json_amount(total));
+    return report;
+}
+
+json_t *json_integers(const int64_t *values, size_t count) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_integer(values[i]));
+    return list;
+}
+
+json_t *json_stack(const struct catalog *catalog, const stack_table *stacks, uint32_t stack) {
+    json_t *list = json_array();
+    id_array path = {0};
+    stacks_unwind(stacks, stack, &path);
+    for (size_t i = 0; i < path.count; i++)
+        json_array_append_new(list, json_frame(catalog, path.items[i]));
+    array_free(&path);
+    return list;
+}
+
 static void dump(FILE *out, json_t *value, size_t flags) {
     json_dumpf(value, out, COMMON_FLAGS | flags);
     json_decref(value);
@@ -65,7 +90,24 @@ void json_write(FILE *out, json_t *value) {
     dump(out, value, JSON_COMPACT);
 }
 
-void json_write_open(FILE *out, json_t *object) {
+struct json_stream json_stream_begin(FILE *out, json_t *head) {
     fputc('{', out);
-    dump(out, object, JSON_COMPACT | JSON_EMBED);
+    dump(out, head, JSON_COMPACT | JSON_EMBED);
+    return (struct json_stream){.out = out};
+}
+
+void json_stream_array(struct json_stream *stream, const char *key) {
+    fprintf(stream->out, "%s,\n\"%s\":[", stream->in_array ? "]" : "", key);
+    *stream = (struct json_stream){.out = stream->out, .in_array = true};
+}
+
+void json_stream_item(struct json_stream *stream, json_t *item) {
+    fputs(stream->has_items ? ",\n" : "\n", stream->out);
+    stream->has_items = true;
+    if (item)
+        json_write(stream->out, item);
+}
+
+void json_stream_end(struct json_stream *stream) {
+    fputs(stream->in_array ? "]}\n" : "}\n", stream->out);
 }

@@ -88,6 +88,28 @@ static void run(struct jobs *jobs, const struct loading_observer *observer) {
     sem_destroy(&jobs->finished);
 }
 
+/* memray names a child's capture after its parent's, with the child's pid added. A child leaves
+ * through _exit() and writes no trailer, so it is complete if its parent is. */
+static void find_fork_children(struct profile *profile) {
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        struct process *process = profile->processes.items[i];
+        g_hash_table_insert(by_name, (void *)facts_text(process->facts, FACT_CAPTURE_NAME),
+                            process);
+    }
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        struct process *child = profile->processes.items[i];
+        const char *name = facts_text(child->facts, FACT_CAPTURE_NAME), *dot = strrchr(name, '.');
+        if (!dot || !child->pid || !g_str_equal(dot + 1, facts_text(child->facts, FACT_PID)))
+            continue;
+        g_autofree char *parent_name = g_strndup(name, (size_t)(dot - name));
+        const struct process *parent = g_hash_table_lookup(by_name, parent_name);
+        child->is_fork_child = parent != NULL;
+        if (parent && parent->ending == ENDING_COMPLETE && child->ending == ENDING_KILLED)
+            child->ending = ENDING_COMPLETE;
+    }
+}
+
 bool profile_open(struct profile *profile, const text_array *paths,
                   const struct cache_options *options, const struct loading_observer *observer,
                   struct error *err) {
@@ -105,7 +127,9 @@ bool profile_open(struct profile *profile, const text_array *paths,
         store_close(&job->store);
     }
     g_free(jobs.items);
-    if (ok)
+    if (ok) {
+        find_fork_children(profile);
         ticks_build(profile);
+    }
     return ok;
 }

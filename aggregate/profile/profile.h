@@ -32,6 +32,7 @@ struct process {
     int64_t pid, peak_bytes, leaked_bytes;
     int64_t offset_ns, duration_ns; /* on the profile's clock */
     bool traces_heap;               /* it has the heap's changes by site and epoch */
+    bool is_fork_child;             /* of another process in the profile */
     ARRAY(struct process_metric) metrics;
     uint32_t first_site, site_count;
     epoch_array epochs;

@@ -25,3 +25,12 @@ struct amount *analysis_amounts(const struct analysis *analysis, const char *met
     selection.metric = profile_metric(&analysis->profile, metric);
     return selection.metric ? selection_amounts(&selection) : NULL;
 }
+
+struct amount *analysis_outline(struct analysis *analysis, enum grouping grouping,
+                                struct outline *outline) {
+    struct outline_options options = analysis->outline;
+    options.grouping = grouping;
+    outline_init(outline, &analysis->traits, &options);
+    g_autofree struct amount *by_site = selection_amounts(&analysis->selection);
+    return outline_amounts(outline, by_site);
+}

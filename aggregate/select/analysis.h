@@ -22,7 +22,7 @@ struct analysis {
     struct outline_options outline; /* by line; a report may change a copy */
 };
 
-/* `options` must outlive the analysis, which must be closed even if this fails. */
+/* What `options` points at must outlive the analysis, which must be closed even if this fails. */
 MUST_CHECK bool analysis_open(struct analysis *analysis, const text_array *paths,
                               const struct analysis_options *options,
                               const struct loading_observer *observer, struct error *err);
@@ -30,3 +30,7 @@ void analysis_close(struct analysis *analysis);
 
 /* The amounts by site of another metric, under the same range and filter; NULL if there is none. */
 MUST_CHECK struct amount *analysis_amounts(const struct analysis *analysis, const char *metric);
+
+/* Makes an outline of the selection, and returns the own amounts of its stacks. */
+MUST_CHECK struct amount *analysis_outline(struct analysis *analysis, enum grouping grouping,
+                                           struct outline *outline);

@@ -105,12 +105,12 @@ static bool is_named(const char *path, const char *named) {
 
 struct path_class paths_classify(const struct paths *paths, const char *path) {
     struct path_class class = classify_by_layout(paths, path);
-    if (!paths->mine || paths->mine->count == 0)
+    if (paths->mine.count == 0)
         return class;
     if (class.origin == ORIGIN_MINE)
         class.origin = ORIGIN_PACKAGE;
-    for (size_t i = 0; i < paths->mine->count; i++)
-        if (is_named(path, paths->mine->items[i]))
+    for (size_t i = 0; i < paths->mine.count; i++)
+        if (is_named(path, paths->mine.items[i]))
             class.origin = ORIGIN_MINE;
     return class;
 }
@@ -150,7 +150,7 @@ static void find_project(struct paths *paths, const struct catalog *catalog) {
 }
 
 void paths_init(struct paths *paths, const struct profile *profile, const text_array *mine) {
-    *paths = (struct paths){.mine = mine, .installations = g_ptr_array_new_with_free_func(g_free)};
+    *paths = (struct paths){.mine = *mine, .installations = g_ptr_array_new_with_free_func(g_free)};
     for (size_t i = 0; i < profile->processes.count; i++) {
         const fact_list *facts = profile->processes.items[i]->facts;
         const char *folder;

@@ -14,7 +14,7 @@ enum origin {
 extern const char *const origin_names[ORIGINS];
 
 struct paths {
-    const text_array *mine; /* folders or files that the user named; borrowed */
+    text_array mine; /* folders or files that the user named; its items are borrowed */
     text_array stdlibs, site_packages;
     GPtrArray *installations; /* prefixes under which an interpreter was found */
     char *project;            /* the folder that all the user's files share, with its slash */

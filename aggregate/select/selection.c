@@ -49,6 +49,13 @@ bool selection_build(struct selection *selection, const struct profile *profile,
     *selection = (struct selection){.profile = profile, .range = ticks_all(profile)};
     selection->metric = options->metric ? profile_metric(profile, options->metric)
                                         : profile_default_metric(profile);
+    for (const char *const *name = options->metric ? NULL : options->preferred; name && *name;
+         name++) {
+        if (profile_metric(profile, *name)) {
+            selection->metric = profile_metric(profile, *name);
+            break;
+        }
+    }
     if (!selection->metric)
         return no_such_metric(profile, options->metric, err);
     bool timed = options->from_ns >= 0 || options->to_ns >= 0;

@@ -9,6 +9,7 @@
 /* As the user typed them; NULL or a negative number where nothing was. */
 struct selection_options {
     const char *metric, *snapshots;
+    const char *const *preferred; /* metrics to try if none is named; ends with NULL */
     int64_t from_ns, to_ns;
     struct filter_options filter;
 };

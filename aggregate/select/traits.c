@@ -28,30 +28,24 @@ static bool is_in_interpreter(const char *file, const char *module) {
            has_any(file, folders, false);
 }
 
-/* The part of CPython that only gets from one call to the next. */
+/* The part of CPython that only gets from one call to the next, or passes an allocation on. */
 static bool is_call_machinery(const char *function, const char *file) {
-    static const char *const starts[] = {"PyEval", "_Py", "_TAIL_CALL_", 0};
-    static const char *const names[] = {"PyObject_Call",
-                                        "call_function",
-                                        "do_call_core",
-                                        "fast_function",
-                                        "function_call",
-                                        "instance_call",
-                                        "function_code_fastcall",
-                                        "trace_call_function",
-                                        "methoddescr_call",
-                                        "proxy_call",
-                                        "classmethoddescr_call",
-                                        "cmpwrapper_call",
-                                        "slot_tp_call",
-                                        "type_call",
-                                        "instancemethod_call",
-                                        "weakref_call",
-                                        "wrap_call",
-                                        "wrapper_call",
-                                        "wrapperdescr_call",
-                                        "cfunction_call",
-                                        0};
+    static const char *const starts[] = {"PyEval",
+                                         "_Py",
+                                         "_TAIL_CALL_",
+                                         "PyMem_",
+                                         "pymalloc_",
+                                         "PyObject_Call",
+                                         "PyObject_Malloc",
+                                         "PyObject_Realloc",
+                                         "PyType_GenericAlloc",
+                                         0};
+    static const char *const names[] = {
+        "call_function", "do_call_core",           "fast_function",       "function_call",
+        "instance_call", "function_code_fastcall", "trace_call_function", "methoddescr_call",
+        "proxy_call",    "classmethoddescr_call",  "cmpwrapper_call",     "slot_tp_call",
+        "type_call",     "instancemethod_call",    "weakref_call",        "wrap_call",
+        "wrapper_call",  "wrapperdescr_call",      "cfunction_call",      0};
     return strstr(file, "Objects/call.c") || has_any(function, starts, true) ||
            strcasestr(function, "vectorcall") || g_strv_contains(names, function);
 }
@@ -102,7 +96,7 @@ static struct frame_traits work_out(struct traits *traits, uint32_t frame) {
     struct path_class source = paths_classify(&traits->paths, file), owner = source;
     if (*module) {
         struct path_class binary = paths_classify(&traits->paths, module);
-        bool named_as_mine = traits->paths.mine && traits->paths.mine->count;
+        bool named_as_mine = traits->paths.mine.count > 0;
         if (!*file || (binary.origin != ORIGIN_MINE && !named_as_mine))
             owner = binary;
         if (binary.origin != ORIGIN_MINE && source.origin == ORIGIN_MINE)

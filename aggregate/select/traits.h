@@ -20,7 +20,7 @@ struct traits {
     ARRAY(struct frame_traits) by_frame;
 };
 
-/* `mine` is borrowed, and may be NULL. */
+/* The items of `mine` are borrowed. */
 void traits_init(struct traits *traits, struct profile *profile, const text_array *mine);
 void traits_free(struct traits *traits);
 

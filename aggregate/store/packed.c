@@ -127,3 +127,14 @@ void unpacker_close(struct unpacker *unpacker) {
     stmt_finish(&unpacker->query);
     array_free(&unpacker->entries);
 }
+
+size_t packed_count_epochs(struct sql *sql, struct packed_key key, int64_t last_epoch) {
+    struct stmt query =
+        stmt_prepare(sql, "SELECT count(DISTINCT epoch) FROM packed"
+                          " WHERE epoch BETWEEN ?1 AND ?4 AND kind = ?2 AND metric_id = ?3");
+    bind_key(&query, key);
+    stmt_bind_int(&query, last_epoch);
+    size_t count = stmt_next(&query) ? (size_t)stmt_int(&query, 0) : 0;
+    stmt_finish(&query);
+    return count;
+}

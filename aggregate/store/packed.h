@@ -54,3 +54,6 @@ void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key
                    int64_t last_epoch, size_t site_count);
 bool unpacker_next(struct unpacker *unpacker);
 void unpacker_close(struct unpacker *unpacker);
+
+/* In how many of the epochs from key.epoch to `last_epoch` there are entries. */
+size_t packed_count_epochs(struct sql *sql, struct packed_key key, int64_t last_epoch);

@@ -78,18 +78,13 @@ bool store_commit(struct store *store, struct error *err) {
            (!store->scratch.path || scratch_publish(&store->scratch, true, err));
 }
 
-bool store_copy(struct store *store, const char *path, bool replace, struct error *err) {
-    struct scratch scratch = {0};
-    struct sql copy = {0};
-    if (!scratch_open(&scratch, path, err))
-        return false;
-    open_scratch(&copy, &scratch);
+bool store_copy(struct store *store, const struct scratch *scratch, struct error *err) {
+    struct sql copy;
+    open_scratch(&copy, scratch);
     sql_copy(&copy, &store->sql);
     bool ok = sql_check(&copy, err) &&
-              (fsync(scratch.fd) == 0 || error_errno(err, path, "cannot write")) &&
-              scratch_publish(&scratch, replace, err);
+              (fsync(scratch->fd) == 0 || error_errno(err, scratch->target, "cannot write"));
     sql_close(&copy);
-    scratch_close(&scratch);
     return ok;
 }
 

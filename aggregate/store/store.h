@@ -62,8 +62,8 @@ MUST_CHECK bool store_create(struct store *store, const char *path, struct error
 /* Writes the facts, and gives the store its name. It stays open for reading. */
 MUST_CHECK bool store_commit(struct store *store, struct error *err);
 
-/* Writes a copy, flushed to disk, that appears under `path` only when it is whole. */
-MUST_CHECK bool store_copy(struct store *store, const char *path, bool replace, struct error *err);
+/* Fills an empty scratch file with a copy, flushed to disk. */
+MUST_CHECK bool store_copy(struct store *store, const struct scratch *scratch, struct error *err);
 
 MUST_CHECK bool store_open(struct store *store, const char *path, struct error *err);
 

@@ -16,9 +16,8 @@ const struct command flamegraph_command = {
     .summary = "Write the HTML report",
     .description = "Writes one HTML file that opens offline.",
     .examples = "tracekit flamegraph out.bin",
-    .options =
-        (const struct option_use[]){
-            USE_OUTPUT_OPTIONS, USE_SELECTION_OPTIONS, USE_STORE_OPTIONS, {0}},
+    .options = (const struct option_group *const[]){&output_options, &selection_options,
+                                                    &store_options, NULL},
     .settings_size = sizeof(struct report_settings),
     .run = run,
 };

@@ -18,6 +18,6 @@ const struct command help_command = {
     .summary = "List the commands, or explain one",
     .description = "Lists the commands, or gives one's options and examples.",
     .examples = "tracekit help leaks",
-    .options = (const struct option_use[]){{0}},
+    .options = (const struct option_group *const[]){NULL},
     .run = run,
 };

@@ -1,4 +1,4 @@
-#include "render/info.h"
+#include "render/text/info.h"
 
 #include "cli/report.h"
 
@@ -22,7 +22,7 @@ const struct command info_command = {
         "that it offers, and anything that is missing.",
     .examples = "tracekit info out.bin\ntracekit info --json out.bin",
     .options =
-        (const struct option_use[]){USE_JSON_OPTION, USE_OUTPUT_OPTIONS, USE_STORE_OPTIONS, {0}},
+        (const struct option_group *const[]){&json_option, &output_options, &store_options, NULL},
     .settings_size = sizeof(struct report_settings),
     .run = run,
 };

@@ -1,29 +1,138 @@
+#include "render/text/leaks.h"
+
+#include "base/text.h"
 #include "cli/report.h"
-#include "render/leaks_json.h"
 
 struct settings {
     struct report_settings report;
+    bool all, stacks;
+    text_array suppressions;
+    int64_t growth_limit, leaked_limit, peak_limit;
 };
+
+#define FIELD(member) offsetof(struct settings, member)
+
+static const struct option_group own_options = {
+    "Report",
+    (const struct option_spec[]){
+        {"all", 0, OPTION_FLAG, FIELD(all), .help = "List the small sites too"},
+        {"stacks", 0, OPTION_FLAG, FIELD(stacks), .help = "Show each site's stacks"},
+        {"suppressions", 0, OPTION_TEXTS, FIELD(suppressions), "FILE",
+         .help = "Leave out the stacks that this file's leak:PATTERN lines match"},
+        {0},
+    },
+};
+
+static const struct option_group limit_options = {
+    "Gates",
+    (const struct option_spec[]){
+        {"fail-on-growth", 0, OPTION_SIZE, FIELD(growth_limit), "SIZE",
+         .help = "Exit with 1 if the growing sites grew by more than SIZE"},
+        {"fail-on-leaked", 0, OPTION_SIZE, FIELD(leaked_limit), "SIZE",
+         .help = "Exit with 1 if more than SIZE was left at the end"},
+        {"fail-on-peak", 0, OPTION_SIZE, FIELD(peak_limit), "SIZE",
+         .help = "Exit with 1 if the peak was above SIZE"},
+        {0},
+    },
+};
+
+static bool read_suppressions(struct suppressions *suppressions, const text_array *paths,
+                              struct error *err) {
+    for (size_t i = 0; i < paths->count; i++)
+        if (!suppressions_read(suppressions, paths->items[i], err))
+            return false;
+    for (size_t i = 0; i < suppressions->warnings.count; i++)
+        text_print_line(stderr, "tracekit: warning: %s", suppressions->warnings.items[i].value);
+    return true;
+}
+
+static bool check_metric(const struct analysis *analysis, struct error *err) {
+    const char *path = analysis->profile.processes.items[0]->path;
+    if (!suspects_metric(&analysis->profile))
+        return error_set(err,
+                         "%s: this profile does not say what memory was left; try `tracekit "
+                         "summary`",
+                         path);
+    return analysis->selection.metric == suspects_metric(&analysis->profile) ||
+           g_str_equal(analysis->selection.metric->name, METRIC_GROWTH) ||
+           error_set(err, "leaks always goes by growth and by what was left; for another metric, "
+                          "use `tracekit summary`");
+}
+
+static void add_gates(struct report *report, const struct settings *settings,
+                      const struct suspects *suspects) {
+    const struct profile *profile = &report->analysis.profile;
+    const char *doubt = gates_doubt(profile);
+    gates_add(&report->gates, (struct gate){"--fail-on-growth", "growth", "bytes",
+                                            suspects->growth_bytes, settings->growth_limit,
+                                            .doubt = doubt ? doubt : suspects->why_unjudged});
+    gates_add(&report->gates,
+              (struct gate){"--fail-on-leaked", "what was left", "bytes", suspects->left_bytes,
+                            settings->leaked_limit, .doubt = doubt});
+    gates_add(&report->gates, (struct gate){"--fail-on-peak", "the peak", "bytes",
+                                            suspects->peak_bytes, settings->peak_limit,
+                                            .doubt = profile_metric(profile, METRIC_PEAK)
+                                                         ? doubt
+                                                         : "the profile has no peak"});
+}
+
+static void print(struct report *report, const struct settings *settings,
+                  struct suppressions *suppressions) {
+    struct analysis *analysis = &report->analysis;
+    struct suspects suspects;
+    struct progression progression = {0};
+    struct sources sources;
+    suppressions_add_embedded(suppressions, &analysis->profile);
+    suspects_find(&suspects, analysis, suppressions);
+    if (report->has_baseline)
+        progression_build(&progression, &report->baseline, suppressions, &suspects);
+    sources_init(&sources, &analysis->profile, settings_source_policy(&settings->report.source));
+    add_gates(report, settings, &suspects);
+    struct leaks_report leaks = {.analysis = analysis,
+                                 .suspects = &suspects,
+                                 .suppressions = suppressions,
+                                 .progression = report->has_baseline ? &progression : NULL,
+                                 .gates = &report->gates,
+                                 .sources = &sources,
+                                 .all = settings->all,
+                                 .stacks = settings->stacks};
+    (settings->report.output.json ? leaks_print_json : leaks_print_text)(&leaks,
+                                                                         report->output.file);
+    sources_free(&sources);
+    progression_free(&progression);
+    suspects_free(&suspects);
+}
 
 static int run(void *data, const text_array *operands, struct error *err) {
     struct settings *settings = data;
-    struct report report;
-    struct report_plan plan = {.metric = METRIC_LEAKS};
-    bool ok = report_begin(&report, &settings->report, operands, &plan, err);
+    struct suppressions suppressions = {0};
+    struct report report = {0};
+    struct report_plan plan = {.metrics = suspects_metrics};
+    bool ok = read_suppressions(&suppressions, &settings->suppressions, err) &&
+              report_begin(&report, &settings->report, operands, &plan, err) &&
+              check_metric(&report.analysis, err);
     if (ok)
-        leaks_json_print(&report.analysis, report.output.file);
+        print(&report, settings, &suppressions);
+    suppressions_free(&suppressions);
     return report_finish(&report, ok, err);
 }
 
 const struct command leaks_command = {
     .name = "leaks",
     .operands = "[CAPTURE...]",
-    .summary = "List sites by the bytes that they left",
-    .description = "Lists sites by the bytes that they left at the end, as JSON.",
-    .examples = "tracekit leaks --json",
-    .options =
-        (const struct option_use[]){
-            USE_JSON_OPTION, USE_OUTPUT_OPTIONS, USE_SELECTION_OPTIONS, USE_STORE_OPTIONS, {0}},
+    .summary = "Find what keeps growing, and gate a build on it",
+    .description =
+        "Ranks the lines of your code by how their memory grows over the run. Each gets a\n"
+        "verdict: growing, levelled, start-up, one step, spike or cycles. A gate exits with\n"
+        "3 if the capture is incomplete or too short to judge.",
+    .examples = "tracekit leaks out.bin\n"
+                "tracekit leaks out.bin out.bin.*            # with forked workers\n"
+                "tracekit leaks fixed.bin --baseline out.bin\n"
+                "tracekit leaks --json --fail-on-growth 1MB",
+    .options = (const struct option_group *const[]){&own_options, &baseline_option, &source_options,
+                                                    &limit_options, &gate_options, &json_option,
+                                                    &output_options, &selection_options,
+                                                    &store_options, NULL},
     .settings_size = sizeof(struct settings),
     .run = run,
 };

@@ -48,6 +48,6 @@ const struct command parse_command = {
         "Prints every record of a capture as a line of text, in the file's order. It is for\n"
         "looking into a file, and makes no store.",
     .examples = "tracekit parse out.bin | less\ntracekit parse out.bin | grep -c ^SNAPSHOT",
-    .options = (const struct option_use[]){{0}},
+    .options = (const struct option_group *const[]){NULL},
     .run = run,
 };

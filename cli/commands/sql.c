@@ -1,5 +1,5 @@
 #include "cli/report.h"
-#include "render/query.h"
+#include "render/text/query.h"
 
 struct settings {
     struct report_settings report;
@@ -50,9 +50,8 @@ const struct command sql_command = {
         "  facts         name, value",
     .examples = "tracekit sql 'SELECT file, sum(bytes) FROM leaks GROUP BY 1 ORDER BY 2 DESC'\n"
                 "tracekit sql --csv 'SELECT * FROM timeline' out.bin",
-    .options =
-        (const struct option_use[]){
-            USE_JSON_OPTION, {&own_options, 0}, USE_OUTPUT_OPTIONS, USE_STORE_OPTIONS, {0}},
+    .options = (const struct option_group *const[]){&json_option, &own_options, &output_options,
+                                                    &store_options, NULL},
     .settings_size = sizeof(struct settings),
     .run = run,
 };

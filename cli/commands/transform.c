@@ -34,9 +34,8 @@ const struct command transform_command = {
         "capture, as tracekit-FORMAT-NAME.",
     .examples = "tracekit transform json out.bin --leaks -o -\n"
                 "tracekit transform folded out.bin --metric allocated",
-    .options =
-        (const struct option_use[]){
-            USE_OUTPUT_OPTIONS, USE_SELECTION_OPTIONS, USE_STORE_OPTIONS, {0}},
+    .options = (const struct option_group *const[]){&output_options, &selection_options,
+                                                    &store_options, NULL},
     .settings_size = sizeof(struct report_settings),
     .run = run,
 };

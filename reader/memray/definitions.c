@@ -49,9 +49,9 @@ static bool define_code(struct memray_definitions *definitions,
     struct memray_code code = {.function = name_of(definitions, decoder->name),
                                .file = name_of(definitions, decoder->file),
                                .first_span = definitions->spans.count};
-    lines_expand(decoder->header.python_version, (int32_t)record->line,
-                 (const uint8_t *)decoder->line_table->str, decoder->line_table->len,
-                 &definitions->spans);
+    line_spans_expand(decoder->header.python_version, (int32_t)record->line,
+                      (const uint8_t *)decoder->line_table->str, decoder->line_table->len,
+                      &definitions->spans);
     code.span_count = definitions->spans.count - code.first_span;
     array_push(&definitions->codes, code);
     definitions->capture->text_bytes += sizeof code + code.span_count * sizeof(struct line_span);
@@ -126,7 +126,7 @@ bool memray_frame_in_code(struct memray_definitions *definitions, uint64_t code,
         return corrupt(definitions, "code object", code, "is not defined");
     const struct memray_code *found = &definitions->codes.items[index];
     int32_t line =
-        lines_find(definitions->spans.items + found->first_span, found->span_count, offset);
+        line_spans_find(definitions->spans.items + found->first_span, found->span_count, offset);
     *frame = python_frame(definitions, found->function, found->file, line, is_entry);
     return true;
 }

@@ -1,7 +1,7 @@
 /* The records that define what later ones refer to: frames, code objects, native nodes, images. */
 #pragma once
 
-#include "reader/memray/lines.h"
+#include "reader/memray/line_table.h"
 #include "reader/memray/record.h"
 
 struct memray_code {

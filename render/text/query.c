@@ -1,4 +1,4 @@
-#include "render/query.h"
+#include "render/text/query.h"
 
 #include "base/text.h"
 #include "render/csv.h"

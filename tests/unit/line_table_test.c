@@ -1,12 +1,12 @@
-#include "reader/memray/lines.h"
+#include "reader/memray/line_table.h"
 #include "tests/support/unit.h"
 
 enum { PYTHON_39 = 0x030900f0, PYTHON_310 = 0x030a00f0, PYTHON_313 = 0x030d00f0 };
 
 static int32_t find(uint32_t version, const char *table, size_t size, int64_t offset) {
     line_spans spans = {0};
-    lines_expand(version, 100, (const uint8_t *)table, size, &spans);
-    int32_t line = lines_find(spans.items, spans.count, offset);
+    line_spans_expand(version, 100, (const uint8_t *)table, size, &spans);
+    int32_t line = line_spans_find(spans.items, spans.count, offset);
     array_free(&spans);
     return line;
 }

@@ -1,4 +1,4 @@
-#include "reader/memray/lines.h"
+#include "reader/memray/line_table.h"
 
 struct expansion {
     const uint8_t *at, *end;
@@ -69,8 +69,8 @@ static void expand_locations(struct expansion *x, int64_t line) {
     add_span(x, UINT32_MAX, 0);
 }
 
-void lines_expand(uint32_t python_version, int32_t first_line, const uint8_t *table, size_t size,
-                  line_spans *out) {
+void line_spans_expand(uint32_t python_version, int32_t first_line, const uint8_t *table,
+                       size_t size, line_spans *out) {
     struct expansion x = {.at = table, .end = table + size, .out = out, .first = out->count};
     uint32_t release = python_version >> 16;
     if (release >= 0x030b)
@@ -81,7 +81,7 @@ void lines_expand(uint32_t python_version, int32_t first_line, const uint8_t *ta
         expand_lnotab(&x, first_line);
 }
 
-int32_t lines_find(const struct line_span *spans, size_t count, int64_t offset) {
+int32_t line_spans_find(const struct line_span *spans, size_t count, int64_t offset) {
     if (offset < 0)
         return 0;
     size_t low = 0, high = count - 1;

@@ -13,8 +13,8 @@ typedef ARRAY(struct line_span) line_spans;
 
 /* Appends the spans of one code object. Offsets are in the unit that memray records for that
  * version of Python (0xMMmm....). The last span reaches to UINT32_MAX. */
-void lines_expand(uint32_t python_version, int32_t first_line, const uint8_t *table, size_t size,
-                  line_spans *out);
+void line_spans_expand(uint32_t python_version, int32_t first_line, const uint8_t *table,
+                       size_t size, line_spans *out);
 
 /* 0 for a negative offset, which belongs to a frame that has not begun. */
-int32_t lines_find(const struct line_span *spans, size_t count, int64_t offset);
+int32_t line_spans_find(const struct line_span *spans, size_t count, int64_t offset);

@@ -1,0 +1,102 @@
+#include "aggregate/leaks/suppressions.h"
+
+#include "reader/lines.h"
+
+#define RULE_PREFIX "leak:"
+
+enum { MOST_RULES = 100000, MOST_WARNINGS = 5 };
+
+/* False if the line is neither a rule, a comment nor blank. */
+static bool add_line(struct suppressions *suppressions, const char *line) {
+    g_autofree char *text = g_strstrip(g_strdup(line));
+    if (!g_str_has_prefix(text, RULE_PREFIX))
+        return !*text || *text == '#';
+    const char *pattern = text + strlen(RULE_PREFIX);
+    if (*pattern && suppressions->rules.count < MOST_RULES)
+        array_push(&suppressions->rules, (struct suppression){.pattern = g_strdup(pattern)});
+    return true;
+}
+
+bool suppressions_read(struct suppressions *suppressions, const char *path, struct error *err) {
+    struct source_progress progress = {0};
+    struct stream stream;
+    if (!stream_open(&stream, path, &progress, err))
+        return false;
+    size_t before = suppressions->rules.count, skipped = 0;
+    struct lines lines;
+    lines_open(&lines, &stream);
+    while (lines_next(&lines))
+        if (!add_line(suppressions, lines.text->str) && skipped++ < MOST_WARNINGS)
+            facts_add(&suppressions->warnings, FACT_WARNING,
+                      "%s: line %zu is not of the form leak:PATTERN, and is skipped", path,
+                      lines.number);
+    bool ok = (!stream.fault && !source_failure(stream.source)) ||
+              capture_unreadable(&stream, "the suppressions", err);
+    if (ok && skipped && suppressions->rules.count == before)
+        ok = error_set(err, "%s: no line is of the form leak:PATTERN", path);
+    lines_close(&lines);
+    stream_close(&stream);
+    return ok;
+}
+
+void suppressions_add_embedded(struct suppressions *suppressions, const struct profile *profile) {
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const fact_list *facts = profile->processes.items[i]->facts;
+        const char *line;
+        for (size_t next = 0; (line = facts_next(facts, FACT_SUPPRESSION, &next));)
+            add_line(suppressions, line);
+    }
+}
+
+void suppressions_free(struct suppressions *suppressions) {
+    for (size_t i = 0; i < suppressions->rules.count; i++)
+        g_free(suppressions->rules.items[i].pattern);
+    array_free(&suppressions->rules);
+    facts_free(&suppressions->warnings);
+}
+
+bool suppression_matches(const char *pattern, const char *text) {
+    if (!*text || g_str_equal(pattern, text))
+        return *text;
+    bool anchored = *pattern == '^', after_star = false;
+    for (pattern += anchored; *pattern;) {
+        if (*pattern == '$')
+            return after_star || !*text;
+        size_t length = strcspn(pattern, "*$");
+        const char *found = memmem(text, strlen(text), pattern, length);
+        if (!found || (anchored && found != text))
+            return false;
+        text = found + length;
+        after_star = pattern[length] == '*';
+        pattern += length + after_star;
+        anchored = false;
+    }
+    return true;
+}
+
+static uint32_t rule_for(const struct suppressions *suppressions, const struct catalog *catalog,
+                         uint32_t frame) {
+    for (uint32_t i = 0; i < suppressions->rules.count; i++) {
+        const char *pattern = suppressions->rules.items[i].pattern;
+        if (suppression_matches(pattern, catalog_function(catalog, frame)) ||
+            suppression_matches(pattern, catalog_file(catalog, frame)) ||
+            suppression_matches(pattern, catalog_module(catalog, frame)))
+            return i + 1;
+    }
+    return 0;
+}
+
+uint32_t *suppressions_by_stack(const struct suppressions *suppressions,
+                                const struct catalog *catalog) {
+    uint32_t *by_stack = memory_new(uint32_t, catalog->stacks.count);
+    if (suppressions->rules.count == 0)
+        return by_stack;
+    g_autofree uint32_t *by_frame = memory_new(uint32_t, catalog->frames.count);
+    for (uint32_t i = 1; i < catalog->frames.count; i++)
+        by_frame[i] = rule_for(suppressions, catalog, i);
+    for (size_t i = 1; i < catalog->stacks.count; i++) {
+        struct stack stack = catalog->stacks.items[i];
+        by_stack[i] = by_stack[stack.parent] ? by_stack[stack.parent] : by_frame[stack.frame];
+    }
+    return by_stack;
+}

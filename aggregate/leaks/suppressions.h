@@ -1,0 +1,30 @@
+/* LeakSanitizer's suppression rules: lines of `leak:PATTERN`. */
+#pragma once
+
+#include "aggregate/amount.h"
+#include "aggregate/profile/profile.h"
+
+#define FACT_SUPPRESSION "suppression" /* a line of the rules that a program carries inside it */
+
+struct suppression {
+    char *pattern;
+    struct amount suppressed;
+};
+
+struct suppressions {
+    ARRAY(struct suppression) rules;
+    fact_list warnings; /* about lines that are not rules */
+};
+
+MUST_CHECK bool suppressions_read(struct suppressions *suppressions, const char *path,
+                                  struct error *err);
+void suppressions_add_embedded(struct suppressions *suppressions, const struct profile *profile);
+void suppressions_free(struct suppressions *suppressions);
+
+/* A substring search in which `*` is any run of characters, and `^` and `$` anchor. */
+bool suppression_matches(const char *pattern, const char *text);
+
+/* For each stack, 1 plus the rule that matches the function, file or module of a frame, nearest
+ * the root; or 0. */
+MUST_CHECK uint32_t *suppressions_by_stack(const struct suppressions *suppressions,
+                                           const struct catalog *catalog);

@@ -1,0 +1,31 @@
+/* One selection of two runs, on one tree of functions. */
+#pragma once
+
+#include "aggregate/select/analysis.h"
+#include "aggregate/views/functions.h"
+
+enum side { BEFORE, AFTER, SIDES };
+
+struct compared_row {
+    uint32_t frame;
+    struct amount own[SIDES], total[SIDES];
+};
+
+struct comparison {
+    struct outline outline; /* of the run after; it has the baseline's stacks too */
+    struct calltree trees[SIDES];
+    struct amount *change;           /* by stack */
+    ARRAY(struct compared_row) rows; /* those that changed: by own change, then by total change */
+};
+
+/* The two selections must be of the same metric. */
+void comparison_build(struct comparison *comparison, struct analysis *before,
+                      struct analysis *after);
+void comparison_free(struct comparison *comparison);
+
+static inline int64_t change_of(const struct amount sides[SIDES]) {
+    return sides[AFTER].value - sides[BEFORE].value;
+}
+
+/* "new", "gone", "grew", "shrank" or "unchanged". */
+const char *comparison_word(const struct amount sides[SIDES]);

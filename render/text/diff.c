@@ -1,0 +1,153 @@
+#include "render/text/diff.h"
+
+#include "aggregate/views/biggest.h"
+#include "base/quantity.h"
+#include "render/text/gates.h"
+#include "render/text/printer.h"
+#include "render/wording.h"
+
+enum { MOST_TEXT_STACKS = 5, MOST_CHAINED_FRAMES = 6, MOST_JSON_STACKS = 200 };
+
+static void print_change(struct printer *printer, const char *unit,
+                         const struct amount sides[SIDES]) {
+    printer_put(printer, change_of(sides) > 0 ? INK_ALERT : INK_GOOD, "%10s",
+                quantity_change(unit, change_of(sides)).text);
+    printer_put(printer, INK_PLAIN, " %9s %9s  %-6s ", quantity_in(unit, sides[BEFORE].value).text,
+                quantity_in(unit, sides[AFTER].value).text, comparison_word(sides));
+}
+
+static void print_columns(struct printer *printer, const char *what) {
+    printer_end_line(printer);
+    printer_put(printer, INK_DIM, "%10s %9s %9s  %-6s %s", "CHANGE", "BEFORE", "AFTER", "", what);
+    printer_end_line(printer);
+}
+
+/* Own values say where the bytes are allocated; for the user's functions, totals say on whose
+ * behalf, since the allocating frame is often a library's. */
+static void print_functions(const struct diff_report *report, struct printer *printer, bool mine) {
+    struct traits *traits = &report->sides[AFTER]->traits;
+    const struct comparison *comparison = report->comparison;
+    id_array order = {0};
+    g_autofree struct amount *changes = memory_new(struct amount, comparison->rows.count);
+    for (size_t i = 0; i < comparison->rows.count; i++) {
+        const struct compared_row *row = &comparison->rows.items[i];
+        if (!mine || traits_of(traits, row->frame).origin == ORIGIN_MINE)
+            changes[i].value = change_of(mine ? row->total : row->own);
+    }
+    biggest_order(changes, comparison->rows.count, &order);
+    if (order.count)
+        print_columns(printer,
+                      mine ? "YOUR FUNCTIONS, WITH WHAT THEY CALL" : "FUNCTIONS, BY THEMSELVES");
+    for (size_t i = 0; i < MIN(order.count, report->most_rows); i++) {
+        const struct compared_row *row = &comparison->rows.items[order.items[i]];
+        print_change(printer, report->sides[AFTER]->selection.metric->unit,
+                     mine ? row->total : row->own);
+        printer_label(printer, traits, row->frame, 0);
+        printer_end_line(printer);
+    }
+    if (order.count > report->most_rows)
+        printer_paragraph(printer, INK_DIM, "%*s%s smaller (-r N)", 39, "",
+                          quantity_count((int64_t)(order.count - report->most_rows)).text);
+    array_free(&order);
+}
+
+static void print_stacks(const struct diff_report *report, struct printer *printer) {
+    const struct comparison *comparison = report->comparison;
+    const struct stack *stacks = comparison->outline.stacks.items;
+    id_array order = {0};
+    biggest_order(comparison->change, comparison->outline.stacks.count, &order);
+    for (size_t i = 0; i < MIN(order.count, MOST_TEXT_STACKS); i++) {
+        uint32_t stack = order.items[i];
+        struct amount sides[] = {comparison->trees[BEFORE].own[stack],
+                                 comparison->trees[AFTER].own[stack]};
+        if (!change_of(sides))
+            break;
+        if (i == 0)
+            print_columns(printer, "STACKS, INNERMOST FIRST");
+        g_autoptr(GString) chain = g_string_new(NULL);
+        for (int depth = 0; stack && depth < MOST_CHAINED_FRAMES; stack = stacks[stack].parent) {
+            g_autofree char *name = wording_short_name(
+                catalog_function(&report->sides[AFTER]->profile.catalog, stacks[stack].frame));
+            g_string_append_printf(chain, "%s%s", depth++ ? " < " : "", name);
+        }
+        print_change(printer, report->sides[AFTER]->selection.metric->unit, sides);
+        printer_paragraph(printer, INK_PLAIN, "%s%s", chain->str, stack ? " < ..." : "");
+    }
+    array_free(&order);
+}
+
+void diff_print_text(const struct diff_report *report, FILE *out) {
+    const struct selection *selection = &report->sides[AFTER]->selection;
+    const char *unit = selection->metric->unit;
+    struct printer printer = printer_for(out);
+    struct amount totals[SIDES];
+    for (int side = BEFORE; side < SIDES; side++) {
+        const struct profile *profile = &report->sides[side]->profile;
+        g_autofree char *run = wording_run(profile), *what = wording_selection(selection);
+        totals[side] = report->comparison->trees[side].total[STACK_EMPTY];
+        printer_put(&printer, INK_DIM, "%-8s", side == BEFORE ? "Before" : "After");
+        printer_paragraph(&printer, INK_PLAIN, "%s %s in %s (%s)",
+                          quantity_in(unit, totals[side].value).text, what,
+                          profile->processes.items[0]->path, run);
+    }
+    printer_put(&printer, INK_DIM, "%-8s", "Change");
+    printer_put(&printer, INK_BOLD, "%s", quantity_change(unit, change_of(totals)).text);
+    if (totals[BEFORE].value)
+        printer_put(&printer, INK_PLAIN, " (%s%s)", change_of(totals) > 0 ? "+" : "",
+                    quantity_share(change_of(totals), magnitude(totals[BEFORE].value)).text);
+    printer_end_line(&printer);
+    print_functions(report, &printer, false);
+    print_functions(report, &printer, true);
+    print_stacks(report, &printer);
+}
+
+static json_t *change_json(const struct amount sides[SIDES]) {
+    return json_pack("{sI sI sI sI sI ss}", "before", (json_int_t)sides[BEFORE].value, "after",
+                     (json_int_t)sides[AFTER].value, "change", (json_int_t)change_of(sides),
+                     "before_count", (json_int_t)sides[BEFORE].count, "after_count",
+                     (json_int_t)sides[AFTER].count, "status", comparison_word(sides));
+}
+
+static json_t *head_json(const struct diff_report *report) {
+    const struct calltree *trees = report->comparison->trees;
+    const struct metric *metric = report->sides[AFTER]->selection.metric;
+    json_t *head = json_report(&report->sides[BEFORE]->profile);
+    json_t *after = json_report(&report->sides[AFTER]->profile);
+    json_array_extend(json_object_get(head, "warnings"), json_object_get(after, "warnings"));
+    if (json_is_false(json_object_get(after, "complete")))
+        json_set_bool(head, "complete", false);
+    json_decref(after);
+    json_set_text(head, "metric", metric->name);
+    json_set_text(head, "unit", metric->unit);
+    json_object_set_new(
+        head, "total",
+        change_json((struct amount[]){trees[BEFORE].total[0], trees[AFTER].total[0]}));
+    json_object_set_new(head, "gates", gates_json(report->gates));
+    return head;
+}
+
+void diff_print_json(const struct diff_report *report, FILE *out) {
+    const struct comparison *comparison = report->comparison;
+    const struct catalog *catalog = &report->sides[AFTER]->profile.catalog;
+    struct json_stream stream = json_stream_begin(out, head_json(report));
+    json_stream_array(&stream, "functions");
+    for (size_t i = 0; i < MIN(comparison->rows.count, report->most_rows); i++) {
+        json_t *row = json_frame(catalog, comparison->rows.items[i].frame);
+        json_object_set_new(row, "own", change_json(comparison->rows.items[i].own));
+        json_object_set_new(row, "total", change_json(comparison->rows.items[i].total));
+        json_stream_item(&stream, row);
+    }
+    json_stream_array(&stream, "stacks");
+    id_array order = {0};
+    biggest_order(comparison->change, comparison->outline.stacks.count, &order);
+    size_t most = report->most_rows == SIZE_MAX ? MOST_JSON_STACKS : report->most_rows;
+    for (size_t i = 0; i < MIN(order.count, most); i++) {
+        uint32_t stack = order.items[i];
+        json_t *row = change_json((struct amount[]){comparison->trees[BEFORE].own[stack],
+                                                    comparison->trees[AFTER].own[stack]});
+        json_object_set_new(row, "frames", json_stack(catalog, &comparison->outline.stacks, stack));
+        json_stream_item(&stream, row);
+    }
+    json_stream_end(&stream);
+    array_free(&order);
+}

@@ -1,0 +1,17 @@
+/* `diff`: what grew, shrank, came and went. */
+#pragma once
+
+#include "aggregate/leaks/gates.h"
+#include "aggregate/views/comparison.h"
+
+#include <stdio.h>
+
+struct diff_report {
+    struct analysis *sides[SIDES];
+    const struct comparison *comparison;
+    const struct gates *gates;
+    size_t most_rows;
+};
+
+void diff_print_text(const struct diff_report *report, FILE *out);
+void diff_print_json(const struct diff_report *report, FILE *out);

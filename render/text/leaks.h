@@ -1,0 +1,21 @@
+/* `leaks`, as text and as JSON. */
+#pragma once
+
+#include "aggregate/leaks/gates.h"
+#include "aggregate/leaks/progression.h"
+#include "render/source.h"
+
+#include <stdio.h>
+
+struct leaks_report {
+    struct analysis *analysis;
+    const struct suspects *suspects;
+    const struct suppressions *suppressions;
+    const struct progression *progression; /* NULL without a baseline */
+    const struct gates *gates;
+    struct sources *sources;
+    bool all, stacks;
+};
+
+void leaks_print_text(const struct leaks_report *report, FILE *out);
+void leaks_print_json(const struct leaks_report *report, FILE *out);

@@ -1,0 +1,147 @@
+#include "aggregate/leaks/evidence.h"
+#include "render/text/gates.h"
+#include "render/text/leaks.h"
+#include "render/wording.h"
+
+enum { MOST_STACKS = 5, MOST_WITH_STACKS = 100 };
+
+static json_t *stacks_json(const struct leaks_report *report, const struct stack_evidence *evidence,
+                           size_t rank) {
+    size_t first = evidence->first[rank], count = evidence->first[rank + 1] - first;
+    size_t usual = rank < MOST_WITH_STACKS ? MOST_STACKS : 1;
+    json_t *list = json_array();
+    for (size_t i = 0; i < (report->stacks ? count : MIN(count, usual)); i++) {
+        const struct evidence_stack *stack = &evidence->stacks.items[first + i];
+        json_array_append_new(list, json_pack("{sI sI so}", "bytes", (json_int_t)stack->left.value,
+                                              "count", (json_int_t)stack->left.count, "frames",
+                                              json_stack(&report->analysis->profile.catalog,
+                                                         &evidence->outline.stacks, stack->stack)));
+    }
+    return list;
+}
+
+static json_t *shares_json(const struct leaks_report *report, uint32_t frame) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < report->suspects->shares.count; i++) {
+        const struct suspect_share *share = &report->suspects->shares.items[i];
+        if (share->frame == frame)
+            json_array_append_new(
+                list,
+                json_pack(
+                    "{sI sI sI}", "pid",
+                    (json_int_t)report->analysis->profile.processes.items[share->process]->pid,
+                    "bytes", (json_int_t)share->left_bytes, "growth_bytes",
+                    (json_int_t)share->growth_bytes));
+    }
+    return list;
+}
+
+static json_t *standing_json(const char *status, struct standing before) {
+    return json_pack("{ss sI sI}", "status", status, "bytes", (json_int_t)before.left_bytes,
+                     "growth_bytes", (json_int_t)before.growth_bytes);
+}
+
+static json_t *site_json(const struct leaks_report *report, const struct stack_evidence *evidence,
+                         size_t rank) {
+    const struct profile *profile = &report->analysis->profile;
+    const struct suspect *suspect = &report->suspects->ranked.items[rank];
+    g_autofree char *reason = wording_reason(report->suspects, suspect);
+    g_autofree char *statement = sources_statement(report->sources, suspect->frame);
+    json_t *site = json_pack("{ss}", "verdict", verdict_names[suspect->judgement.verdict]);
+    json_object_update_new(site, json_frame(&profile->catalog, suspect->frame));
+    json_set_int(site, "bytes", suspect->left.value);
+    json_set_int(site, "count", suspect->left.count);
+    json_set_int(site, "growth_bytes", suspect->judgement.growth_bytes);
+    json_set_int(site, "bytes_per_second", suspect->judgement.bytes_per_second);
+    json_set_int(site, "most_bytes", suspect->most);
+    json_set_int(site, "peak_bytes", suspect->at_peak);
+    json_set_text(site, "reason", reason);
+    if (statement) {
+        json_set_text(site, "source", statement);
+        json_set_bool(site, "source_is_newer",
+                      sources_file(report->sources, suspect->frame)->newer);
+    }
+    if (profile_metric(profile, METRIC_OBJECTS))
+        json_set_int(site, "objects", suspect->objects);
+    if (profile->processes.count > 1)
+        json_object_set_new(site, "processes", shares_json(report, suspect->frame));
+    if (report->progression)
+        json_object_set_new(site, "baseline",
+                            standing_json(progression_word(report->progression, suspect),
+                                          progression_before(report->progression, suspect->frame)));
+    json_object_set_new(site, "curve", json_integers(suspect->spark, SPARK_POINTS));
+    json_set_int(site, "stack_count", (int64_t)(evidence->first[rank + 1] - evidence->first[rank]));
+    json_object_set_new(site, "stacks", stacks_json(report, evidence, rank));
+    return site;
+}
+
+static json_t *processes_json(const struct leaks_report *report) {
+    const struct profile *profile = &report->analysis->profile;
+    g_autofree struct amount *peak = analysis_amounts(report->analysis, METRIC_PEAK);
+    json_t *list = json_array();
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct process *process = profile->processes.items[i];
+        json_t *object = json_object();
+        json_set_text(object, "file", process->path);
+        json_set_int(object, "pid", process->pid);
+        json_set_bool(object, "complete", process->ending == ENDING_COMPLETE);
+        json_set_int(object, "leaked_bytes", process->leaked_bytes);
+        json_set_int(object, "peak_bytes", process->peak_bytes);
+        json_set_int(object, "common_peak_bytes",
+                     peak ? amounts_sum(peak + process->first_site, process->site_count).value : 0);
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *suppressions_json(const struct suppressions *suppressions) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < suppressions->rules.count; i++) {
+        const struct suppression *rule = &suppressions->rules.items[i];
+        json_array_append_new(list, json_pack("{so sI sI}", "pattern", json_text(rule->pattern),
+                                              "bytes", (json_int_t)rule->suppressed.value, "count",
+                                              (json_int_t)rule->suppressed.count));
+    }
+    return list;
+}
+
+static json_t *gone_json(const struct leaks_report *report) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < report->progression->gone.count; i++) {
+        uint32_t frame = report->progression->gone.items[i];
+        json_t *site = json_frame(&report->analysis->profile.catalog, frame);
+        json_object_set_new(site, "baseline",
+                            standing_json("gone", report->progression->before.items[frame]));
+        json_array_append_new(list, site);
+    }
+    return list;
+}
+
+void leaks_print_json(const struct leaks_report *report, FILE *out) {
+    const struct profile *profile = &report->analysis->profile;
+    const struct suspects *suspects = report->suspects;
+    json_t *document = json_report(profile);
+    json_set_int(document, "peak_bytes", suspects->peak_bytes);
+    json_set_int(document, "leaked_bytes", suspects->left_bytes);
+    json_set_int(document, "growth_bytes", suspects->growth_bytes);
+    json_set_int(document, "suppressed_bytes", suspects->suppressed_bytes);
+    json_set_bool(document, "judged", !suspects->why_unjudged);
+    if (suspects->why_unjudged)
+        json_set_text(document, "why_unjudged", suspects->why_unjudged);
+    json_object_set_new(document, "gates", gates_json(report->gates));
+    json_object_set_new(document, "processes", processes_json(report));
+    json_object_set_new(document, "suppressions", suppressions_json(report->suppressions));
+    if (report->progression)
+        json_object_set_new(document, "gone", gone_json(report));
+
+    struct stack_evidence evidence;
+    evidence_gather(&evidence, report->analysis, suspects);
+    struct json_stream stream = json_stream_begin(out, document);
+    json_stream_array(&stream, "sites");
+    for (size_t rank = 0; rank < suspects->ranked.count; rank++)
+        if (report->all || suspects->ranked.items[rank].left.value ||
+            suspects->ranked.items[rank].objects || suspect_is_notable(suspects, rank))
+            json_stream_item(&stream, site_json(report, &evidence, rank));
+    json_stream_end(&stream);
+    evidence_free(&evidence);
+}

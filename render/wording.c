@@ -1,0 +1,206 @@
+#include "render/wording.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+
+char *wording_selection(const struct selection *selection) {
+    static const struct {
+        const char *metric, *whole, *ranged;
+    } phrases[] = {
+        {METRIC_PEAK, "at the peak", "at the peak"},
+        {METRIC_LEAKS, "left at the end", "allocated and not freed"},
+        {METRIC_GROWTH, "of net growth", "of net growth"},
+        {METRIC_ALLOCATED, "allocated in all", ""},
+        {METRIC_TEMPORARY, "in temporary allocations", ""},
+        {METRIC_OBJECTS, "surviving objects", ""},
+    };
+    const struct profile *profile = selection->profile;
+    bool ranged = selection_is_ranged(selection);
+    GString *text = g_string_new(g_str_equal(selection->metric->unit, "count") ? "" : "of ");
+    g_string_append(text, selection->metric->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
+        if (g_str_equal(phrases[i].metric, selection->metric->name))
+            g_string_assign(text, ranged ? phrases[i].ranged : phrases[i].whole);
+    if (ranged)
+        g_string_append_printf(
+            text, " from %s to %s",
+            quantity_time(ticks_start_ns(profile, selection->range.first)).text,
+            quantity_time(profile->ticks.items[selection->range.last].end_ns).text);
+    if (profile->processes.count > 1 && g_str_equal(selection->metric->name, METRIC_PEAK))
+        g_string_append(text, " (an upper bound)");
+    return g_string_free(text, FALSE);
+}
+
+/* memray puts its own command line in front of the program's. */
+static char *program_of(const char *command) {
+    g_auto(GStrv) words = g_strsplit(command, " ", -1);
+    for (char **word = words; *word; word++) {
+        if (g_str_has_suffix(*word, ".py") && !g_str_has_suffix(*word, "memray/__main__.py"))
+            return g_strdup(text_basename(*word));
+        if (g_str_equal(*word, "-m") && word[1] && !g_str_equal(word[1], "memray"))
+            return g_strdup(word[1]);
+    }
+    return g_strdup(*words ? text_basename(*words) : "");
+}
+
+char *wording_run(const struct profile *profile) {
+    g_autofree char *program =
+        program_of(facts_text(profile->processes.items[0]->facts, FACT_COMMAND));
+    GString *text = g_string_new(NULL);
+    if (*program)
+        g_string_append_printf(text, "%s, ", program);
+    if (profile->processes.count > 1)
+        g_string_append_printf(text, "%zu processes, ", profile->processes.count);
+    if (profile_duration_ns(profile))
+        g_string_append_printf(text, "%s, ", quantity_time(profile_duration_ns(profile)).text);
+    g_string_append(text, profile_ending(profile) == ENDING_COMPLETE ? "complete" : "INCOMPLETE");
+    return g_string_free(text, FALSE);
+}
+
+char *wording_peak(const struct analysis *analysis, const struct suspects *suspects) {
+    const struct profile *profile = &analysis->profile;
+    const struct suspect *largest = suspects_largest_at_peak(suspects);
+    if (!largest)
+        return g_strdup("");
+    GString *text = g_string_new(profile->processes.count > 1 ? "Peak at most " : "Peak ");
+    g_string_append(text, quantity_size(suspects->peak_bytes).text);
+    size_t tick =
+        ticks_highest(profile, analysis->selection.filter.processes, analysis->selection.range);
+    if (profile_metric(profile, METRIC_GROWTH))
+        g_string_append_printf(text, " at %s",
+                               quantity_time(profile->ticks.items[tick].end_ns).text);
+    g_autofree char *name = wording_short_name(catalog_function(&profile->catalog, largest->frame));
+    g_string_append_printf(text, " (%s in %s).",
+                           quantity_share(largest->at_peak, suspects->peak_bytes).text, name);
+    return g_string_free(text, FALSE);
+}
+
+char *wording_growth(const struct suspects *suspects) {
+    if (suspects->growing_count)
+        return g_strdup_printf("%s %s still growing.",
+                               quantity_counted((int64_t)suspects->growing_count, "site").text,
+                               suspects->growing_count == 1 ? "is" : "are");
+    if (!suspects->why_unjudged)
+        return g_strdup("Nothing is still growing.");
+    return g_strdup_printf("Growth cannot be judged, as %s. Sites are ranked by the bytes that "
+                           "they left.",
+                           suspects->why_unjudged);
+}
+
+static char *reason_for_growth(struct judgement found) {
+    struct quantity growth = quantity_size(found.growth_bytes);
+    if (found.evidence == EVIDENCE_LATE)
+        return g_strdup_printf("up %s since %s, without a pause, and rising to the end",
+                               growth.text, quantity_time(found.since_ns).text);
+    if (found.evidence == EVIDENCE_TROUGHS)
+        return g_strdup_printf(
+            "falls back now and then, but never as far: its troughs are up %s on "
+            "the first half of the run",
+            growth.text);
+    return g_strdup_printf("up %s on the first half of the run, and rising to the end",
+                           growth.text);
+}
+
+char *wording_reason(const struct suspects *suspects, const struct suspect *suspect) {
+    struct judgement found = suspect->judgement;
+    struct quantity since = quantity_time(found.since_ns);
+    bool freed = suspect->left.value < suspect->most / 10;
+    if (found.evidence == EVIDENCE_SLOWING && found.verdict == VERDICT_LEVELLED)
+        return g_strdup("slowing, like a cache that fills; a longer run would tell");
+    if (found.evidence == EVIDENCE_SLIGHT)
+        return g_strdup(suspect->most < 2 * VERDICT_LEAST_GROWTH ? "rises, but by very little"
+                                                                 : "rises late, but not steadily");
+    switch (found.verdict) {
+    case VERDICT_GROWING:
+        return reason_for_growth(found);
+    case VERDICT_CYCLES:
+        return g_strdup("fills and empties");
+    case VERDICT_SPIKE:
+        return g_strdup_printf("at %s, then freed", since.text);
+    case VERDICT_STARTUP:
+    case VERDICT_ONE_STEP:
+        return g_strdup_printf("there by %s%s", since.text, freed ? ", freed later" : "");
+    case VERDICT_LEVELLED:
+        return g_strdup_printf(freed ? "full by %s, freed later" : "flat since %s", since.text);
+    default:
+        return g_strdup(suspects->why_unjudged ? suspects->why_unjudged : "too brief to judge");
+    }
+}
+
+char *wording_blocks(struct amount left) {
+    if (left.count < 2)
+        return g_strdup_printf("%s in %s", quantity_size(left.value).text,
+                               quantity_counted(left.count, "block").text);
+    return g_strdup_printf("%s in %s blocks of about %s", quantity_size(left.value).text,
+                           quantity_count(left.count).text,
+                           quantity_size(left.value / left.count).text);
+}
+
+char *wording_rss_gap(const struct profile *profile) {
+    const struct epoch *tick = &profile->ticks.items[profile->rss_peak_tick];
+    int64_t gap = tick->rss_bytes - tick->peak_bytes;
+    if (!tick->rss_bytes || !profile->peak_bytes)
+        return NULL;
+    if (gap < 0)
+        return g_strdup_printf(
+            "The heap was then %s above RSS: pages that were allocated or mapped "
+            "but never touched, or were swapped out, are not resident.",
+            quantity_size(-gap).text);
+    return g_strdup_printf(
+        "RSS was then %s above the heap: that can be code, thread stacks, memory "
+        "from before tracking began, and freed memory that the allocator keeps.",
+        quantity_size(gap).text);
+}
+
+char *wording_short_name(const char *function) {
+    if (!strstr(function, "::") && !g_str_has_suffix(function, ")"))
+        return g_strdup(function);
+    GString *name = g_string_new(NULL);
+    int depth = 0;
+    for (const char *at = function; *at; at++) {
+        bool in_name = at == function || at[-1] == ' ' || at[-1] == ':' || at[-1] == '.' ||
+                       (depth == 0 && g_str_has_suffix(name->str, "operator"));
+        if ((*at == '<' || *at == '(') && (depth || !in_name))
+            depth++;
+        else if (depth)
+            depth -= *at == '>' || *at == ')';
+        else
+            g_string_append_c(name, *at);
+    }
+    return g_string_free(depth ? g_string_assign(name, function) : name, FALSE);
+}
+
+char *wording_label(struct traits *traits, uint32_t frame, size_t width, size_t *name_bytes) {
+    enum { GAP = 2, SHORTEST_PLACE = 10 };
+    const char *function = catalog_function(&traits->profile->catalog, frame);
+    g_autofree char *place = traits_place(traits, frame);
+    g_autofree char *whole = text_printable(function);
+    g_autofree char *plain = wording_short_name(function);
+    bool roomy = text_width(whole) + GAP + MIN(strlen(text_basename(place)), 24) <= width;
+    g_autofree char *name = text_fit(roomy ? function : plain, width, TEXT_KEEP_START);
+    size_t room = width - MIN(width, text_width(name) + GAP);
+    if (name_bytes)
+        *name_bytes = strlen(name);
+    if (!*place || room < MIN(strlen(place), SHORTEST_PLACE))
+        return g_steal_pointer(&name);
+    g_autofree char *fitted = text_fit(place, room, TEXT_KEEP_END);
+    return g_strdup_printf("%s%*s%s", name, GAP, "", fitted);
+}
+
+char *wording_spark(const int64_t spark[SPARK_POINTS], size_t width, bool unicode) {
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char *const marks[] = {"_", ".", ":", "-", "=", "+", "*", "#"};
+    int64_t most = 1;
+    for (size_t i = 0; i < SPARK_POINTS; i++)
+        most = MAX(most, spark[i]);
+    GString *text = g_string_new(NULL);
+    for (size_t column = 0; column < width; column++) {
+        size_t first = column * SPARK_POINTS / width;
+        int64_t high = 0;
+        for (size_t i = first; i < MAX((column + 1) * SPARK_POINTS / width, first + 1); i++)
+            high = MAX(high, spark[i]);
+        g_string_append(text,
+                        (unicode ? bars : marks)[(int)((double)high / (double)most * 7 + 0.5)]);
+    }
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,35 @@
+/* Sentences that the text reports, the terminal UI and the page have in common. */
+#pragma once
+
+#include "aggregate/leaks/suspects.h"
+
+/* "at the peak", "left at the end", "cpu-time"; with the range if there is one. */
+MUST_CHECK char *wording_selection(const struct selection *selection);
+
+/* "service.py, 2.9 s, complete" */
+MUST_CHECK char *wording_run(const struct profile *profile);
+
+/* "Peak 80.4 MB at 1.3 s (80% in spike)."; "" for a profile without one. */
+MUST_CHECK char *wording_peak(const struct analysis *analysis, const struct suspects *suspects);
+
+/* "1 site is still growing." */
+MUST_CHECK char *wording_growth(const struct suspects *suspects);
+
+/* Why a suspect has its verdict, as a phrase. */
+MUST_CHECK char *wording_reason(const struct suspects *suspects, const struct suspect *suspect);
+
+/* "4.0 MB in 1,200 blocks of about 3.3 kB" */
+MUST_CHECK char *wording_blocks(struct amount left);
+
+/* What the gap between the heap and the resident size can mean; NULL if there is no RSS. */
+MUST_CHECK char *wording_rss_gap(const struct profile *profile);
+
+/* A function's name without its parameters and template arguments, if it has any. */
+MUST_CHECK char *wording_short_name(const char *function);
+
+/* "name  file:line" in at most `width` columns. The path is shortened before the name is. */
+MUST_CHECK char *wording_label(struct traits *traits, uint32_t frame, size_t width,
+                               size_t *name_bytes);
+
+/* `width` bars, each as high as the most that was held in its part of the run. */
+MUST_CHECK char *wording_spark(const int64_t spark[SPARK_POINTS], size_t width, bool unicode);
