@@ -77,7 +77,7 @@ static void add_process(struct profile *profile, const struct process *process) 
     }
 }
 
-static int64_t *sum_peak_bounds(const struct profile *profile, const bool *chosen) {
+int64_t *ticks_peak_bounds(const struct profile *profile, const bool *chosen) {
     int64_t *sums = memory_new(int64_t, profile->ticks.count);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct process *process = profile->processes.items[i];
@@ -90,7 +90,7 @@ static int64_t *sum_peak_bounds(const struct profile *profile, const bool *chose
 }
 
 size_t ticks_highest(const struct profile *profile, const bool *chosen, struct range range) {
-    g_autofree int64_t *sums = sum_peak_bounds(profile, chosen);
+    g_autofree int64_t *sums = ticks_peak_bounds(profile, chosen);
     const struct epoch *ticks = profile->ticks.items;
     size_t highest = range.first;
     bool sampled_only = !profile_metric(profile, METRIC_GROWTH);
@@ -108,7 +108,7 @@ void ticks_build(struct profile *profile) {
         add_process(profile, profile->processes.items[i]);
         profile->leaked_bytes += profile->processes.items[i]->leaked_bytes;
     }
-    g_autofree int64_t *sums = sum_peak_bounds(profile, NULL);
+    g_autofree int64_t *sums = ticks_peak_bounds(profile, NULL);
     profile->peak_tick = ticks_highest(profile, NULL, ticks_all(profile));
     profile->peak_bytes = sums[profile->peak_tick];
     const struct epoch *ticks = profile->ticks.items;

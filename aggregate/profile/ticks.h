@@ -21,7 +21,10 @@ static inline int64_t ticks_start_ns(const struct profile *profile, size_t tick)
 /* The first tick that ends at or after the time; the last, if none does. */
 size_t ticks_at(const struct profile *profile, int64_t time_ns);
 
-/* The earliest tick of the range in which the `chosen` processes (NULL: all) together peak. */
+/* For each tick, the most that the `chosen` processes (NULL: all) can have held together. */
+MUST_CHECK int64_t *ticks_peak_bounds(const struct profile *profile, const bool *chosen);
+
+/* The earliest tick of the range in which that is highest. */
 size_t ticks_highest(const struct profile *profile, const bool *chosen, struct range range);
 
 /* The first epoch of the process that ends with `tick` or later; the number of epochs if none. */

@@ -75,6 +75,17 @@ static bool is_system_binary(const struct paths *paths, const char *path) {
     return false;
 }
 
+/* A script that a package installed beside the interpreter, such as memray's or pytest's. */
+static bool is_launcher(const struct paths *paths, const char *path) {
+    for (size_t i = 0; i < paths->installations->len; i++) {
+        const char *below = below_folder(path, paths->installations->pdata[i]);
+        const char *name = below ? below_folder(below, "bin") : NULL;
+        if (name && !strpbrk(name, "./") && !g_str_has_prefix(name, "python"))
+            return true;
+    }
+    return false;
+}
+
 static struct path_class classify_by_layout(const struct paths *paths, const char *path) {
     const char *below;
     if (g_str_has_prefix(path, "<frozen ") || g_str_has_prefix(path, "<builtin>"))
@@ -86,6 +97,8 @@ static struct path_class classify_by_layout(const struct paths *paths, const cha
             return (struct path_class){layouts[i].origin, below};
     if ((below = below_any(path, &paths->stdlibs)))
         return (struct path_class){ORIGIN_STDLIB, below};
+    if (is_launcher(paths, path))
+        return (struct path_class){ORIGIN_PACKAGE, text_basename(path)};
     if (is_system_binary(paths, path))
         return (struct path_class){ORIGIN_SYSTEM, text_basename(path)};
     bool in_project = paths->project && g_str_has_prefix(path, paths->project);

@@ -48,9 +48,8 @@ void calltree_free(struct calltree *tree) {
     *tree = (struct calltree){0};
 }
 
-void calltree_walk(const struct calltree *tree, size_t frame_count,
-                   void (*visit)(void *context, uint32_t node, bool outermost), void *context) {
-    g_autofree uint32_t *active = memory_new(uint32_t, frame_count);
+void calltree_walk(const struct calltree *tree, void (*visit)(void *context, uint32_t node),
+                   void *context) {
     id_array next_child = {0};
     uint32_t node = STACK_EMPTY, at = tree->first_child[node];
     while (at < tree->first_child[node + 1] || node != STACK_EMPTY) {
@@ -58,9 +57,8 @@ void calltree_walk(const struct calltree *tree, size_t frame_count,
             array_push(&next_child, at + 1);
             node = tree->children[at];
             at = tree->first_child[node];
-            visit(context, node, active[tree->stacks[node].frame]++ == 0);
+            visit(context, node);
         } else {
-            active[tree->stacks[node].frame]--;
             node = tree->stacks[node].parent;
             at = next_child.items[--next_child.count];
         }

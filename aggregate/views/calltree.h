@@ -18,7 +18,6 @@ struct calltree {
 void calltree_build(struct calltree *tree, const stack_table *stacks, struct amount *own);
 void calltree_free(struct calltree *tree);
 
-/* Calls `visit` for each node below the root, callers first. `outermost` says that no caller has
- * the same frame: summing totals over those nodes alone counts recursion once. */
-void calltree_walk(const struct calltree *tree, size_t frame_count,
-                   void (*visit)(void *context, uint32_t node, bool outermost), void *context);
+/* Calls `visit` for each node below the root, callers first. */
+void calltree_walk(const struct calltree *tree, void (*visit)(void *context, uint32_t node),
+                   void *context);

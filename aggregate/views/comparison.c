@@ -33,12 +33,16 @@ static int most_changed_first(const void *left, const void *right, void *unused)
     return order ? order : ORDER(a->frame, b->frame);
 }
 
-static void tabulate(struct comparison *comparison, const struct catalog *catalog) {
+static void tabulate(struct comparison *comparison) {
+    struct function_index index;
+    function_index_build(&index, &comparison->outline.stacks, comparison->outline.traits,
+                         GROUP_LINE);
+    const struct catalog *catalog = index.catalog;
     g_autofree struct compared_row *by_frame =
         memory_new(struct compared_row, catalog->frames.count);
     function_rows rows = {0};
     for (int side = BEFORE; side < SIDES; side++) {
-        functions_tabulate(&comparison->trees[side], catalog, &rows);
+        functions_tabulate(&index, comparison->own[side], &rows);
         for (size_t i = 0; i < rows.count; i++) {
             struct compared_row *row = &by_frame[rows.items[i].frame];
             row->frame = rows.items[i].frame;
@@ -51,6 +55,7 @@ static void tabulate(struct comparison *comparison, const struct catalog *catalo
             array_push(&comparison->rows, by_frame[frame]);
     array_sort(&comparison->rows, most_changed_first, NULL);
     array_free(&rows);
+    function_index_free(&index);
 }
 
 void comparison_build(struct comparison *comparison, struct analysis *before,
@@ -65,15 +70,17 @@ void comparison_build(struct comparison *comparison, struct analysis *before,
     comparison->change = memory_new(struct amount, stacks->count);
     for (size_t i = 0; i < stacks->count; i++)
         comparison->change[i] = amount_minus(own[AFTER].items[i], own[BEFORE].items[i]);
-    for (int side = BEFORE; side < SIDES; side++)
-        calltree_build(&comparison->trees[side], stacks, own[side].items);
-    tabulate(comparison, &after->profile.catalog);
+    for (int side = BEFORE; side < SIDES; side++) {
+        comparison->own[side] = own[side].items;
+        comparison->total[side] = amounts_sum(own[side].items, stacks->count);
+    }
+    tabulate(comparison);
 }
 
 void comparison_free(struct comparison *comparison) {
     outline_free(&comparison->outline);
     for (int side = BEFORE; side < SIDES; side++)
-        calltree_free(&comparison->trees[side]);
+        g_clear_pointer(&comparison->own[side], g_free);
     g_clear_pointer(&comparison->change, g_free);
     array_free(&comparison->rows);
 }

@@ -12,9 +12,9 @@ struct compared_row {
 };
 
 struct comparison {
-    struct outline outline; /* of the run after; it has the baseline's stacks too */
-    struct calltree trees[SIDES];
-    struct amount *change;           /* by stack */
+    struct outline outline;             /* of the run after; it has the baseline's stacks too */
+    struct amount *own[SIDES], *change; /* by stack */
+    struct amount total[SIDES];
     ARRAY(struct compared_row) rows; /* those that changed: by own change, then by total change */
 };
 

@@ -1,38 +1,78 @@
 #include "aggregate/views/functions.h"
 
-struct table {
-    const struct calltree *tree;
-    function_rows *rows;
-    uint32_t *row_by_frame; /* plus 1 */
-};
-
-static struct table table_of(const struct calltree *tree, const struct catalog *catalog,
-                             function_rows *rows) {
-    rows->count = 0;
-    return (struct table){tree, rows, memory_new(uint32_t, catalog->frames.count)};
+static uint32_t group_of(const struct function_index *index, size_t stack) {
+    return index->groups[index->stacks->items[stack].frame];
 }
 
-static struct function_row *row_of(struct table *table, uint32_t frame) {
-    if (!table->row_by_frame[frame]) {
-        array_push(table->rows, (struct function_row){.frame = frame});
-        table->row_by_frame[frame] = (uint32_t)table->rows->count;
+static void mark_outermost(struct function_index *index) {
+    const struct stack *stacks = index->stacks->items;
+    size_t count = index->stacks->count;
+    g_autofree uint32_t *first_child = memory_new(uint32_t, count);
+    g_autofree uint32_t *next_sibling = memory_new(uint32_t, count);
+    g_autofree uint32_t *active = memory_new(uint32_t, index->catalog->frames.count);
+    for (uint32_t node = (uint32_t)count - 1; node > 0; node--) {
+        next_sibling[node] = first_child[stacks[node].parent];
+        first_child[stacks[node].parent] = node;
     }
-    return &table->rows->items[table->row_by_frame[frame] - 1];
+    for (uint32_t node = first_child[STACK_EMPTY]; node;) {
+        index->outermost[node] = active[group_of(index, node)]++ == 0;
+        uint32_t next = first_child[node];
+        for (; !next && node; node = stacks[node].parent) {
+            active[group_of(index, node)]--;
+            next = next_sibling[node];
+        }
+        node = next;
+    }
 }
 
-static void add_node(void *context, uint32_t node, bool outermost) {
-    struct table *table = context;
-    struct function_row *row = row_of(table, table->tree->stacks[node].frame);
-    amount_add(&row->own, table->tree->own[node]);
-    if (outermost)
-        amount_add(&row->total, table->tree->total[node]);
+void function_index_build(struct function_index *index, const stack_table *stacks,
+                          struct traits *traits, enum grouping grouping) {
+    const struct catalog *catalog = &traits->profile->catalog;
+    *index = (struct function_index){.catalog = catalog,
+                                     .stacks = stacks,
+                                     .groups = memory_new(uint32_t, catalog->frames.count),
+                                     .outermost = memory_new(bool, stacks->count)};
+    for (size_t node = 1; node < stacks->count; node++) {
+        uint32_t frame = stacks->items[node].frame;
+        if (!index->groups[frame])
+            index->groups[frame] = outline_group(traits, frame, grouping);
+    }
+    mark_outermost(index);
 }
 
-void functions_tabulate(const struct calltree *tree, const struct catalog *catalog,
+void function_index_free(struct function_index *index) {
+    g_clear_pointer(&index->groups, g_free);
+    g_clear_pointer(&index->outermost, g_free);
+}
+
+/* Takes over `by_frame`, and lists those of its rows that hold anything. */
+static void list_rows(const struct function_index *index, struct function_row *by_frame,
+                      function_rows *rows) {
+    rows->count = 0;
+    for (uint32_t frame = 1; frame < index->catalog->frames.count; frame++) {
+        by_frame[frame].frame = frame;
+        if (!amount_is_zero(by_frame[frame].own) || !amount_is_zero(by_frame[frame].total))
+            array_push(rows, by_frame[frame]);
+    }
+    g_free(by_frame);
+}
+
+void functions_tabulate(const struct function_index *index, const struct amount *own,
                         function_rows *rows) {
-    struct table table = table_of(tree, catalog, rows);
-    calltree_walk(tree, catalog->frames.count, add_node, &table);
-    g_free(table.row_by_frame);
+    struct function_row *by_frame = memory_new(struct function_row, index->catalog->frames.count);
+    g_autofree struct amount *below = memory_new(struct amount, index->stacks->count);
+    for (size_t node = index->stacks->count - 1; node > 0; node--) {
+        struct amount total = below[node];
+        amount_add(&total, own[node]);
+        if (amount_is_zero(total) && amount_is_zero(own[node]))
+            continue;
+        amount_add(&below[index->stacks->items[node].parent], total);
+        struct function_row *row = &by_frame[group_of(index, node)];
+        amount_add(&row->own, own[node]);
+        if (index->outermost[node])
+            amount_add(&row->total, total);
+    }
+    list_rows(index, by_frame, rows);
 }
 
 struct sorting {
@@ -62,22 +102,31 @@ void functions_sort(function_rows *rows, const struct catalog *catalog, enum fun
 
 /* Each stack counts once on each side: for the caller of the frame's outermost occurrence, and for
  * the callee of its innermost one. */
-void functions_neighbours(const struct calltree *tree, const struct catalog *catalog,
+void functions_neighbours(const struct function_index *index, const struct amount *own,
                           uint32_t frame, function_rows *callers, function_rows *callees) {
-    struct table above = table_of(tree, catalog, callers), below = table_of(tree, catalog, callees);
-    g_autofree uint32_t *callee = memory_new(uint32_t, tree->count); /* or `frame` itself */
-    for (uint32_t node = 1; node < tree->count; node++) {
-        struct stack stack = tree->stacks[node];
-        uint32_t inherited = callee[stack.parent];
-        callee[node] = stack.frame == frame || inherited == frame ? stack.frame : inherited;
-        if (stack.frame == frame && !inherited && stack.parent &&
-            !amount_is_zero(tree->total[node]))
-            amount_add(&row_of(&above, tree->stacks[stack.parent].frame)->total, tree->total[node]);
-        if (callee[node] && callee[node] != frame && !amount_is_zero(tree->own[node]))
-            amount_add(&row_of(&below, callee[node])->total, tree->own[node]);
+    size_t count = index->stacks->count;
+    struct function_row *above = memory_new(struct function_row, index->catalog->frames.count);
+    struct function_row *below = memory_new(struct function_row, index->catalog->frames.count);
+    struct sides {
+        uint32_t caller, callee; /* the callee is `frame` itself at its occurrence */
+    };
+    g_autofree struct sides *sides = memory_new(struct sides, count);
+    for (size_t node = 1; node < count; node++) {
+        uint32_t parent = index->stacks->items[node].parent, group = group_of(index, node);
+        struct sides found = sides[parent];
+        if (group == frame && !found.callee)
+            found.caller = group_of(index, parent);
+        if (group == frame || found.callee == frame)
+            found.callee = group;
+        if (!found.callee)
+            continue;
+        sides[node] = found;
+        amount_add(&above[found.caller].total, own[node]);
+        if (found.callee != frame)
+            amount_add(&below[found.callee].total, own[node]);
     }
-    functions_sort(callers, catalog, ORDER_TOTAL);
-    functions_sort(callees, catalog, ORDER_TOTAL);
-    g_free(above.row_by_frame);
-    g_free(below.row_by_frame);
+    list_rows(index, above, callers);
+    list_rows(index, below, callees);
+    functions_sort(callers, index->catalog, ORDER_TOTAL);
+    functions_sort(callees, index->catalog, ORDER_TOTAL);
 }

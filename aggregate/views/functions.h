@@ -1,7 +1,7 @@
-/* A tree as a table with a row for each frame. */
+/* Amounts on a tree of stacks, as a table with a row for each function. */
 #pragma once
 
-#include "aggregate/views/calltree.h"
+#include "aggregate/select/outline.h"
 
 struct function_row {
     uint32_t frame;
@@ -14,11 +14,24 @@ typedef ARRAY(struct function_row) function_rows;
 /* All but the last sort by magnitude, largest first. */
 enum function_order { ORDER_TOTAL, ORDER_OWN, ORDER_COUNT, ORDER_NAME, FUNCTION_ORDERS };
 
-/* Replaces the content of *rows. */
-void functions_tabulate(const struct calltree *tree, const struct catalog *catalog,
+/* What tables need to know about a tree, whatever the amounts on it are. */
+struct function_index {
+    const struct catalog *catalog;
+    const stack_table *stacks; /* must not grow while the index is in use */
+    uint32_t *groups;          /* by frame: the frame of its row */
+    bool *outermost;           /* by stack: no caller is in the same row */
+};
+
+/* GROUP_LINE takes the frames as they are. */
+void function_index_build(struct function_index *index, const stack_table *stacks,
+                          struct traits *traits, enum grouping grouping);
+void function_index_free(struct function_index *index);
+
+/* `own` is by stack. Replaces the content of *rows. */
+void functions_tabulate(const struct function_index *index, const struct amount *own,
                         function_rows *rows);
 void functions_sort(function_rows *rows, const struct catalog *catalog, enum function_order order);
 
-/* The direct callers and callees of a frame, each with the total that passes between the two. */
-void functions_neighbours(const struct calltree *tree, const struct catalog *catalog,
+/* The direct callers and callees of a row's frame, each with the total that passes between them. */
+void functions_neighbours(const struct function_index *index, const struct amount *own,
                           uint32_t frame, function_rows *callers, function_rows *callees);

@@ -44,10 +44,10 @@ static bool parse_limit(const char *text, const char *unit, int64_t before, int6
 
 static bool add_gate(struct report *report, const char *text, const struct comparison *comparison,
                      struct error *err) {
-    int64_t before = comparison->trees[BEFORE].total[STACK_EMPTY].value;
+    int64_t before = comparison->total[BEFORE].value;
     const char *doubt = gates_doubt(&report->baseline.profile);
     struct gate gate = {"--fail-on-increase", "the change", report->analysis.selection.metric->unit,
-                        comparison->trees[AFTER].total[STACK_EMPTY].value - before,
+                        comparison->total[AFTER].value - before,
                         .doubt = doubt ? doubt : gates_doubt(&report->analysis.profile)};
     if (!parse_limit(text, gate.unit, before, &gate.limit, err))
         return false;

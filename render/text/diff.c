@@ -58,8 +58,7 @@ static void print_stacks(const struct diff_report *report, struct printer *print
     biggest_order(comparison->change, comparison->outline.stacks.count, &order);
     for (size_t i = 0; i < MIN(order.count, MOST_TEXT_STACKS); i++) {
         uint32_t stack = order.items[i];
-        struct amount sides[] = {comparison->trees[BEFORE].own[stack],
-                                 comparison->trees[AFTER].own[stack]};
+        struct amount sides[] = {comparison->own[BEFORE][stack], comparison->own[AFTER][stack]};
         if (!change_of(sides))
             break;
         if (i == 0)
@@ -84,7 +83,7 @@ void diff_print_text(const struct diff_report *report, FILE *out) {
     for (int side = BEFORE; side < SIDES; side++) {
         const struct profile *profile = &report->sides[side]->profile;
         g_autofree char *run = wording_run(profile), *what = wording_selection(selection);
-        totals[side] = report->comparison->trees[side].total[STACK_EMPTY];
+        totals[side] = report->comparison->total[side];
         printer_put(&printer, INK_DIM, "%-8s", side == BEFORE ? "Before" : "After");
         printer_paragraph(&printer, INK_PLAIN, "%s %s in %s (%s)",
                           quantity_in(unit, totals[side].value).text, what,
@@ -109,7 +108,6 @@ static json_t *change_json(const struct amount sides[SIDES]) {
 }
 
 static json_t *head_json(const struct diff_report *report) {
-    const struct calltree *trees = report->comparison->trees;
     const struct metric *metric = report->sides[AFTER]->selection.metric;
     json_t *head = json_report(&report->sides[BEFORE]->profile);
     json_t *after = json_report(&report->sides[AFTER]->profile);
@@ -119,9 +117,7 @@ static json_t *head_json(const struct diff_report *report) {
     json_decref(after);
     json_set_text(head, "metric", metric->name);
     json_set_text(head, "unit", metric->unit);
-    json_object_set_new(
-        head, "total",
-        change_json((struct amount[]){trees[BEFORE].total[0], trees[AFTER].total[0]}));
+    json_object_set_new(head, "total", change_json(report->comparison->total));
     json_object_set_new(head, "gates", gates_json(report->gates));
     return head;
 }
@@ -143,8 +139,8 @@ void diff_print_json(const struct diff_report *report, FILE *out) {
     size_t most = report->most_rows == SIZE_MAX ? MOST_JSON_STACKS : report->most_rows;
     for (size_t i = 0; i < MIN(order.count, most); i++) {
         uint32_t stack = order.items[i];
-        json_t *row = change_json((struct amount[]){comparison->trees[BEFORE].own[stack],
-                                                    comparison->trees[AFTER].own[stack]});
+        json_t *row = change_json(
+            (struct amount[]){comparison->own[BEFORE][stack], comparison->own[AFTER][stack]});
         json_object_set_new(row, "frames", json_stack(catalog, &comparison->outline.stacks, stack));
         json_stream_item(&stream, row);
     }

@@ -45,17 +45,19 @@ static void print_text(struct analysis *analysis, const struct summary_options *
 
 void summary_print(struct analysis *analysis, const struct summary_options *options, FILE *out) {
     struct outline outline;
-    struct calltree tree;
+    struct function_index index;
     function_rows rows = {0};
-    calltree_build(&tree, &outline.stacks, analysis_outline(analysis, options->grouping, &outline));
-    functions_tabulate(&tree, &analysis->profile.catalog, &rows);
+    g_autofree struct amount *own = analysis_outline(analysis, options->grouping, &outline);
+    struct amount total = amounts_sum(own, outline.stacks.count);
+    function_index_build(&index, &outline.stacks, &analysis->traits, GROUP_LINE);
+    functions_tabulate(&index, own, &rows);
     functions_sort(&rows, &analysis->profile.catalog, options->order);
     size_t shown = MIN(rows.count, options->most_rows);
     if (options->json)
-        print_json(analysis, &rows, shown, tree.total[STACK_EMPTY], out);
+        print_json(analysis, &rows, shown, total, out);
     else
-        print_text(analysis, options, &rows, shown, tree.total[STACK_EMPTY], out);
+        print_text(analysis, options, &rows, shown, total, out);
     array_free(&rows);
-    calltree_free(&tree);
+    function_index_free(&index);
     outline_free(&outline);
 }

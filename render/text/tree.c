@@ -16,8 +16,7 @@ struct walk {
     ARRAY(bool) open; /* by fork: whether more siblings follow */
 };
 
-static void add_json(void *context, uint32_t node, bool outermost) {
-    (void)outermost;
+static void add_json(void *context, uint32_t node) {
     struct walk *walk = context;
     json_t *item = json_pack("{sI sI}", "id", (json_int_t)node, "parent",
                              (json_int_t)walk->tree->stacks[node].parent);
@@ -51,8 +50,7 @@ static void print_branches(struct walk *walk, uint32_t node) {
             pieces[walk->printer.unicode][walk->open.items[i] + 2 * (forks && i + 1 == depth)]);
 }
 
-static void print_node(void *context, uint32_t node, bool outermost) {
-    (void)outermost;
+static void print_node(void *context, uint32_t node) {
     struct walk *walk = context;
     const struct calltree *tree = walk->tree;
     if (walk->repeated[node]) {
@@ -83,7 +81,7 @@ static void print_text(struct walk *walk, bool inverted, FILE *out) {
     walk->repeated = memory_new(bool, walk->tree->count);
     printer_heading(&walk->printer, &walk->analysis->selection,
                     walk->tree->total[STACK_EMPTY].value);
-    calltree_walk(walk->tree, walk->analysis->profile.catalog.frames.count, print_node, walk);
+    calltree_walk(walk->tree, print_node, walk);
     printer_end_line(&walk->printer);
     printer_paragraph(&walk->printer, INK_DIM,
                       "Each line %s the one below. -b N shows more stacks.",
@@ -105,7 +103,7 @@ void tree_print(struct analysis *analysis, const struct tree_options *options, F
     if (options->json) {
         walk.stream = json_stream_begin(out, json_selection(&analysis->selection, tree.total[0]));
         json_stream_array(&walk.stream, "nodes");
-        calltree_walk(&tree, analysis->profile.catalog.frames.count, add_json, &walk);
+        calltree_walk(&tree, add_json, &walk);
         json_stream_end(&walk.stream);
     } else {
         print_text(&walk, options->inverted, out);
