@@ -28,7 +28,7 @@ CHECKED := $(BUILD)/checked
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 export PYTHONDONTWRITEBYTECODE := 1
 
-.PHONY: all help setup demo install clean test test-unit test-cli checked unit-tests conformance \
+.PHONY: all help setup demo install clean test test-unit test-cli test-page checked unit-tests conformance \
     bench lint format
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -80,7 +80,7 @@ $(BUILD)/%.html.inc: %.html
 $(BUILD)/templates/%.inc: $(BUILD)/bundle/%
 	$(embed)
 $(BUILD)/bundle/page.js: $(call find,templates,*.js)
-	esbuild templates/page.js --bundle --minify --target=es2022 --log-level=warning --outfile=$@
+	esbuild templates/page.js --bundle --minify --charset=utf8 --target=es2022 --log-level=warning --outfile=$@
 $(BUILD)/bundle/page.css: $(call find,templates,*.css)
 	esbuild templates/page.css --bundle --minify --log-level=warning --outfile=$@
 
@@ -89,7 +89,7 @@ $(call objects,aggregate/store/store.c render/page/document.c): $(EMBEDDED)
 install: $(BUILD)/tracekit ## Install under DESTDIR and PREFIX
 	install -D $< "$(DESTDIR)$(PREFIX)/bin/tracekit"
 
-test: test-unit test-cli ## Run the tests
+test: test-unit test-cli test-page ## Run the tests
 
 checked:
 	@$(MAKE) BUILD=$(CHECKED) CFLAGS='$(SANITIZE)' all unit-tests
@@ -105,12 +105,17 @@ test-unit: checked
 test-cli: checked
 	TRACEKIT=$(CHECKED)/tracekit $(PYTHON) -m unittest discover -t . -s tests/cli
 
+test-page: checked node_modules/.package-lock.json
+	TRACEKIT=$(CHECKED)/tracekit node --test tests/page/page.test.js
+
 conformance: all ## Compare results with a live memray
 	python=$$(scripts/memray-python) && \
 	    TRACEKIT=$(BUILD)/tracekit $$python -m unittest discover -v -t . -s tests/conformance
 
-bench: all ## Measure speed and memory beside memray
-	python=$$(scripts/memray-python) && TRACEKIT=$(BUILD)/tracekit $$python bench/flamegraph.py
+BENCH ?= flamegraph interactive formats record
+bench: all node_modules/.package-lock.json ## Measure speed and memory; BENCH=NAME runs one
+	python=$$(scripts/memray-python) && for name in $(BENCH); do \
+	    TRACEKIT=$(BUILD)/tracekit $$python bench/$$name.py || exit; done
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund

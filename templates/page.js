@@ -1,106 +1,83 @@
-/** The flame graph: click to zoom, type to search, point for details. */
-import { decodePayload } from "./payload.js";
+/** Starts the page, and draws it again whenever anything changes. */
 
-/** @typedef {{name: string, place: string, origin: string, total: number, parent: Box | null, children: Box[]}} Box */
+import { Model } from "./data/model.js";
+import { inflate } from "./data/payload.js";
+import { listenToKeys } from "./keys.js";
+import { Session } from "./session.js";
+import { fromFragment, openingState, toFragment } from "./state.js";
+import { part } from "./views/dom.js";
+import { Flame } from "./views/flame.js";
+import { functionsListing } from "./views/functions.js";
+import { showHeader } from "./views/header.js";
+import { showInfo } from "./views/info.js";
+import { leaksListing } from "./views/leaks.js";
+import { showPanel } from "./views/panel.js";
+import { showStatus } from "./views/status.js";
+import { Table } from "./views/table.js";
+import { Timeline } from "./views/timeline.js";
+import { showToolbar } from "./views/toolbar.js";
 
-const ROW = 18;
-const MOST_ROWS = 400;
-/** @type {Record<string, string>} */
-const COLOURS = { mine: "#9cc4f5", package: "#c9ddc0", stdlib: "#dcdfe4", system: "#d9c9f2" };
-
-/** @type {(id: string) => HTMLElement} */
-const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-
-/** @type {(bytes: number) => string} */
-function formatSize(bytes) {
-  const step = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 4);
-  return `${(bytes / 1000 ** step).toFixed(step ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][step]}`;
+async function readModel() {
+  const [data, numbers] = await Promise.all([
+    inflate(part("data").textContent ?? "").json(),
+    inflate(part("numbers").textContent ?? "").arrayBuffer(),
+  ]);
+  return new Model(data, new Uint8Array(numbers));
 }
 
-/** @type {(root: Box, text: string) => number} */
-function matchedTotal(root, text) {
-  let total = 0;
-  const pending = [root];
-  for (let box; (box = pending.pop());) {
-    if (`${box.name} ${box.place}`.includes(text)) total += box.total;
-    else for (const child of box.children) pending.push(child);
-  }
-  return total;
-}
-
-/** @type {(data: any) => Box} */
-function buildTree(data) {
-  /** @type {Box[]} */
-  const boxes = [{ name: "all", place: "", origin: "none", total: 0, parent: null, children: [] }];
-  for (const [parent, frame] of data.nodes) {
-    const [name, place, origin] = data.frames[frame];
-    boxes.push({ name, place, origin, total: 0, parent: boxes[parent], children: [] });
-  }
-  for (const [node, value] of data.values) boxes[node].total += Math.abs(value);
-  for (const box of boxes.slice(1).reverse()) {
-    if (!box.parent) continue;
-    box.parent.total += box.total;
-    box.parent.children.push(box);
-  }
-  for (const box of boxes) box.children.sort((a, b) => b.total - a.total);
-  return boxes[0];
-}
-
-/** @type {(data: any) => void} */
-function show(data) {
-  const canvas = /** @type {HTMLCanvasElement} */ (byId("flame"));
-  const search = /** @type {HTMLInputElement} */ (byId("search"));
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  let zoom = buildTree(data);
-  /** @type {{box: Box, x: number, width: number, row: number}[]} */
-  let placed = [];
-  const draw = () => {
-    const scale = canvas.clientWidth / (zoom.total || 1);
-    placed = [{ box: zoom, x: 0, width: canvas.clientWidth, row: 0 }];
-    for (const { box, x, row } of placed) {
-      let left = x;
-      for (const child of row < MOST_ROWS ? box.children : []) {
-        if (child.total * scale >= 1)
-          placed.push({ box: child, x: left, width: child.total * scale, row: row + 1 });
-        left += child.total * scale;
-      }
-    }
-    byId("matches").textContent =
-      search.value && `${formatSize(matchedTotal(zoom, search.value))} matched`;
-    canvas.width = canvas.clientWidth;
-    canvas.height = (placed[placed.length - 1].row + 1) * ROW;
-    for (const { box, x, width, row } of placed) {
-      context.globalAlpha = `${box.name} ${box.place}`.includes(search.value) ? 1 : 0.25;
-      context.fillStyle = COLOURS[box.origin] ?? "#eee";
-      context.fillRect(x, row * ROW, width - 0.5, ROW - 1);
-      context.fillStyle = "#111";
-      context.fillText(`${box.name} ${box.place}`.slice(0, width / 6), x + 3, row * ROW + 12);
-    }
-  };
-  /** @type {(event: MouseEvent) => Box | undefined} */
-  const boxAt = ({ offsetX, offsetY }) =>
-    placed.find(
-      (p) => p.row === Math.floor(offsetY / ROW) && offsetX >= p.x && offsetX < p.x + p.width,
-    )?.box;
-  canvas.onclick = (event) => {
-    const box = boxAt(event);
-    zoom = (box === zoom ? box.parent : box) ?? zoom;
+/** @param {Model} model */
+function start(model) {
+  const opening = openingState(model);
+  const session = new Session(model, opening, (isStep) => {
+    const fragment = toFragment(session.state, opening);
+    if (fragment !== (location.hash || "#"))
+      history[isStep ? "pushState" : "replaceState"](null, "", fragment);
     draw();
-  };
-  canvas.onmousemove = (event) => {
-    const box = boxAt(event);
-    const tooltip = byId("tooltip");
-    tooltip.hidden = !box;
-    tooltip.textContent = box ? `${box.name} ${box.place}: ${formatSize(box.total)}` : "";
-    Object.assign(tooltip.style, {
-      left: `${event.clientX + 12}px`,
-      top: `${event.clientY + 12}px`,
-    });
-  };
-  search.oninput = window.onresize = draw;
-  byId("title").textContent = `${data.title}: ${data.metric}`;
-  byId("warnings").textContent = data.warnings.join(" ");
-  draw();
+  });
+  const timeline = new Timeline(session);
+  const flame = new Flame(session);
+  const table = new Table(session, part("table"));
+
+  function draw() {
+    const { tab } = session.state;
+    const { leaks } = model.data;
+    document.body.dataset.tab = tab;
+    part("flame").hidden = tab !== "flame" && tab !== "compare";
+    part("table").hidden = tab === "flame" || tab === "info";
+    part("info").hidden = tab !== "info";
+    showToolbar(session);
+    showStatus(session);
+    timeline.show();
+    showPanel(session);
+    if (tab === "leaks" && leaks) table.show(leaksListing(session, leaks));
+    else if (!part("table").hidden) table.show(functionsListing(session));
+    if (!part("flame").hidden) flame.show();
+  }
+
+  function follow() {
+    session.state = fromFragment(location.hash, opening, model);
+    draw();
+  }
+
+  showHeader(session);
+  showInfo(model.data);
+  listenToKeys(session, (key) => {
+    const { tab } = session.state;
+    const inFlame = tab === "flame" || (tab === "compare" && session.bar);
+    return tab !== "info" && (inFlame ? flame : table).press(key);
+  });
+  addEventListener("popstate", follow);
+  addEventListener("resize", draw);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+  part("notice").hidden = true;
+  part("app").hidden = false;
+  follow();
 }
 
-decodePayload(byId("data").textContent ?? "").then(show);
+readModel()
+  .then(start)
+  .catch((error) => {
+    part("notice").hidden = false;
+    part("notice").textContent =
+      `This report cannot be shown (${error}). The file may be cut short, or the browser older than 2023.`;
+  });

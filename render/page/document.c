@@ -3,9 +3,10 @@
 #include "base/memory.h"
 
 #include <string.h>
+#define ZLIB_CONST
 #include <zlib.h>
 
-enum { COMPRESSION_LEVEL = 2 };
+enum { COMPRESSION_LEVEL = 3 };
 
 static const char markup[] = {
 #include "templates/page.html.inc"
@@ -27,23 +28,33 @@ static char *script_hash(void) {
     return g_base64_encode(digest, size);
 }
 
-static char *encode(const char *json, size_t size) {
-    uLongf deflated_size = compressBound(size);
-    g_autofree uint8_t *deflated = memory_new(uint8_t, deflated_size);
-    if (compress2(deflated, &deflated_size, (const Bytef *)json, size, COMPRESSION_LEVEL) != Z_OK)
+static char *encode(const void *bytes, size_t size, int strategy) {
+    z_stream stream = {.next_in = bytes, .avail_in = (uInt)size};
+    if (deflateInit2(&stream, COMPRESSION_LEVEL, Z_DEFLATED, MAX_WBITS, MAX_MEM_LEVEL, strategy))
         memory_exhausted();
-    return g_base64_encode(deflated, deflated_size);
+    stream.avail_out = (uInt)deflateBound(&stream, size);
+    g_autofree uint8_t *deflated = memory_new(uint8_t, stream.avail_out);
+    stream.next_out = deflated;
+    deflate(&stream, Z_FINISH);
+    deflateEnd(&stream);
+    return g_base64_encode(deflated, stream.total_out);
 }
 
-GString *document_build(const char *json, size_t size) {
+GString *document_build(const json_t *data, const number_bytes *numbers) {
     g_autofree char *hash = script_hash();
-    g_autofree char *data = encode(json, size);
+    g_autofree char *json = json_dumps(data, JSON_COMPACT);
+    if (!json)
+        memory_exhausted();
+    g_autofree char *encoded_json = encode(json, strlen(json), Z_DEFAULT_STRATEGY);
+    /* Numbers seldom repeat at a distance, and looking for that takes most of zlib's time. */
+    g_autofree char *encoded_numbers = encode(numbers->items, numbers->count, Z_RLE);
     const struct {
         const char *marker, *text;
     } parts[] = {/* in the order that they come in the markup */
                  {"{{script-hash}}", hash},
                  {"/*{{style}}*/", style},
-                 {"{{data}}", data},
+                 {"{{data}}", encoded_json},
+                 {"{{numbers}}", encoded_numbers},
                  {"/*{{script}}*/", script}};
     GString *page = g_string_new(NULL);
     const char *rest = markup;

@@ -1,7 +1,7 @@
 /* The HTML file around a page's data. */
 #pragma once
 
-#include "base/compiler.h"
+#include "render/page/numbers.h"
 
-/* `json` is the data; it goes in deflated and in base64, so no text of a capture is ever markup. */
-MUST_CHECK GString *document_build(const char *json, size_t size);
+/* The data goes in deflated and in base64, so no text of a capture is ever markup. */
+MUST_CHECK GString *document_build(const json_t *data, const number_bytes *numbers);

@@ -1,57 +1,74 @@
 #include "render/page/page.h"
 
+#include "base/quantity.h"
+#include "base/version.h"
 #include "render/json.h"
 #include "render/page/document.h"
-#include "render/page/prune.h"
+#include "render/page/draft.h"
 
-enum { MOST_NODES = 40000 };
+#include <math.h>
 
-static json_t *frames_json(struct traits *traits, const id_array *frames) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < frames->count; i++) {
-        uint32_t frame = frames->items[i];
-        g_autofree char *place = traits_place(traits, frame);
-        json_array_append_new(list,
-                              json_pack("[sss]", catalog_function(&traits->profile->catalog, frame),
-                                        place, origin_names[traits_of(traits, frame).origin]));
-    }
-    return list;
+/* At a scale of 1, a page stays quick to make and to use, and is seldom above PAGE_USUAL_BYTES. */
+#define LARGEST_SCALE 100.0
+#define SMALLEST_SCALE 1e-4
+
+static size_t scaled(double usual, double scale, size_t least) {
+    return MAX((size_t)(usual * scale), least);
 }
 
-void page_write(struct analysis *analysis, FILE *out) {
-    struct outline outline;
-    outline_init(&outline, &analysis->traits, &analysis->outline);
-    g_autofree struct amount *by_site = selection_amounts(&analysis->selection);
-    g_autofree struct amount *amounts = outline_amounts(&outline, by_site);
-    g_autofree float *weights = memory_new(float, outline.stacks.count);
-    for (size_t i = 0; i < outline.stacks.count; i++)
-        weights[i] = (float)magnitude(amounts[i].value);
-    struct pruning pruning;
-    pruning_init(&pruning, &outline, weights, MOST_NODES, true);
+static struct detail detail_at(double scale) {
+    return (struct detail){.node_budget = scaled(50000, scale, 0),
+                           .most_buckets = scaled(128, sqrt(scale), 2),
+                           .most_threads = scaled(64, sqrt(scale), 1),
+                           .most_listed = scaled(500, sqrt(scale), 5),
+                           .most_frames_with_source = scaled(20000, scale, 0),
+                           .longest_name = scaled(2000, sqrt(scale), 80),
+                           .keeps_leaves = scale > 0.03};
+}
 
-    json_t *data = json_report(&analysis->profile), *values = json_array(), *nodes = json_array();
-    for (uint32_t i = 0; i < outline.stacks.count; i++)
-        if (amounts[i].value)
-            json_array_append_new(values, json_pack("[iII]", pruning_stack(&pruning, i),
-                                                    (json_int_t)amounts[i].value,
-                                                    (json_int_t)amounts[i].count));
-    TABLE(uint32_t) frames = {0};
-    for (size_t i = 1; i < pruning.stacks.count; i++) {
-        const struct stack *stack = &pruning.stacks.items[i];
-        json_array_append_new(
-            nodes, json_pack("[ii]", stack->parent, table_intern(&frames, &stack->frame)));
+static json_t *head_json(const struct content *content) {
+    const struct analysis *analysis = content->analysis;
+    return json_pack("{ss sb sb s{} s{ss? ss sb sb}}", "version", TRACEKIT_VERSION, "filtered",
+                     analysis->selection.filter.sites != NULL, "allFrames",
+                     analysis->outline.all_frames, "merged", "opening", "tab",
+                     content->options->tab, "metric", analysis->selection.metric->name, "inverted",
+                     content->options->inverted, "split", analysis->outline.split_threads);
+}
+
+static GString *try_scale(struct content *content, double scale) {
+    struct draft draft = {.content = content,
+                          .detail = detail_at(scale),
+                          .data = head_json(content),
+                          .rows = memory_new(uint32_t, content->analysis->profile.sites.count)};
+    draft_frame(&draft, FRAME_NONE);
+    draft_add_rows(&draft);
+    draft_add_metrics(&draft);
+    draft_add_findings(&draft);
+    draft_add_comparisons(&draft);
+    draft_add_frames(&draft);
+    GString *page = document_build(draft.data, &draft.numbers);
+    json_decref(draft.data);
+    array_free(&draft.numbers);
+    table_free(&draft.frames);
+    g_free(draft.rows);
+    return page;
+}
+
+bool page_write(struct analysis *analysis, const struct page_options *options, FILE *out,
+                struct error *err) {
+    struct content content;
+    content_gather(&content, analysis, options);
+    double scale = CLAMP((double)options->most_bytes / PAGE_USUAL_BYTES, 1, LARGEST_SCALE);
+    g_autoptr(GString) page = try_scale(&content, scale);
+    while (page->len > (uint64_t)options->most_bytes && scale > SMALLEST_SCALE) {
+        scale *= 0.7 * (double)MAX(options->most_bytes, 1) / (double)page->len;
+        g_string_free(page, TRUE);
+        page = try_scale(&content, scale);
     }
-    json_set_text(data, "title", analysis->profile.processes.items[0]->path);
-    json_set_text(data, "metric", analysis->selection.metric->name);
-    json_object_set_new(data, "frames",
-                        frames_json(&analysis->traits, &(id_array){frames.items, frames.count, 0}));
-    json_object_set_new(data, "nodes", nodes);
-    json_object_set_new(data, "values", values);
-    g_autofree char *json = json_dumps(data, JSON_COMPACT);
-    g_autoptr(GString) page = document_build(json, strlen(json));
+    content_free(&content);
+    if (page->len > (uint64_t)options->most_bytes)
+        return error_set(err, "--max-page-size: the smallest page for this capture has %s bytes",
+                         quantity_count((int64_t)page->len).text);
     fwrite(page->str, 1, page->len, out);
-    json_decref(data);
-    table_free(&frames);
-    pruning_free(&pruning);
-    outline_free(&outline);
+    return true;
 }

@@ -20,10 +20,14 @@ struct pruning {
     size_t cut_count;
 };
 
-/* `own_weights` is by the outline's stacks. Keeps at most `most_nodes` of them as they are. */
+/* `own_weights` is by the outline's stacks. The budget is roughly a number of nodes. */
 void pruning_init(struct pruning *pruning, struct outline *outline, const float *own_weights,
-                  size_t most_nodes, bool keeps_leaves);
+                  size_t budget, bool keeps_leaves);
 void pruning_free(struct pruning *pruning);
 
 /* What a stack of the outline becomes. */
 uint32_t pruning_stack(struct pruning *pruning, uint32_t stack);
+
+static inline bool pruning_cuts(const struct pruning *pruning, uint32_t stack) {
+    return stack != STACK_EMPTY && pruning->weights[stack] <= pruning->threshold;
+}

@@ -1,0 +1,111 @@
+#include "render/page/content.h"
+
+/* The page opens on one selection, which counts this many times as much as any other. */
+#define OPENING_WEIGHT 2.0F
+
+struct selection content_selection(const struct content *content, size_t metric) {
+    struct selection selection = content->analysis->selection;
+    selection.metric = &selection.profile->metrics.items[metric];
+    selection.range = ticks_all(selection.profile);
+    return selection;
+}
+
+/* Adds each site's share of the values, and of the counts. */
+static void weigh(float *weights, const struct amount *amounts, size_t count, float importance) {
+    struct amount sum = {1, 1};
+    for (size_t i = 0; i < count; i++)
+        amount_add(&sum, (struct amount){magnitude(amounts[i].value), magnitude(amounts[i].count)});
+    float per_value = importance / (float)MAX(sum.value, 1);
+    float per_count = importance / 4 / (float)MAX(sum.count, 1);
+    for (size_t i = 0; i < count; i++)
+        weights[i] += per_value * (float)magnitude(amounts[i].value) +
+                      per_count * (float)magnitude(amounts[i].count);
+}
+
+static void place_sites(struct content *content, const float *weights) {
+    const struct profile *profile = &content->analysis->profile;
+    for (uint32_t site = 0; site < profile->sites.count; site++)
+        content->stacks[site] = filter_has_site(&content->analysis->selection.filter, site)
+                                    ? outline_site(&content->outline, site)
+                                    : NO_STACK;
+    content->stack_weights = memory_new(float, content->outline.stacks.count);
+    for (uint32_t site = 0; site < profile->sites.count; site++) {
+        if (content->stacks[site] == NO_STACK)
+            continue;
+        content->stack_weights[content->stacks[site]] += weights[site];
+        content->thread_weights[profile_context(profile, site)->thread] += weights[site];
+    }
+}
+
+void content_gather(struct content *content, struct analysis *analysis,
+                    const struct page_options *options) {
+    const struct profile *profile = &analysis->profile;
+    *content = (struct content){.analysis = analysis,
+                                .options = options,
+                                .totals = memory_new(struct amount *, profile->metrics.count),
+                                .stacks = memory_new(uint32_t, profile->sites.count),
+                                .thread_weights = memory_new(float, profile->threads.count)};
+    suspects_find(&content->suspects, analysis, NULL);
+    if (options->baseline)
+        progression_build(&content->progression, options->baseline, NULL, &content->suspects);
+    sources_init(&content->sources, profile, options->source_policy);
+    struct outline_options together = analysis->outline; /* the page parts threads itself */
+    together.split_threads = false;
+    outline_init(&content->outline, &analysis->traits, &together);
+
+    g_autofree float *weights = memory_new(float, profile->sites.count);
+    bool ranged = selection_is_ranged(&analysis->selection);
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        struct selection selection = content_selection(content, i);
+        content->totals[i] = selection_amounts(&selection);
+        weigh(weights, content->totals[i], profile->sites.count,
+              selection.metric == analysis->selection.metric && !ranged ? OPENING_WEIGHT : 1);
+    }
+    if (ranged) {
+        g_autofree struct amount *opening = selection_amounts(&analysis->selection);
+        weigh(weights, opening, profile->sites.count, OPENING_WEIGHT);
+    }
+    place_sites(content, weights);
+}
+
+void content_free(struct content *content) {
+    for (size_t i = 0; i < content->analysis->profile.metrics.count; i++) {
+        g_free(content->totals[i]);
+        if (content->functions)
+            array_free(&content->functions[i]);
+    }
+    g_free(content->totals);
+    g_free(content->functions);
+    g_free(content->stacks);
+    g_free(content->stack_weights);
+    g_free(content->thread_weights);
+    outline_free(&content->outline);
+    sources_free(&content->sources);
+    progression_free(&content->progression);
+    suspects_free(&content->suspects);
+}
+
+static void tabulate_functions(struct content *content) {
+    const struct profile *profile = &content->analysis->profile;
+    size_t stack_count = content->outline.stacks.count;
+    content->functions = memory_new(function_rows, profile->metrics.count);
+    struct function_index index;
+    function_index_build(&index, &content->outline.stacks, &content->analysis->traits,
+                         GROUP_FUNCTION);
+    g_autofree struct amount *own = memory_new(struct amount, stack_count);
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        memset(own, 0, stack_count * sizeof *own);
+        for (size_t site = 0; site < profile->sites.count; site++)
+            if (content->stacks[site] != NO_STACK)
+                amount_add(&own[content->stacks[site]], content->totals[i][site]);
+        functions_tabulate(&index, own, &content->functions[i]);
+        functions_sort(&content->functions[i], &profile->catalog, ORDER_TOTAL);
+    }
+    function_index_free(&index);
+}
+
+const function_rows *content_functions(struct content *content, size_t metric) {
+    if (!content->functions)
+        tabulate_functions(content);
+    return &content->functions[metric];
+}

@@ -1,0 +1,52 @@
+/* One try at a page's data, at one level of detail. Each section is written by its own file. */
+#pragma once
+
+#include "render/page/content.h"
+#include "render/page/numbers.h"
+
+struct detail {
+    size_t node_budget; /* see pruning_init() */
+    size_t most_buckets, most_threads, most_listed;
+    size_t most_frames_with_source;
+    size_t longest_name;
+    bool keeps_leaves;
+};
+
+#define NO_ROW UINT32_MAX
+
+/* Only the first so many processes can be chosen in the page; each needs its own peaks. */
+#define MOST_PROCESSES_APART 32U
+
+struct draft {
+    struct content *content;
+    struct detail detail;
+    json_t *data;
+    number_bytes numbers;
+    TABLE(uint32_t) frames; /* those of the profile that the page mentions; the first is none */
+    uint32_t *rows;         /* by site: the row that it is added into, or NO_ROW */
+    size_t row_count;
+    bool is_pruned;
+};
+
+/* The page's id for a frame. */
+static inline uint32_t draft_frame(struct draft *draft, uint32_t frame) {
+    return table_intern(&draft->frames, &frame);
+}
+
+/* How many of the suspects, from the first, the page lists. */
+static inline size_t draft_listed(const struct draft *draft) {
+    return MIN(draft->content->suspects.ranked.count, draft->detail.most_listed);
+}
+
+/* A string, cut if it is longer than the page can afford. */
+MUST_CHECK json_t *draft_name(const struct draft *draft, const char *text);
+
+/* Puts each stack's distance from its parent, and its frame. Returns the reference. */
+MUST_CHECK json_t *draft_put_stacks(struct draft *draft, const stack_table *stacks);
+
+/* In the order that they must be called. */
+void draft_add_rows(struct draft *draft);
+void draft_add_metrics(struct draft *draft);
+void draft_add_findings(struct draft *draft);
+void draft_add_comparisons(struct draft *draft);
+void draft_add_frames(struct draft *draft);

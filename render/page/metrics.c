@@ -1,0 +1,118 @@
+/* A page's metrics and timeline. */
+#include "render/json.h"
+#include "render/page/series.h"
+
+#include <inttypes.h>
+
+static json_t *buckets_json(const struct series *series) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < series->buckets.count; i++) {
+        struct range range = series->buckets.items[i];
+        struct epoch most = {0};
+        for (size_t tick = range.first; tick <= range.last; tick++) {
+            const struct epoch *now = &series->profile->ticks.items[tick];
+            most.rss_bytes = MAX(most.rss_bytes, now->rss_bytes);
+            most.peak_bytes = MAX(most.peak_bytes, now->peak_bytes);
+            most.end_ns = now->end_ns;
+        }
+        json_array_append_new(list, json_pack("{sI sI sI}", "endNs", (json_int_t)most.end_ns,
+                                              "heap", (json_int_t)most.peak_bytes, "rss",
+                                              (json_int_t)most.rss_bytes));
+    }
+    return list;
+}
+
+/* Which moment is the peak depends on which processes are added up. */
+static json_t *scope_json(struct series *series, const char *label, bool *chosen,
+                          const struct amount *known_peak) {
+    json_t *scope = json_pack("{ss}", "label", label);
+    struct selection selection = series->draft->content->analysis->selection;
+    selection.metric = profile_metric(series->profile, METRIC_PEAK);
+    selection.range = ticks_all(series->profile);
+    selection.filter.processes = chosen;
+    if (!selection.metric)
+        return scope;
+    g_autofree struct amount *peak = known_peak ? NULL : selection_amounts(&selection);
+    json_object_set_new(scope, "peak", series_total(series, known_peak ? known_peak : peak));
+    if (selection.metric->timeline == TIMELINE_HEAP) {
+        json_t *heights = json_array();
+        json_object_set_new(scope, "peaks", series_peaks(series, chosen, heights));
+        json_object_set_new(scope, "heights", heights);
+    }
+    return scope;
+}
+
+static void add_scopes(struct series *series) {
+    const struct profile *profile = series->profile;
+    const struct content *content = series->draft->content;
+    const struct filter *filter = &content->analysis->selection.filter;
+    const struct metric *peak = profile_metric(profile, METRIC_PEAK);
+    json_object_set_new(series->draft->data, "all",
+                        scope_json(series, "all", filter->processes,
+                                   peak ? content->totals[peak - profile->metrics.items] : NULL));
+    json_t *processes = json_array();
+    size_t count = profile->processes.count;
+    g_autofree bool *chosen = memory_new(bool, count);
+    for (size_t i = 0; count > 1 && i < MIN(count, MOST_PROCESSES_APART); i++) {
+        g_autofree char *label = g_strdup_printf("%" PRId64, profile->processes.items[i]->pid);
+        chosen[i] = true;
+        json_array_append_new(processes, filter_has_process(filter, i)
+                                             ? scope_json(series, label, chosen, NULL)
+                                             : json_null());
+        chosen[i] = false;
+    }
+    json_object_set_new(series->draft->data, "processes", processes);
+}
+
+/* Pruning hides callers, so the page could not work these totals out. */
+static json_t *put_functions(struct draft *draft, size_t metric) {
+    const function_rows *rows = content_functions(draft->content, metric);
+    size_t start = draft->numbers.count;
+    for (size_t i = 0; i < MIN(rows->count, draft->detail.most_listed * 10); i++) {
+        const struct function_row *row = &rows->items[i];
+        const int64_t fields[] = {draft_frame(draft, row->frame), row->own.value, row->own.count,
+                                  row->total.value, row->total.count};
+        for (size_t field = 0; field < G_N_ELEMENTS(fields); field++)
+            numbers_put(&draft->numbers, fields[field]);
+    }
+    return numbers_since(&draft->numbers, start);
+}
+
+static json_t *metric_json(struct series *series, size_t index) {
+    const struct metric *metric = &series->profile->metrics.items[index];
+    json_t *object = json_pack("{ss ss ss}", "name", metric->name, "unit", metric->unit, "timeline",
+                               timeline_kind_names[metric->timeline]);
+    if (series->draft->is_pruned)
+        json_object_set_new(object, "functions", put_functions(series->draft, index));
+    if (g_str_equal(metric->name, METRIC_PEAK))
+        return object; /* its amounts are in the scopes */
+    json_object_set_new(object, "total",
+                        series_total(series, series->draft->content->totals[index]));
+    if (metric->timeline == TIMELINE_HEAP && g_str_equal(metric->name, METRIC_LEAKS))
+        json_object_set_new(object, "lifetimes", series_lifetimes(series));
+    else if (metric->timeline != TIMELINE_NONE)
+        json_object_set_new(object, "changes", series_changes(series, metric));
+    return object;
+}
+
+void draft_add_metrics(struct draft *draft) {
+    const struct selection *selection = &draft->content->analysis->selection;
+    struct series series;
+    series_init(&series, draft);
+    json_t *metrics = json_array();
+    for (size_t i = 0; i < series.profile->metrics.count; i++)
+        json_array_append_new(metrics, metric_json(&series, i));
+    json_object_set_new(draft->data, "metrics", metrics);
+    json_object_set_new(draft->data, "buckets", buckets_json(&series));
+    add_scopes(&series);
+    if (selection_is_ranged(selection))
+        json_object_set_new(json_object_get(draft->data, "opening"), "range",
+                            json_pack("[II]",
+                                      (json_int_t)series_bucket(&series, selection->range.first),
+                                      (json_int_t)series_bucket(&series, selection->range.last)));
+    json_set_int(json_object_get(draft->data, "merged"), "snapshots",
+                 series.buckets.count < series.profile->ticks.count
+                     ? (int64_t)(series.profile->ticks.count - series.profile->processes.count)
+                     : 0);
+    series_free(&series);
+}

@@ -1,0 +1,101 @@
+/* A page's rows: sites, pooled by pruned stack, thread and the line that answers for them. */
+#include "render/json.h"
+#include "render/page/draft.h"
+#include "render/page/prune.h"
+
+struct row {
+    uint32_t stack, lane, owner;
+};
+
+json_t *draft_put_stacks(struct draft *draft, const stack_table *stacks) {
+    size_t start = draft->numbers.count;
+    for (uint32_t i = 1; i < stacks->count; i++) {
+        numbers_put(&draft->numbers, i - stacks->items[i].parent);
+        numbers_put(&draft->numbers, draft_frame(draft, stacks->items[i].frame));
+    }
+    return numbers_since(&draft->numbers, start);
+}
+
+static int heaviest_first(const void *left, const void *right, void *thread_weights) {
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const float *weights = thread_weights;
+    return weights[a] != weights[b] ? ORDER(weights[b], weights[a]) : ORDER(a, b);
+}
+
+/* A lane is a thread that the page can tell apart, or all the other threads of a process. Returns
+ * each thread's lane. */
+static uint32_t *add_lanes(struct draft *draft) {
+    const struct profile *profile = &draft->content->analysis->profile;
+    uint32_t *lanes = memory_new(uint32_t, profile->threads.count);
+    id_array order = {0};
+    for (uint32_t i = 0; i < profile->threads.count; i++)
+        array_push(&order, i);
+    array_sort(&order, heaviest_first, draft->content->thread_weights);
+    json_t *list = json_array();
+    TABLE(uint32_t) rests = {0}; /* by process */
+    size_t apart = 0, merged = 0;
+    for (size_t i = 0; i < order.count; i++) {
+        uint32_t thread = order.items[i], process = profile->threads.items[thread].process;
+        bool used = draft->content->thread_weights[thread] > 0;
+        if (used && i < draft->detail.most_threads) {
+            g_autofree char *label = profile_thread_label(profile, thread);
+            json_array_append_new(list, json_pack("{si ss}", "process", process, "label", label));
+            lanes[thread] = (uint32_t)apart++;
+        } else if (used) {
+            process = MIN(process, MOST_PROCESSES_APART);
+            lanes[thread] = (uint32_t)apart + table_intern(&rests, &process);
+            merged++;
+        }
+    }
+    for (size_t i = 0; i < rests.count; i++)
+        json_array_append_new(
+            list, json_pack("{si ss}", "process", rests.items[i], "label", "(other threads)"));
+    json_object_set_new(draft->data, "lanes", list);
+    json_set_int(json_object_get(draft->data, "merged"), "threads", (int64_t)merged);
+    table_free(&rests);
+    array_free(&order);
+    return lanes;
+}
+
+/* Imports are folded by their owner, so they keep it even when they are not listed. */
+static uint32_t owner_of(const struct draft *draft, uint32_t site) {
+    const struct suspects *suspects = &draft->content->suspects;
+    if (suspects->by_site[site] < draft_listed(draft))
+        return suspects->ranked.items[suspects->by_site[site]].frame;
+    uint32_t stack = draft->content->analysis->profile.sites.items[site].stack;
+    uint32_t imports = suspects->owners.imports;
+    return owners_frame(&suspects->owners, stack) == imports ? imports : FRAME_NONE;
+}
+
+void draft_add_rows(struct draft *draft) {
+    struct content *content = draft->content;
+    const struct profile *profile = &content->analysis->profile;
+    struct pruning pruning;
+    pruning_init(&pruning, &content->outline, content->stack_weights, draft->detail.node_budget,
+                 draft->detail.keeps_leaves);
+    g_autofree uint32_t *lanes = add_lanes(draft);
+    TABLE(struct row) rows = {0};
+    for (uint32_t site = 0; site < profile->sites.count; site++) {
+        draft->rows[site] = NO_ROW;
+        if (content->stacks[site] == NO_STACK)
+            continue;
+        struct row row = {pruning_stack(&pruning, content->stacks[site]),
+                          lanes[profile_context(profile, site)->thread], owner_of(draft, site)};
+        draft->rows[site] = table_intern(&rows, &row);
+    }
+    json_object_set_new(draft->data, "stacks", draft_put_stacks(draft, &pruning.stacks));
+    size_t start = draft->numbers.count;
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct row *row = &rows.items[i];
+        numbers_put(&draft->numbers, (int64_t)row->stack - (i ? row[-1].stack : 0));
+        numbers_put(&draft->numbers, row->lane);
+        numbers_put(&draft->numbers, draft_frame(draft, row->owner));
+    }
+    json_object_set_new(draft->data, "rows", numbers_since(&draft->numbers, start));
+    json_set_int(draft->data, "importsFrame", draft_frame(draft, content->suspects.owners.imports));
+    json_set_int(json_object_get(draft->data, "merged"), "nodes", (int64_t)pruning.cut_count);
+    draft->row_count = rows.count;
+    draft->is_pruned = pruning.cut_count > 0;
+    table_free(&rows);
+    pruning_free(&pruning);
+}

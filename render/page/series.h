@@ -1,0 +1,31 @@
+/* A page's amounts over time. Ticks are grouped into buckets, and the page's ranges snap to those.
+ * Each function puts a series of runs, and returns the reference to it. */
+#pragma once
+
+#include "render/page/draft.h"
+
+struct series {
+    struct draft *draft;
+    const struct profile *profile;
+    ARRAY(struct range) buckets; /* of ticks */
+    struct run run;
+};
+
+/* The selection's range gets to begin and end with a bucket. */
+void series_init(struct series *series, struct draft *draft);
+void series_free(struct series *series);
+
+size_t series_bucket(const struct series *series, size_t tick);
+
+MUST_CHECK json_t *series_total(struct series *series, const struct amount *by_site);
+
+/* A run for each bucket: the net change in it. */
+MUST_CHECK json_t *series_changes(struct series *series, const struct metric *metric);
+
+/* A run for each bucket: how its peak differs from that of the bucket before. The peak is that of
+ * the `chosen` processes together; NULL chooses all. Appends each peak's height to `heights`. */
+MUST_CHECK json_t *series_peaks(struct series *series, const bool *chosen, json_t *heights);
+
+/* A run for each pair of buckets: what was allocated in the first and freed in the second, which
+ * is one past the last for what was never freed. */
+MUST_CHECK json_t *series_lifetimes(struct series *series);

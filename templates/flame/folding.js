@@ -1,0 +1,140 @@
+/** The tree that the flame graph draws: the stacks, with libraries, imports and recursion folded. */
+
+/** @import {Forest, Model} from "../data/model.js" */
+
+/** What a node stands for. With a number, it makes a key that tells a node from its siblings. */
+export const Kind = { FRAME: 0, LIBRARY: 1, IMPORTS: 2, LANE: 3 };
+
+/** @param {number} key */
+export const kindOf = (key) => key % 4;
+
+/** @param {number} key its frame, chain or lane */
+export const numberOf = (key) => key >> 2;
+
+/**
+ * @typedef {object} Folds
+ * @property {boolean} libraries
+ * @property {boolean} imports
+ * @property {boolean} recursion
+ * @property {number[]} opened chains to leave unfolded
+ * @property {boolean} split put each lane under a node of its own
+ * @property {boolean} keepsInnermost never fold a stack's last frame into a library
+ */
+
+/**
+ * Node 0 is the root; parents come first.
+ * @typedef {object} FoldedTree
+ * @property {number[]} parents
+ * @property {number[]} keys
+ * @property {number[][]} children
+ * @property {number[]} repeats how deep a recursion the node stands for
+ * @property {Map<number, Set<number>>} folded by library node: the frames in it
+ * @property {Int32Array} rowNodes
+ */
+
+const JOINS_CALLER = -1;
+
+/**
+ * For each stack, the key of the node that its last frame begins, or JOINS_CALLER. The frame by
+ * which the user's code enters a library stays; the chain is named by a function of that package.
+ * @param {Model} model
+ * @param {Forest} forest
+ * @param {Folds} folds
+ */
+function planSteps(model, { parents, frames }, folds) {
+  /** @type {Map<string, number>} */
+  const chainByPackage = new Map();
+  const chainOf = model.functions.map(({ origin, pack, id }) => {
+    if (origin === "mine" || origin === "none") return 0;
+    if (!chainByPackage.has(pack)) chainByPackage.set(pack, id);
+    return chainByPackage.get(pack) ?? 0;
+  });
+  const steps = new Int32Array(parents.length);
+  const chains = new Int32Array(parents.length);
+  const inLibrary = new Uint8Array(parents.length);
+  const repeats = new Int32Array(parents.length).fill(1);
+  for (let stack = 1; stack < parents.length; stack++) {
+    const parent = parents[stack];
+    const func = model.functionOf[frames[stack]];
+    const chain = (chains[stack] = chainOf[func] && (chains[parent] || chainOf[func]));
+    const isEntry = parent && !chains[parent];
+    if (chain && !isEntry && folds.libraries && !folds.opened.includes(chain)) {
+      inLibrary[stack] = 1;
+      steps[stack] = inLibrary[parent] ? JOINS_CALLER : chain * 4 + Kind.LIBRARY;
+    } else if (folds.recursion && parent && func === model.functionOf[frames[parent]]) {
+      steps[stack] = JOINS_CALLER;
+      repeats[stack] = repeats[parent] + 1;
+    } else {
+      steps[stack] = frames[stack] * 4 + Kind.FRAME;
+    }
+  }
+  return { steps, inLibrary, repeats };
+}
+
+/**
+ * @param {Model} model
+ * @param {Forest} forest
+ * @param {Folds} folds
+ * @returns {FoldedTree}
+ */
+export function fold(model, forest, folds) {
+  const { parents, frames, rowStacks, rowLanes, rowOwners } = forest;
+  const { steps, inLibrary, repeats } = planSteps(model, forest, folds);
+  /** @type {FoldedTree} */
+  const tree = {
+    parents: [0],
+    keys: [0],
+    children: [[]],
+    repeats: [1],
+    folded: new Map(),
+    rowNodes: new Int32Array(rowStacks.length),
+  };
+  const keyCount = 4 * (model.frames.length + model.data.lanes.length);
+  /** @type {Map<number, number>} */
+  const known = new Map();
+  /** @type {(parent: number, key: number) => number} */
+  const childOf = (parent, key) => {
+    let node = known.get(parent * keyCount + key);
+    if (node === undefined) {
+      node = tree.parents.push(parent) - 1;
+      tree.keys.push(key);
+      tree.children.push([]);
+      tree.repeats.push(1);
+      tree.children[parent].push(node);
+      if (kindOf(key) === Kind.LIBRARY) tree.folded.set(node, new Set());
+      known.set(parent * keyCount + key, node);
+    }
+    return node;
+  };
+
+  /** @type {Int32Array[]} by root, then by stack */
+  const placed = [];
+  /** @type {(root: number, stack: number) => number} */
+  const place = (root, stack) => {
+    const nodes = (placed[root] ??= new Int32Array(parents.length));
+    const pending = [];
+    for (; stack && !nodes[stack]; stack = parents[stack]) pending.push(stack);
+    let node = stack ? nodes[stack] : root;
+    for (const next of pending.reverse()) {
+      if (steps[next] !== JOINS_CALLER) node = childOf(node, steps[next]);
+      tree.folded.get(node)?.add(frames[next]);
+      tree.repeats[node] = Math.max(tree.repeats[node], repeats[next]);
+      nodes[next] = node;
+    }
+    return node;
+  };
+
+  const { importsFrame } = model.data;
+  tree.rowNodes = rowStacks.map((stack, row) => {
+    const root = folds.split ? childOf(0, rowLanes[row] * 4 + Kind.LANE) : 0;
+    if (folds.imports && rowOwners[row] === importsFrame)
+      return childOf(root, importsFrame * 4 + Kind.IMPORTS);
+    const ownKey = frames[stack] * 4 + Kind.FRAME;
+    if (inLibrary[stack] && folds.keepsInnermost)
+      return childOf(place(root, parents[stack]), ownKey);
+    const node = place(root, stack);
+    // A recursion ends on another line than the one that recurs, and that line is worth seeing.
+    return repeats[stack] > 1 && tree.keys[node] !== ownKey ? childOf(node, ownKey) : node;
+  });
+  return tree;
+}

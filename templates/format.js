@@ -1,0 +1,65 @@
+/** Sizes, times and counts, written as the text reports write them. */
+
+/** @param {number} count */
+export const formatCount = (count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+
+/**
+ * "1 block", "1,200 blocks"
+ * @param {number} count
+ * @param {string} noun
+ * @param {string} [plural]
+ */
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${formatCount(count)} ${count === 1 ? noun : plural}`;
+
+/** @param {number} bytes */
+export function formatSize(bytes) {
+  if (Math.abs(bytes) < 1000) return `${Math.round(bytes)} B`;
+  let scaled = bytes / 1000;
+  let prefix = 0;
+  for (; Math.abs(scaled) >= 999.95 && prefix < 5; prefix++) scaled /= 1000;
+  return `${scaled.toFixed(1)} ${"kMGTPE"[prefix]}B`;
+}
+
+/**
+ * @param {number} ns
+ * @param {number} [decimals] of seconds
+ * @returns {string}
+ */
+export function formatTime(ns, decimals = 1) {
+  if (ns < 0) return `-${formatTime(-ns, decimals)}`;
+  const seconds = ns / 1e9;
+  if (ns === 0) return "0 s";
+  if (seconds < 1e-6) return `${ns} ns`;
+  if (seconds < 0.9995e-3) return `${Math.round(seconds * 1e6)} us`;
+  if (seconds < 0.9995) return `${Math.round(seconds * 1e3)} ms`;
+  if (seconds < 119.95) return `${seconds.toFixed(decimals)} s`;
+  const whole = Math.round(seconds);
+  const [large, small] = whole < 3600 ? "ms" : "hm";
+  const units = whole < 3600 ? whole : Math.floor(whole / 60);
+  return `${Math.floor(units / 60)}${large} ${String(units % 60).padStart(2, "0")}${small}`;
+}
+
+/**
+ * @param {string} unit
+ * @param {number} value
+ */
+export function formatIn(unit, value) {
+  if (unit === "bytes") return formatSize(value);
+  return unit === "nanoseconds" ? formatTime(value) : formatCount(value);
+}
+
+/**
+ * @param {string} unit
+ * @param {number} value
+ */
+export const formatChange = (unit, value) => (value > 0 ? "+" : "") + formatIn(unit, value);
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
+export function formatShare(part, whole) {
+  const percent = whole ? (100 * part) / whole : 0;
+  return `${percent.toFixed(percent && Math.abs(percent) < 9.95 ? 1 : 0)}%`;
+}

@@ -1,0 +1,108 @@
+/** The keyboard, and the help that lists it. */
+
+import { hasRanges, moveTime, zoomTo } from "./actions.js";
+import { tabsOf } from "./state.js";
+import { fill, make, part } from "./views/dom.js";
+
+/** @import {Session} from "./session.js" */
+
+/** @param {Session} session */
+function backOut(session) {
+  const { tab, query, range } = session.state;
+  const above = (tab === "flame" || tab === "compare") && session.zoomed.parent;
+  if (query) session.set({ query: "" });
+  else if (above) zoomTo(session, above);
+  else if (range) session.set({ range: "" });
+  else session.select(null);
+}
+
+/** @param {Session} session */
+function nextMetric(session) {
+  const { metrics, metric } = session;
+  session.set({ metric: metrics[(metrics.indexOf(metric) + 1) % metrics.length].name });
+}
+
+/** @type {(field: "count" | "inverted" | "libraries" | "imports" | "recursion" | "all") => (session: Session) => void} */
+const flip = (field) => (session) => session.set({ [field]: !session.state[field] });
+
+/** @type {(resizes: boolean) => (session: Session, which: number) => void} */
+const inTime = (resizes) => (session, which) => {
+  if (hasRanges(session)) moveTime(session, which ? 1 : -1, resizes);
+};
+
+const help = () => /** @type {HTMLDialogElement} */ (part("help"));
+
+/** @type {{keys: string[], text: string, act?: (session: Session, which: number) => void}[]} */
+const BINDINGS = [
+  {
+    keys: ["1", "2", "3", "4", "5"],
+    text: "Go to a tab",
+    act: (session, which) =>
+      session.set({ tab: tabsOf(session.model)[which] ?? session.state.tab, sort: "" }),
+  },
+  { keys: ["←", "↑", "↓", "→"], text: "Move the selection" },
+  { keys: ["Enter"], text: "Zoom, unfold, or show in the flame graph" },
+  { keys: ["Escape"], text: "Clear the search, zoom out, or clear the range", act: backOut },
+  { keys: ["/"], text: "Search functions, files and source", act: () => part("search").focus() },
+  { keys: ["[", "]"], text: "Move in time", act: inTime(false) },
+  { keys: ["{", "}"], text: "Move the end of the range", act: inTime(true) },
+  {
+    keys: ["p"],
+    text: "Go to the peak",
+    act: (session) =>
+      session.model.metric("peak") && session.set({ tab: "flame", metric: "peak", range: "" }),
+  },
+  { keys: ["m"], text: "Next measure", act: nextMetric },
+  { keys: ["c"], text: "Size or count", act: flip("count") },
+  { keys: ["v"], text: "Invert", act: flip("inverted") },
+  { keys: ["f"], text: "Fold libraries", act: flip("libraries") },
+  { keys: ["i"], text: "Fold imports", act: flip("imports") },
+  { keys: ["r"], text: "Fold recursion", act: flip("recursion") },
+  { keys: ["a"], text: "List small sites too", act: flip("all") },
+  { keys: ["?"], text: "This help", act: () => help().showModal() },
+];
+
+/**
+ * @param {Session} session
+ * @param {(key: string) => boolean} pressInView gives false for a key that the view has no use for
+ */
+export function listenToKeys(session, pressInView) {
+  const rows = BINDINGS.flatMap(({ keys, text }) => [
+    make("dt", {}, ...keys.map((key) => make("kbd", {}, key))),
+    make("dd", {}, text),
+  ]);
+  fill(part("help-keys"), ...rows);
+  part("help-button").onclick = () => help().showModal();
+  help().onclick = () => help().close();
+  // A click should not leave the focus on a button, where Enter would press it again.
+  addEventListener("click", (event) => {
+    if (event.detail && document.activeElement instanceof HTMLButtonElement)
+      document.activeElement.blur();
+  });
+  addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    const altGraph = event.getModifierState("AltGraph");
+    if (
+      event.defaultPrevented ||
+      help().open ||
+      event.metaKey ||
+      (!altGraph && (event.ctrlKey || event.altKey))
+    )
+      return;
+    if (target instanceof HTMLInputElement) {
+      if (key !== "Escape" && key !== "Enter") return;
+      target.blur();
+      if (key === "Escape") session.set({ query: "" });
+    } else if (
+      target instanceof HTMLSelectElement ||
+      (target instanceof HTMLButtonElement && key === "Enter")
+    ) {
+      return;
+    } else if (!pressInView(key)) {
+      const binding = BINDINGS.find(({ keys }) => keys.includes(key));
+      if (!binding?.act) return;
+      binding.act(session, binding.keys.indexOf(key));
+    }
+    event.preventDefault();
+  });
+}

@@ -1,0 +1,208 @@
+/** The reader's choices, and everything that follows from them. Each part is worked out when it is
+ * first needed, and again only when what it depends on has changed. */
+
+import { compareAmounts, selectAmounts, sumAmounts } from "./data/amounts.js";
+import { comparedTable, markOutermost, tabulate, unmergedTable } from "./data/functions.js";
+import { search } from "./data/search.js";
+import { Graph } from "./flame/bars.js";
+import { fold } from "./flame/folding.js";
+import { Measure } from "./measure.js";
+import { parseRange, splitNumbers } from "./state.js";
+
+/** @import {Model} from "./data/model.js" */
+/** @import {State} from "./state.js" */
+
+/**
+ * What the side panel is about.
+ * @typedef {{keys: number[]} | {func: number} | {site: number} | null} Pick
+ */
+
+export class Session {
+  /** @type {Map<string, {inputs: unknown[], result: unknown}>} */
+  #kept = new Map();
+  /** @type {Pick} */
+  pick = null;
+
+  /**
+   * @param {Model} model
+   * @param {State} state
+   * @param {(isStep: boolean) => void} changed told whether Back should undo the change
+   */
+  constructor(model, state, changed) {
+    this.model = model;
+    this.state = state;
+    this.changed = changed;
+  }
+
+  /**
+   * @param {Partial<State>} change
+   * @param {{isStep?: boolean, pick?: Pick}} [how]
+   */
+  set(change, { isStep = true, pick = this.pick } = {}) {
+    const before = this.state;
+    const after = { ...before, ...change };
+    const reshaped =
+      after.inverted !== before.inverted ||
+      (after.who === "split") !== (before.who === "split") ||
+      (after.tab === "compare") !== (before.tab === "compare");
+    this.state = reshaped ? { ...after, zoom: change.zoom ?? "" } : after;
+    this.pick = reshaped && pick === this.pick && pick && "keys" in pick ? null : pick;
+    this.changed(isStep);
+  }
+
+  /** @param {Pick} pick */
+  select(pick) {
+    this.set({}, { isStep: false, pick });
+  }
+
+  /**
+   * @template T
+   * @param {string} name
+   * @param {unknown[]} inputs
+   * @param {() => T} workOut
+   * @returns {T}
+   */
+  keep(name, inputs, workOut) {
+    const kept = this.#kept.get(name);
+    if (kept?.inputs.every((input, i) => input === inputs[i]))
+      return /** @type {T} */ (kept.result);
+    const result = workOut();
+    this.#kept.set(name, { inputs, result });
+    return result;
+  }
+
+  /** The line of the leak report that is selected, on the Leaks tab. */
+  get site() {
+    if (this.state.tab !== "leaks") return undefined;
+    const picked =
+      this.pick && "site" in this.pick ? this.model.sites.get(this.pick.site) : undefined;
+    return picked ?? this.model.data.leaks?.sites[0];
+  }
+
+  /** The metrics that the current tab offers. */
+  get metrics() {
+    const { metrics, baseline } = this.model.data;
+    const compared = this.state.tab === "compare" && baseline;
+    return compared ? metrics.filter(({ name }) => Object.hasOwn(baseline.metrics, name)) : metrics;
+  }
+
+  /** On the Leaks tab it is one in which the selected site shows. */
+  get metric() {
+    const { site, metrics } = this;
+    let name = this.state.metric;
+    if (site)
+      name = site.left < site.atPeak / 10 ? "peak" : (this.model.data.leaks?.metric ?? name);
+    return metrics.find((metric) => metric.name === name) ?? metrics[0];
+  }
+
+  get comparison() {
+    return this.state.tab === "compare"
+      ? this.model.data.baseline?.metrics[this.metric.name]
+      : undefined;
+  }
+
+  /** The leak report and the comparison are for the threads and the time that the command chose. */
+  get isFixed() {
+    return this.state.tab === "leaks" || this.state.tab === "compare";
+  }
+
+  get range() {
+    if (this.metric.timeline === "none") return null;
+    const text = this.isFixed ? (this.model.data.opening.range?.join(".") ?? "") : this.state.range;
+    return this.keep("range", [text], () => parseRange(text, this.model));
+  }
+
+  get who() {
+    return this.isFixed ? "" : this.state.who;
+  }
+
+  get measure() {
+    const { metric, comparison } = this;
+    const byCount = this.state.count && this.state.tab !== "leaks";
+    return this.keep(
+      "measure",
+      [metric, byCount, comparison],
+      () => new Measure(metric, byCount, !!comparison),
+    );
+  }
+
+  get forest() {
+    const { model, comparison } = this;
+    return comparison
+      ? this.keep("forest", [comparison], () => model.forestOf(comparison))
+      : model.forest;
+  }
+
+  get hasImports() {
+    return this.forest.rowOwners.includes(this.model.data.importsFrame);
+  }
+
+  get amounts() {
+    const { model, measure, range, who, comparison } = this;
+    return this.keep("amounts", [measure, range, who], () =>
+      comparison
+        ? compareAmounts(model, comparison, this.forest.rowStacks.length, measure.byCount)
+        : selectAmounts(model, measure.metric, range, who, measure.byCount),
+    );
+  }
+
+  get total() {
+    return this.keep("total", [this.amounts], () => sumAmounts(this.amounts));
+  }
+
+  get graph() {
+    const { libraries, imports, recursion, opened, inverted } = this.state;
+    const { forest, amounts } = this;
+    const split = this.who === "split";
+    const tree = this.keep(
+      "tree",
+      [forest, libraries, imports, recursion, opened, inverted, split],
+      () =>
+        fold(this.model, forest, {
+          libraries,
+          imports,
+          recursion,
+          opened: splitNumbers(opened),
+          split,
+          keepsInnermost: inverted,
+        }),
+    );
+    return this.keep("graph", [tree, amounts], () => new Graph(tree, amounts, inverted));
+  }
+
+  /** The bar at the top of the flame graph. */
+  get zoomed() {
+    const { graph, state } = this;
+    return this.keep("zoomed", [graph, state.zoom], () =>
+      graph.root.descend(splitNumbers(state.zoom)),
+    );
+  }
+
+  /** The selected bar. */
+  get bar() {
+    const { pick } = this;
+    if (!pick || !("keys" in pick)) return null;
+    return this.keep("bar", [this.graph, pick], () => this.graph.root.descend(pick.keys));
+  }
+
+  get matches() {
+    const { forest, state } = this;
+    return this.keep("matches", [forest, state.query], () =>
+      search(this.model, forest, state.query),
+    );
+  }
+
+  /** The table of functions, and whether its totals are exact or the merged stacks' lower bounds. */
+  get table() {
+    const { model, forest, amounts, measure, comparison } = this;
+    return this.keep("table", [amounts], () => {
+      if (comparison)
+        return { rows: comparedTable(model, comparison, measure.byCount), exact: true };
+      const whole = !this.range && (this.who === "" || this.who === "split");
+      const unmerged = whole && unmergedTable(model, measure.metric, measure.byCount);
+      if (unmerged) return { rows: unmerged, exact: true };
+      const outermost = this.keep("outermost", [], () => markOutermost(model, forest));
+      return { rows: tabulate(model, forest, outermost, amounts), exact: !model.data.merged.nodes };
+    });
+  }
+}

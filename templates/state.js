@@ -1,0 +1,106 @@
+/** What the reader has chosen. It lives in the URL's fragment, so that Back and links work. */
+
+/** @import {Model} from "./data/model.js" */
+/** @import {Range, Tab} from "./types.js" */
+
+/**
+ * @typedef {object} State
+ * @property {Tab} tab
+ * @property {string} metric
+ * @property {boolean} count measure by count, not by size
+ * @property {boolean} inverted
+ * @property {string} range "first.last" in time buckets; "" for the whole run
+ * @property {string} who "", "split", "t" and a lane, or "p" and a process
+ * @property {boolean} libraries whether they are folded, like the next two
+ * @property {boolean} imports
+ * @property {boolean} recursion
+ * @property {string} opened chains of library frames that are unfolded all the same
+ * @property {string} zoom the keys of the bars from the root down
+ * @property {string} query
+ * @property {string} sort a column; after "-", in the other direction
+ * @property {boolean} all list small sites too
+ * @property {boolean} rss draw it on the timeline
+ */
+
+/** @param {string} list numbers with dots between them */
+export const splitNumbers = (list) => (list ? list.split(".").map(Number) : []);
+
+/**
+ * @param {Model} model
+ * @returns {Tab[]}
+ */
+export function tabsOf({ data }) {
+  /** @type {Tab[]} */
+  const tabs = ["leaks", "flame", "functions", "compare", "info"];
+  return tabs.filter(
+    (tab) => (tab !== "leaks" || data.leaks) && (tab !== "compare" || data.baseline),
+  );
+}
+
+/**
+ * @param {Model} model
+ * @returns {State}
+ */
+export function openingState(model) {
+  const { opening, leaks, baseline, allFrames } = model.data;
+  const growing = leaks?.sites.some((site) => site.verdict === "growing");
+  const aboutLeaks = baseline && leaks && !opening.tab && (growing || leaks.gone.length > 0);
+  return {
+    tab: opening.tab ?? (baseline ? "compare" : growing ? "leaks" : "flame"),
+    metric: aboutLeaks ? leaks.metric : opening.metric,
+    count: false,
+    inverted: opening.inverted,
+    range: opening.range?.join(".") ?? "",
+    who: opening.split ? "split" : "",
+    libraries: !allFrames && model.functions.some((func) => func.origin === "mine"),
+    imports: !allFrames,
+    recursion: !allFrames,
+    opened: "",
+    zoom: "",
+    query: "",
+    sort: "",
+    all: false,
+    rss: true,
+  };
+}
+
+/**
+ * Only what differs from the opening state is written.
+ * @param {State} state
+ * @param {State} opening
+ */
+export function toFragment(state, opening) {
+  const usual = new Map(Object.entries(opening));
+  const changed = Object.entries(state).filter(([key, value]) => value !== usual.get(key));
+  return `#${new URLSearchParams(changed.map(([key, value]) => [key, String(value)]))}`;
+}
+
+/**
+ * What a fragment does not say, or says wrongly, stays as in the opening state.
+ * @param {string} fragment
+ * @param {State} opening
+ * @param {Model} model
+ * @returns {State}
+ */
+export function fromFragment(fragment, opening, model) {
+  const given = new URLSearchParams(fragment.slice(1));
+  const entries = Object.entries(opening).map(([key, usual]) => {
+    const text = given.get(key) ?? String(usual);
+    return [key, typeof usual === "boolean" ? text === "true" : text];
+  });
+  const state = /** @type {State} */ (Object.fromEntries(entries));
+  if (!tabsOf(model).includes(state.tab)) state.tab = opening.tab;
+  if (!model.metric(state.metric)) state.metric = opening.metric;
+  return state;
+}
+
+/**
+ * @param {string} text
+ * @param {Model} model
+ * @returns {Range | null} null for the whole run
+ */
+export function parseRange(text, { data: { buckets } }) {
+  const [first, last] = splitNumbers(text);
+  const valid = buckets[first] && buckets[last] && first <= last;
+  return valid && last - first + 1 < buckets.length ? [first, last] : null;
+}

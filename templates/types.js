@@ -1,0 +1,107 @@
+/**
+ * The data that the program puts in a page (render/page/ writes it), as types.
+ *
+ * Bulk data is a stream of integers, and a Span says where a list is in it. A *row* is a stack, a
+ * lane and an owner: the line that answers for it in the leak report. A *series* is a list of runs,
+ * each with two time buckets and an amount for some rows.
+ *
+ * @typedef {[start: number, end: number]} Span
+ * @typedef {[first: number, last: number]} Range of time buckets, both included
+ * @typedef {"mine" | "package" | "stdlib" | "system" | "none"} Origin
+ * @typedef {"leaks" | "flame" | "functions" | "compare" | "info"} Tab
+ */
+
+/**
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {string} unit
+ * @property {"none" | "heap" | "samples"} timeline
+ * @property {Span} [total] series; the peak's is in each Scope
+ * @property {Span} [changes] series: the net change in each bucket
+ * @property {Span} [lifetimes] series: by the buckets of allocation and of release
+ * @property {Span} [functions] frame, own and total (value, count), from before stacks were merged
+ */
+
+/**
+ * All processes, or one. Each has its own moment of peak.
+ * @typedef {object} Scope
+ * @property {string} label
+ * @property {Span} [peak] series
+ * @property {Span} [peaks] series: how each bucket's peak differs from that of the one before
+ * @property {number[]} [heights] of those peaks
+ */
+
+/**
+ * @typedef {object} Site a line of the leak report
+ * @property {number} frame
+ * @property {string} verdict
+ * @property {string} reason
+ * @property {number} growth
+ * @property {number} perSecond
+ * @property {number} left
+ * @property {number} blocks
+ * @property {number} most
+ * @property {number} atPeak
+ * @property {boolean} notable
+ * @property {"new" | "gone" | "unchanged"} [baseline]
+ */
+
+/**
+ * @typedef {object} Leaks
+ * @property {Site[]} sites in rank order
+ * @property {number[]} gone frames that grew in the baseline and do not now
+ * @property {string} metric
+ * @property {string} sentence
+ * @property {boolean} judged
+ * @property {number} left
+ * @property {number} unlisted
+ * @property {number} arenasFrame
+ */
+
+/**
+ * One metric of both runs. Its rows are its stacks.
+ * @typedef {object} Comparison
+ * @property {Span} stacks
+ * @property {Span} before series
+ * @property {Span} after series
+ * @property {Span} functions frame; then own and total (value, count) before, and the same after
+ */
+
+/**
+ * @typedef {object} SourceFile
+ * @property {string} name
+ * @property {Record<number, string>} lines
+ * @property {boolean} [newer] than the capture
+ */
+
+/**
+ * @typedef {object} Data
+ * @property {string} version
+ * @property {string} title
+ * @property {string} run
+ * @property {boolean} complete
+ * @property {string[]} warnings
+ * @property {boolean} filtered by the command's options
+ * @property {boolean} allFrames
+ * @property {{nodes: number, threads: number, snapshots: number, sourceLines: number}} merged
+ * @property {{tab: Tab | null, metric: string, inverted: boolean, split: boolean, range?: Range}} opening
+ * @property {Span} stacks for each but the empty one: the distance to its parent, and its frame
+ * @property {Span} rows for each: the distance from the last row's stack, its lane and its owner
+ * @property {Span} frames for each: its function and line
+ * @property {[name: string, signature: string, file: number, pack: string, origin: Origin, native: boolean][]} functions
+ * @property {SourceFile[]} files
+ * @property {number} importsFrame the owner of what imports allocate
+ * @property {{process: number, label: string}[]} lanes
+ * @property {{endNs: number, heap: number, rss: number}[]} buckets
+ * @property {Metric[]} metrics
+ * @property {Scope} all
+ * @property {(Scope | null)[]} processes empty if there is only one
+ * @property {Leaks | null} leaks
+ * @property {{frame: number, share: number, bytes: number, isBound: boolean, timeNs?: number} | null} peak
+ * @property {{title: string, metrics: Record<string, Comparison>}} [baseline]
+ * @property {{name: string, facts: [string, string][]}[]} captures
+ * @property {[least: number, most: number, count: number][]} histogram
+ * @property {string} rssGap
+ */
+
+export {};

@@ -1,0 +1,152 @@
+/** The tabs, the search box, and the switches that the current tab has. */
+
+import { measureMatches } from "../data/search.js";
+import { counted } from "../format.js";
+import { metricTitle } from "../measure.js";
+import { tabsOf } from "../state.js";
+import { fill, make, part } from "./dom.js";
+
+/** @import {Session} from "../session.js" */
+
+const MOST_BUTTONS = 6;
+const NARROW_WIDTH = 520;
+
+/**
+ * One of several, as buttons side by side or as a menu.
+ * @param {string} id
+ * @param {string} label
+ * @param {[value: string, text: string][]} choices
+ * @param {string} chosen
+ * @param {(value: string) => void} choose
+ * @param {boolean} [asMenu]
+ */
+function oneOf(id, label, choices, chosen, choose, asMenu = false) {
+  if (choices.length < 2) return null;
+  if (asMenu) {
+    const options = choices.map(([value, text]) =>
+      make("option", { value, selected: value === chosen }, text),
+    );
+    const menu = make(
+      "select",
+      { id, ariaLabel: label, onchange: () => choose(menu.value) },
+      ...options,
+    );
+    return menu;
+  }
+  const buttons = choices.map(([value, text]) =>
+    make(
+      "button",
+      { id: `${id}-${value}`, ariaPressed: `${value === chosen}`, onclick: () => choose(value) },
+      text,
+    ),
+  );
+  return make("div", { className: "switch", role: "group", ariaLabel: label }, ...buttons);
+}
+
+/**
+ * @param {Session} session
+ * @param {"inverted" | "libraries" | "imports" | "recursion"} id
+ * @param {string} text
+ * @param {string} title
+ */
+function toggle(session, id, text, title) {
+  const on = session.state[id];
+  const onclick = () => session.set({ [id]: !on });
+  return make("button", { id, title, ariaPressed: `${on}`, onclick }, text);
+}
+
+/** @param {Session} session */
+function whoMenu(session) {
+  const { lanes, processes } = session.model.data;
+  /** @type {[string, string][]} */
+  const choices = [["", processes.length ? "All processes" : "All threads"]];
+  if (lanes.length > 1) choices.push(["split", "Threads apart"]);
+  processes.forEach((process, i) => process && choices.push([`p${i}`, `Process ${process.label}`]));
+  if (lanes.length > 1) lanes.forEach((lane, i) => choices.push([`t${i}`, `Thread ${lane.label}`]));
+  return oneOf("who", "Threads", choices, session.who, (who) => session.set({ who }), true);
+}
+
+/** @param {Session} session */
+function switches(session) {
+  const { state, measure } = session;
+  const metrics = session.metrics.map(
+    (metric) => /** @type {[string, string]} */ ([metric.name, metricTitle(metric)]),
+  );
+  /** @type {[string, string][]} */
+  const units = [
+    ["size", measure.metric.unit === "bytes" ? "Bytes" : "Value"],
+    ["count", "Count"],
+  ];
+  const tooMany = metrics.length > MOST_BUTTONS || innerWidth < NARROW_WIDTH;
+  const graphs = state.tab !== "functions";
+  return [
+    oneOf(
+      "metric",
+      "Measure",
+      metrics,
+      measure.metric.name,
+      (metric) => session.set({ metric }),
+      tooMany,
+    ),
+    measure.noun &&
+      oneOf("by", "Unit", units, measure.byCount ? "count" : "size", (by) =>
+        session.set({ count: by === "count" }),
+      ),
+    !session.isFixed && whoMenu(session),
+    graphs &&
+      make(
+        "div",
+        "switch",
+        toggle(session, "inverted", "Invert", "Innermost functions at the top (v)"),
+      ),
+    graphs &&
+      make(
+        "div",
+        { className: "switch", role: "group", ariaLabel: "Fold" },
+        make("span", "dim", "Fold"),
+        toggle(session, "libraries", "libraries", "Fold chains of library frames (f)"),
+        session.hasImports &&
+          toggle(session, "imports", "imports", "Pool what imports allocate (i)"),
+        toggle(session, "recursion", "recursion", "Draw a recursion as one bar (r)"),
+      ),
+  ];
+}
+
+/** @param {Session} session */
+function matchText({ model, forest, amounts, matches, measure, total }) {
+  if (!matches) return "";
+  const { count, value } = measureMatches(model, forest, amounts, matches);
+  const words = [
+    counted(count, "match", "matches"),
+    measure.format(value),
+    measure.share(value, total.value),
+  ];
+  return count ? words.filter(Boolean).join(", ") : "No match";
+}
+
+/** @param {Session} session */
+export function showToolbar(session) {
+  const { tab, query } = session.state;
+  const tabs = tabsOf(session.model).map((name, i) =>
+    make(
+      "button",
+      {
+        id: `tab-${name}`,
+        role: "tab",
+        ariaSelected: `${name === tab}`,
+        title: `Key ${i + 1}`,
+        onclick: () => session.set({ tab: name, sort: "" }),
+      },
+      name[0].toUpperCase() + name.slice(1),
+    ),
+  );
+  fill(part("tabs"), ...tabs);
+  const box = /** @type {HTMLInputElement} */ (part("search"));
+  box.hidden = tab === "info";
+  if (box.value !== query) box.value = query;
+  box.oninput = () => session.set({ query: box.value }, { isStep: !query });
+  const plain = tab === "info" || tab === "leaks";
+  fill(part("matches"), !plain && matchText(session));
+  part("switches").hidden = plain;
+  fill(part("switches"), ...(plain ? [] : switches(session)));
+}

@@ -1,0 +1,88 @@
+"""captures.py FOLDER: writes the captures that the tests of the page and the terminal UI share."""
+
+import pathlib
+import random
+import sys
+
+from tests.support.writer import Capture
+
+MARKUP = "</script><img src=//localhost:9/x onerror=window.hacked=1><!--&amp;\x1b[31m"
+LIBRARY = "/usr/lib/python3.12/json/encoder.py"
+SOURCE = "".join(f"statement_{number}()\n" for number in range(1, 30))
+
+
+def service(leaks=True, pid=100, start_ms=0):
+    """60 snapshots. `leak` grows, `cache` turns over, and `spike` makes the peak in epoch 30."""
+    capture = Capture(pid=pid, start_ms=start_ms)
+    importing = ("_find_and_load", "<frozen importlib._bootstrap>", 9)
+    capture.allocate([("main", "app.py", 1), importing, ("<module>", LIBRARY, 1)], 70_000)
+    capture.allocate("main>" + "walk:20>" * 50 + "walk:21", 90_000)
+    through_json = [("main", "app.py", 2), ("leak", "app.py", 7)]
+    through_json += [(name, LIBRARY, 5) for name in ("dumps", "encode", "iterencode")]
+    cache = []
+    for epoch in range(60):
+        capture.thread(1)
+        block = capture.allocate(through_json, 20_000)
+        if not leaks:
+            capture.free(block)
+        capture.thread(2, "worker")
+        cache.append(capture.allocate("serve:3>cache:11", 100_000 + epoch))
+        if len(cache) > 5:
+            capture.free(cache.pop(0))
+        capture.free(capture.allocate("serve:4>scratch:13", 3_000))
+        if epoch == 30:
+            spike = capture.allocate("serve:5>spike:15", 8_000_000)
+        if epoch == 32:
+            capture.free(spike)
+        capture.tick(rss=60_000_000 if epoch == 45 else 9_000_000)
+    return capture
+
+
+def hostile():
+    capture = Capture(command=MARKUP)
+    capture.thread(2, MARKUP)
+    for _ in range(50):
+        capture.allocate([(MARKUP, "markup.py", 1), (MARKUP.encode() + b"\xff", MARKUP, 2)], 99_999)
+        capture.tick()
+    capture.thread(3, "other")
+    capture.allocate([("読み込み_e\u0301", "app.py", 1)], 1_000_000)
+    return capture
+
+
+def deep():
+    capture = Capture()
+    capture.allocate("ping:1>pong:2>" * 15_000 + "bottom", 5_000)
+    return capture
+
+
+def wide():
+    chance, capture, live = random.Random(1), Capture(), []
+    for i in range(20_000):
+        path = ">".join(f"f{chance.randrange(12)}" for _ in range(5))
+        live.append(capture.allocate(path, chance.randrange(1, 9_999)))
+        if chance.random() < 0.5:
+            capture.free(live.pop(chance.randrange(len(live))))
+        if i % 50 == 0:
+            capture.tick()
+    return capture
+
+
+def write_all(folder):
+    (folder / "app.py").write_text(SOURCE)
+    (folder / "markup.py").write_text(MARKUP + "\n")
+    captures = {
+        "out": service(),
+        "fixed": service(leaks=False),
+        "second": service(pid=200, start_ms=205),
+        "hostile": hostile(),
+        "deep": deep(),
+        "wide": wide(),
+        "empty": Capture(),
+    }
+    for name, capture in captures.items():
+        (folder / f"{name}.bin").write_bytes(capture.bytes())
+    (folder / "killed.bin").write_bytes(captures["out"].bytes(killed=True))
+
+
+if __name__ == "__main__":
+    write_all(pathlib.Path(sys.argv[1]))
