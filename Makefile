@@ -5,21 +5,21 @@ CFLAGS ?= -O2 -g
 PYTHON ?= python3
 
 VERSION := $(shell sed -n 's/.*TRACEKIT_VERSION "\(.*\)"/\1/p' base/version.h)
-PACKAGES := glib-2.0 jansson libdw libelf liblz4 libxxhash libzstd sqlite3 zlib
+PACKAGES := glib-2.0 jansson libdw libelf liblz4 libxxhash libzstd ncursesw sqlite3 zlib
 
 # -fwrapv: sums of what a corrupt store holds may wrap, and must not be undefined.
-OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -fwrapv -pthread -I. -I$(BUILD) \
+OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -DNCURSES_WIDECHAR -fwrapv -pthread -I. -I$(BUILD) \
     -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR) \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 OWN_LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
 
 find = $(sort $(shell find $(1) -name '$(2)'))
-LIBRARY_SOURCES := $(call find,base reader aggregate render,*.c)
+LIBRARY_SOURCES := $(call find,base reader aggregate render tui,*.c)
 PROGRAM_SOURCES := $(call find,cli,*.c)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/unit,*.c))
-C_FILES := $(call find,base reader aggregate render cli tests,*.[ch])
+C_FILES := $(call find,base reader aggregate render tui cli tests,*.[ch])
 EMBEDDED := $(addprefix $(BUILD)/,aggregate/store/schema.sql.inc aggregate/store/views.sql.inc \
     $(addprefix templates/page.,html.inc css.inc js.inc))
 
@@ -60,7 +60,7 @@ demo: $(BUILD)/tracekit ## Render the example capture, and say what to try next
 	@cp -p examples/service.py examples/service.bin $(BUILD)/demo
 	@$< flamegraph -f $(BUILD)/demo/service.bin -o $(BUILD)/demo/service.html
 	@printf '\n%s\n' 'Open that page in a browser. Then try:'
-	@printf '  $< %s $(BUILD)/demo/service.bin\n' info 'leaks --json'
+	@printf '  $< %s $(BUILD)/demo/service.bin\n' leaks tui
 
 $(BUILD)/tracekit: $(call objects,$(PROGRAM_SOURCES) $(LIBRARY_SOURCES))
 	@echo link $@

@@ -4,7 +4,15 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+static void (*before_exhausted)(void);
+
+void memory_before_exhausted(void (*prepare)(void)) {
+    before_exhausted = prepare;
+}
+
 _Noreturn void memory_exhausted(void) {
+    if (before_exhausted)
+        before_exhausted();
     fputs("tracekit: out of memory\n", stderr);
     exit(2);
 }

@@ -21,9 +21,9 @@ struct command {
     int (*run)(void *settings, const text_array *operands, struct error *err);
 };
 
-extern const struct command flamegraph_command, table_command, leaks_command, summary_command,
-    tree_command, stats_command, diff_command, transform_command, info_command, ingest_command,
-    sql_command, parse_command, help_command;
+extern const struct command flamegraph_command, table_command, tui_command, leaks_command,
+    summary_command, tree_command, stats_command, diff_command, transform_command, info_command,
+    ingest_command, sql_command, parse_command, help_command;
 
 extern const struct command *const commands[]; /* ends with NULL */
 

@@ -17,10 +17,7 @@ static void allow_many_files(void) {
 }
 
 static bool load(struct analysis *analysis, const text_array *paths,
-                 const struct analysis_options *options, const struct report_plan *plan,
-                 struct error *err) {
-    if (plan->observer)
-        return analysis_open(analysis, paths, options, plan->observer, err);
+                 const struct analysis_options *options, struct error *err) {
     struct progress_bar bar;
     bool ok = analysis_open(analysis, paths, options, progress_bar_start(&bar), err);
     progress_bar_erase(&bar);
@@ -36,13 +33,13 @@ static bool load(struct analysis *analysis, const text_array *paths,
 }
 
 static bool load_baseline(struct report *report, const struct report_settings *settings,
-                          const struct report_plan *plan, struct error *err) {
+                          struct error *err) {
     const struct metric *metric = report->analysis.selection.metric;
     struct analysis_options options = settings->analysis.options;
     options.selection.metric = metric->name;
     options.selection.filter.processes.count = 0; /* another run has other pids */
     report->has_baseline = true;
-    return load(&report->baseline, &settings->baselines, &options, plan, err) &&
+    return load(&report->baseline, &settings->baselines, &options, err) &&
            (g_str_equal(report->baseline.selection.metric->unit, metric->unit) ||
             error_set(err, "%s: its %s is not in %s", settings->baselines.items[0], metric->name,
                       metric->unit));
@@ -67,8 +64,8 @@ bool report_begin(struct report *report, struct report_settings *settings,
                                   err) &&
            inputs_find(&report->inputs, operands, plan->first_input, err) &&
            open_output(report, settings, plan, err) &&
-           load(&report->analysis, &report->inputs.paths, &settings->analysis.options, plan, err) &&
-           (!settings->baselines.count || load_baseline(report, settings, plan, err));
+           load(&report->analysis, &report->inputs.paths, &settings->analysis.options, err) &&
+           (!settings->baselines.count || load_baseline(report, settings, err));
 }
 
 static enum status conclude(const struct report *report) {

@@ -14,7 +14,6 @@ struct report_plan {
     const char *const *metrics; /* those that it prefers to the profile's default; ends with NULL */
     const char *kind, *extension; /* for the default file name; NULL for standard output */
     bool keeps_suffix;            /* that name has the capture's whole name */
-    const struct loading_observer *observer; /* in place of the progress bar and the warnings */
 };
 
 struct report {

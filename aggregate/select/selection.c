@@ -160,6 +160,23 @@ struct amount *selection_amounts(const struct selection *selection) {
     return amounts;
 }
 
+int64_t *selection_by_tick(const struct profile *profile, const struct metric *metric) {
+    int64_t *sums = memory_new(int64_t, profile->ticks.count);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        struct process *process = profile->processes.items[i];
+        struct packed_key key = {PACKED_CHANGE, process_metric_id(process, metric), 0};
+        int64_t last = (int64_t)process->epochs.count - 1;
+        struct unpacker rows;
+        unpacker_open(&rows, &process->store.sql, key, last, process->site_count);
+        while (unpacker_next(&rows))
+            for (size_t entry = 0; entry < rows.entries.count; entry++)
+                sums[process->end_ticks.items[CLAMP(rows.epoch, 0, last)]] +=
+                    rows.entries.items[entry].amount.value;
+        unpacker_close(&rows);
+    }
+    return sums;
+}
+
 struct amount amounts_sum(const struct amount *amounts, size_t count) {
     struct amount sum = {0};
     for (size_t i = 0; i < count; i++)

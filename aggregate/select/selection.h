@@ -33,4 +33,7 @@ bool selection_is_ranged(const struct selection *selection);
  * profile_check() reports. */
 MUST_CHECK struct amount *selection_amounts(const struct selection *selection);
 
+/* For a sampled metric with a timeline: the sum of its values in each tick. */
+MUST_CHECK int64_t *selection_by_tick(const struct profile *profile, const struct metric *metric);
+
 struct amount amounts_sum(const struct amount *amounts, size_t count);

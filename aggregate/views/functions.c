@@ -1,25 +1,21 @@
 #include "aggregate/views/functions.h"
 
+#include "aggregate/views/calltree.h"
+
 static uint32_t group_of(const struct function_index *index, size_t stack) {
     return index->groups[index->stacks->items[stack].frame];
 }
 
 static void mark_outermost(struct function_index *index) {
     const struct stack *stacks = index->stacks->items;
-    size_t count = index->stacks->count;
-    g_autofree uint32_t *first_child = memory_new(uint32_t, count);
-    g_autofree uint32_t *next_sibling = memory_new(uint32_t, count);
+    g_autofree struct link *links = calltree_link(index->stacks);
     g_autofree uint32_t *active = memory_new(uint32_t, index->catalog->frames.count);
-    for (uint32_t node = (uint32_t)count - 1; node > 0; node--) {
-        next_sibling[node] = first_child[stacks[node].parent];
-        first_child[stacks[node].parent] = node;
-    }
-    for (uint32_t node = first_child[STACK_EMPTY]; node;) {
+    for (uint32_t node = links[STACK_EMPTY].first_child; node;) {
         index->outermost[node] = active[group_of(index, node)]++ == 0;
-        uint32_t next = first_child[node];
+        uint32_t next = links[node].first_child;
         for (; !next && node; node = stacks[node].parent) {
             active[group_of(index, node)]--;
-            next = next_sibling[node];
+            next = links[node].next_sibling;
         }
         node = next;
     }

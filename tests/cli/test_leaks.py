@@ -50,7 +50,8 @@ class Verdicts(Case):
         )
         self.assertAlmostEqual(site["bytes_per_second"], 1e6, delta=5e4)
         self.assertEqual(
-            [frame["function"] for frame in site["stacks"][0]["frames"]], ["main", "handle", "dumps"]
+            [frame["function"] for frame in site["stacks"][0]["frames"]],
+            ["main", "handle", "dumps"],
         )
         self.assertEqual(self.sites("--mine", "json")[0]["function"], "dumps")
 
@@ -122,7 +123,9 @@ class Suppressions(Case):
         self.write("\ufeff# known\r\n\r\n  leak:^hand*e$\r\nleak:nothing\r\nrace:x\r\n", "rules")
         done = self.run_tool("leaks", "--json", "--suppressions", "rules", "--fail-on-growth", 0)
         report = json.loads(done.stdout)
-        self.assertEqual((report["leaked_bytes"], report["suppressed_bytes"]), (5_000_000, 1_000_000))
+        self.assertEqual(
+            (report["leaked_bytes"], report["suppressed_bytes"]), (5_000_000, 1_000_000)
+        )
         self.assertEqual([rule["count"] for rule in report["suppressions"]], [100, 0])
         self.assertIn("rules: line 5", done.stderr)
 
@@ -157,13 +160,23 @@ class Baselines(Case):
         rows = {row["function"]: row["total"] for row in report["functions"]}
         self.assertEqual((rows["handle"]["status"], rows["main"]["status"]), ("gone", "shrank"))
         stack = report["stacks"][0]
-        self.assertEqual((stack["before"], stack["after"], stack["change"]), (10**6, 0, -(10**6)))
-        self.assertRegex(self.run_tool("diff", "before.bin", "fixed.bin").stdout, "-1.0 MB.*gone +dumps")
+        self.assertEqual(
+            (stack["before"], stack["after"], stack["change"]), (10**6, 0, -(10**6))
+        )
+        self.assertRegex(
+            self.run_tool("diff", "before.bin", "fixed.bin").stdout, "-1.0 MB.*gone +dumps"
+        )
 
     def test_the_increase_gate_takes_a_size_or_a_percentage(self):
         for limit, status in (("1MB", 0), ("999kB", 1), ("20%", 0), ("19.9%", 1), ("lots", 2)):
             self.run_tool(
-                "diff", "--leaks", "fixed.bin", "before.bin", "--fail-on-increase", limit, status=status
+                "diff",
+                "--leaks",
+                "fixed.bin",
+                "before.bin",
+                "--fail-on-increase",
+                limit,
+                status=status,
             )
 
     def test_files_of_one_name_are_told_apart(self):
@@ -203,5 +216,7 @@ class Processes(Case):
 
     def test_runs_that_do_not_overlap_share_no_peak(self):
         self.write(service(pid=2, start_ms=5000), "later.bin")
-        self.assertEqual(self.json("info", "--json", "out.bin", "later.bin")["peak_bytes"], 6_000_100)
+        self.assertEqual(
+            self.json("info", "--json", "out.bin", "later.bin")["peak_bytes"], 6_000_100
+        )
         self.assertEqual(self.stacks("out.bin", "later.bin", "--to", "1s"), {"main": 1000})

@@ -39,7 +39,8 @@ class RealCaptures(Case):
                     ):
                         key = tuple(
                             (f["function"], f["file"], f["line"])
-                            for f in frames if f["kind"] == "python"
+                            for f in frames
+                            if f["kind"] == "python"
                         )
                         difference[key, "bytes"] -= value
                         difference[key, "count"] -= count
@@ -86,7 +87,10 @@ class Wrappers(Case):
         expected = {"main>keep": 1000, "main>spike": 5000}
         lz4 = subprocess.check_output(["lz4", "-c"], input=bare)
         for content in (
-            bare, lz4, gzip.compress(lz4), gzip.compress(bare[:70]) + gzip.compress(bare[70:]),
+            bare,
+            lz4,
+            gzip.compress(lz4),
+            gzip.compress(bare[:70]) + gzip.compress(bare[70:]),
             subprocess.check_output(["zstd", "-c"], input=bare),
         ):
             self.assertEqual(self.stacks(self.write(content, "notes.txt")), expected)
@@ -162,5 +166,10 @@ class BadInput(Case):
         capture.allocate([(b"f\xff\x1b", "app.py", 1)], 10)
         self.write(capture)
         self.assertEqual(self.stacks(), {"f\\xff\x1b": 10})
-        for words in (["info"], ["parse"], ["transform", "folded", "-o-"], ["sql", "select * from peak"]):
+        for words in (
+            ["info"],
+            ["parse"],
+            ["transform", "folded", "-o-"],
+            ["sql", "select * from peak"],
+        ):
             self.assertNotIn("\x1b", self.run_tool(*words).stdout)

@@ -38,12 +38,21 @@ class Native(Case):
 
     def test_interpreter_and_profiler_frames_come_back_with_all_frames(self):
         library = self.build(
-            "libpython3.so", "-Dchain=_PyEval_EvalFrameDefault", "-Dmiddle=_PyObject_MakeTpCall",
+            "libpython3.so",
+            "-Dchain=_PyEval_EvalFrameDefault",
+            "-Dmiddle=_PyObject_MakeTpCall",
             "-Ddeep=_ZN6memray4hookEv",
         )
-        self.capture(library, "main", [
-            "_PyEval_EvalFrameDefault", "_PyObject_MakeTpCall", "leaf", "_ZN6memray4hookEv",
-        ])
+        self.capture(
+            library,
+            "main",
+            [
+                "_PyEval_EvalFrameDefault",
+                "_PyObject_MakeTpCall",
+                "leaf",
+                "_ZN6memray4hookEv",
+            ],
+        )
         self.assertEqual(self.stacks(), {"main>leaf": 100})
         self.assertEqual(
             self.stacks("--all-frames"), {"main>_PyObject_MakeTpCall>leaf>memray::hook()": 100}
@@ -75,7 +84,8 @@ class Native(Case):
         subprocess.run(["strip", "-p", library], check=True)
         self.capture(library, "", ["middle"])
         env = dict(
-            os.environ, DEBUGINFOD_URLS=(self.folder / "server").as_uri(),
+            os.environ,
+            DEBUGINFOD_URLS=(self.folder / "server").as_uri(),
             DEBUGINFOD_CACHE_PATH=str(self.folder / "fetched"),
         )
         self.assertRegex(next(iter(self.stacks(env=env))), r"^libshop.so\+")

@@ -28,8 +28,12 @@ class Reports(Case):
     def test_recursion_counts_once_in_totals(self):
         self.assertEqual(
             self.summary(),
-            [("main", 0, 5596), ("zeros", 4096, 4096), ("walk", 1500, 1500),
-             ("(no Python stack)", 1, 1)],
+            [
+                ("main", 0, 5596),
+                ("zeros", 4096, 4096),
+                ("walk", 1500, 1500),
+                ("(no Python stack)", 1, 1),
+            ],
         )
 
     def test_rows_sort_and_group(self):
@@ -73,18 +77,26 @@ class Reports(Case):
     def test_stats_writes_memrays_file_and_splits_the_heap(self):
         self.run_tool("stats", "--json")
         stats = json.loads((self.folder / "tracekit-stats-out.bin.json").read_text())
-        self.assertEqual((stats["total_num_allocations"], stats["total_bytes_allocated"]), (4, 5597))
+        self.assertEqual(
+            (stats["total_num_allocations"], stats["total_bytes_allocated"]), (4, 5597)
+        )
         self.assertEqual(
             stats["allocator_type_distribution"], {"MALLOC": 2, "MMAP": 1, "PYMALLOC_MALLOC": 1}
         )
-        self.assertEqual(stats["top_allocations_by_count"][0], {"location": "walk:app.py:3", "count": 2})
+        self.assertEqual(
+            stats["top_allocations_by_count"][0], {"location": "walk:app.py:3", "count": 2}
+        )
         self.assertEqual(stats["top_modules_by_allocation_size"][0]["module"], "numpy")
-        self.assertEqual(stats["peak_bytes_by_allocator"], {"malloc": 1001, "mmap": 4096, "pymalloc": 500})
+        self.assertEqual(
+            stats["peak_bytes_by_allocator"], {"malloc": 1001, "mmap": 4096, "pymalloc": 500}
+        )
         for row in stats["allocation_size_histogram"]:
             inside = [n for n in (1, 500, 1000, 4096) if row["min_bytes"] <= n <= row["max_bytes"]]
             self.assertEqual(row["count"], len(inside))
         self.assertEqual(stats["allocation_size_histogram"][-1]["max_bytes"], 4096)
-        self.assertIn("peaked at 9.0 kB, at 10 ms. RSS was then 3.4 kB above", self.run_tool("stats").stdout)
+        self.assertIn(
+            "peaked at 9.0 kB, at 10 ms. RSS was then 3.4 kB above", self.run_tool("stats").stdout
+        )
 
     def test_stats_of_an_aggregated_or_empty_capture_gives_what_there_is(self):
         self.fixture("memray/v12-aggregate.bin")

@@ -128,7 +128,9 @@ class Kept(StoreCase):
     def test_it_needs_no_capture_and_counts_once_beside_it(self):
         self.assertEqual(self.stacks("run.tkdb", "out.bin", "./out.bin"), {"main>grow": 1000})
         self.capture.unlink()
-        self.assertEqual(self.stacks("run.tkdb", "--snapshots", "2:3", "--leaks"), {"main>grow": 200})
+        self.assertEqual(
+            self.stacks("run.tkdb", "--snapshots", "2:3", "--leaks"), {"main>grow": 200}
+        )
 
     def test_other_shaping_options_are_a_usage_error(self):
         self.assertIn("made with", self.refused("info", "run.tkdb", "--max-memory-records", 5))
@@ -162,7 +164,9 @@ class Kept(StoreCase):
             with self.subTest(statements):
                 self.write(clean, "run.tkdb")
                 self.change(statements)
-                self.assertRegex(self.refused("transform", "json", "run.tkdb"), f"run.tkdb.*{words}")
+                self.assertRegex(
+                    self.refused("transform", "json", "run.tkdb"), f"run.tkdb.*{words}"
+                )
 
 
 class Sql(StoreCase):
@@ -170,10 +174,17 @@ class Sql(StoreCase):
         query = "SELECT '=' || function AS name, -bytes AS bytes FROM peak"
         self.assertEqual(self.run_tool("sql", query).stdout, "name   bytes\n=grow  -1000\n")
         self.assertEqual(self.json("sql", "--json", query), [{"name": "=grow", "bytes": -1000}])
-        self.assertEqual(self.run_tool("sql", "--csv", query).stdout, "name,bytes\r\n'=grow,-1000\r\n")
+        self.assertEqual(
+            self.run_tool("sql", "--csv", query).stdout, "name,bytes\r\n'=grow,-1000\r\n"
+        )
 
     def test_nothing_can_be_written(self):
-        for query in ("DELETE FROM site", "ATTACH 'x.db' AS x", "VACUUM INTO 'x.db'", "SELECT 1; SELECT 2"):
+        for query in (
+            "DELETE FROM site",
+            "ATTACH 'x.db' AS x",
+            "VACUUM INTO 'x.db'",
+            "SELECT 1; SELECT 2",
+        ):
             self.assertIn("sql:", self.refused("sql", query))
         self.assertFalse((self.folder / "x.db").exists())
         self.assertEqual(self.peak(), 1000)

@@ -8,7 +8,8 @@ from tests.conformance.live import LiveCase, python_rows
 def interval_rows(records, keep):
     for record in records:
         kept = [
-            i for i in record.intervals
+            i
+            for i in record.intervals
             if keep(i.allocated_before_snapshot, i.deallocated_before_snapshot or float("inf"))
         ]
         stack = tuple(reversed(record.stack_trace()))
@@ -24,8 +25,10 @@ class Heap(LiveCase):
                 (["--max-memory-records", 4], reader.get_high_watermark_allocation_records()),
                 (["--leaks"], reader.get_leaked_allocation_records()),
                 (["--temporary-allocations"], reader.get_temporary_allocation_records(threshold=1)),
-                (["--temporary-allocation-threshold", 5],
-                 reader.get_temporary_allocation_records(threshold=5)),
+                (
+                    ["--temporary-allocation-threshold", 5],
+                    reader.get_temporary_allocation_records(threshold=5),
+                ),
             ):
                 with self.subTest(name=name, flags=flags):
                     self.assert_python_stacks(flags, python_rows(records))

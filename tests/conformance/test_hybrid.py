@@ -46,7 +46,10 @@ class Hybrid(LiveCase):
 
     def test_a_rebuilt_or_deleted_library_loses_no_python_frame(self):
         expected = python_rows(FileReader(self.record_cases()).get_leaked_allocation_records())
-        for change, words in ((lambda: self.compile("-O0"), "not the build"), (self.library.unlink, "not found")):
+        for change, words in (
+            (lambda: self.compile("-O0"), "not the build"),
+            (self.library.unlink, "not found"),
+        ):
             change()
             self.assertIn(words, self.run_tool("info", "--no-store").stderr)
             self.assert_python_stacks(["--leaks", "--no-store"], expected)

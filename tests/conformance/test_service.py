@@ -37,6 +37,10 @@ class Service(LiveCase):
             self.memray("stats", "--json", "-f", "-o", "theirs.json", capture)
             theirs = json.loads((self.folder / "theirs.json").read_text())
             ours = self.json("stats", "--json", "-o", "-")
-            for key in ("total_num_allocations", "total_bytes_allocated",
-                        "allocator_type_distribution", "top_allocations_by_size"):
+            for key in (
+                "total_num_allocations",
+                "total_bytes_allocated",
+                "allocator_type_distribution",
+                "top_allocations_by_size",
+            ):
                 self.assertEqual(ours[key], theirs[key], name)

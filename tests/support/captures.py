@@ -67,7 +67,7 @@ def wide():
     return capture
 
 
-def write_all(folder):
+def write_all(folder, large=True):
     (folder / "app.py").write_text(SOURCE)
     (folder / "markup.py").write_text(MARKUP + "\n")
     captures = {
@@ -75,10 +75,10 @@ def write_all(folder):
         "fixed": service(leaks=False),
         "second": service(pid=200, start_ms=205),
         "hostile": hostile(),
-        "deep": deep(),
-        "wide": wide(),
         "empty": Capture(),
     }
+    if large:
+        captures.update(deep=deep(), wide=wide())
     for name, capture in captures.items():
         (folder / f"{name}.bin").write_bytes(capture.bytes())
     (folder / "killed.bin").write_bytes(captures["out"].bytes(killed=True))

@@ -1,0 +1,89 @@
+/* What the user has chosen, and the figures that follow from it. Each figure is worked out when it
+ * is first needed, and kept until a choice that it depends on changes.
+ *
+ * The metric, the range and the threads are the analysis's own selection, so every view agrees with
+ * the text reports, and a page written from here shows the same. */
+#pragma once
+
+#include "aggregate/leaks/progression.h"
+#include "aggregate/views/branches.h"
+#include "aggregate/views/comparison.h"
+#include "render/source.h"
+
+#define NO_SITE UINT32_MAX
+
+enum change {
+    CHANGED_QUERY,
+    CHANGED_FOLDS, /* or the direction */
+    CHANGED_METRIC,
+    CHANGED_SCOPE, /* the range, or the threads */
+    CHANGED_SPLIT,
+};
+
+/* All threads, one process or one thread. */
+struct who {
+    enum { WHO_ALL, WHO_PROCESS, WHO_THREAD } kind;
+    uint32_t id;
+};
+
+struct model {
+    struct analysis *analysis, *baseline; /* the second may be NULL */
+    struct sources sources;
+    struct owners owners;
+    struct filter given; /* on the command line */
+    struct who who;
+    struct folds folds;
+    bool inverted;
+    bool is_moment; /* the range is a cursor, and the leak report covers the run up to it */
+    GString *query;
+    unsigned generation; /* counts changes */
+
+    unsigned ready; /* which of the following are up to date */
+    struct outline outline;
+    uint32_t *site_stacks;
+    struct function_index index;
+    struct folding folding;
+    struct amount *by_site, *by_stack, total;
+    struct branches branches;
+    function_rows functions;
+    struct suspects suspects;
+    struct progression progression;
+    struct comparison comparison;
+    ARRAY(uint8_t) matched; /* by frame: 0 not tried yet, 1 no, 2 yes */
+};
+
+void model_init(struct model *model, struct analysis *analysis, struct analysis *baseline,
+                enum source_policy policy);
+void model_free(struct model *model);
+
+/* To be called after changing a field above, or the analysis's selection. */
+void model_changed(struct model *model, enum change change);
+
+void model_choose(struct model *model, struct who who);
+
+struct amount model_total(struct model *model);
+struct branches *model_branches(struct model *model); /* of the stacks that match the query */
+const function_rows *model_functions(struct model *model);
+const struct suspects *model_suspects(struct model *model); /* and `progression` */
+
+/* NULL if the baseline lacks the metric. It is for all the threads that the command chose. */
+const struct comparison *model_comparison(struct model *model);
+
+/* Gives the baseline the range with the same times. */
+void model_align_baseline(struct model *model);
+
+void model_neighbours(struct model *model, uint32_t function, function_rows *callers,
+                      function_rows *callees);
+
+/* Of the sites whose stack has the function, the one that holds most; NO_SITE if none holds any. */
+uint32_t model_heaviest_site(struct model *model, uint32_t function);
+
+/* Replaces the content of *frames with a site's, outermost first. */
+void model_unwind(struct model *model, uint32_t site, id_array *frames);
+
+/* Whether the query is in the frame's name or place, in any letter case. */
+bool model_matches(struct model *model, uint32_t frame);
+
+static inline uint32_t model_function(struct model *model, uint32_t frame) {
+    return outline_group(&model->analysis->traits, frame, GROUP_FUNCTION);
+}

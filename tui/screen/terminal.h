@@ -1,0 +1,22 @@
+/* The terminal, through ncurses. It is put back as it was however the program ends. */
+#pragma once
+
+#include "base/error.h"
+#include "tui/screen/canvas.h"
+#include "tui/screen/input.h"
+
+/* Whether there is a terminal to draw on. Changes nothing, so it can come before a long read. */
+MUST_CHECK bool terminal_check(struct error *err);
+
+MUST_CHECK bool terminal_open(struct error *err);
+void terminal_close(void);
+
+/* Makes the canvas blank, and as large as the terminal. */
+void terminal_clear(struct canvas *canvas);
+void terminal_show(const struct canvas *canvas);
+
+/* Without `wait`, gives INPUT_NOTHING if no input is there. */
+struct input terminal_read(bool wait);
+
+/* Lends the terminal to a program until it ends. No shell sees the words. */
+MUST_CHECK bool terminal_run(char **words, struct error *err);

@@ -1,0 +1,127 @@
+#include "base/text.h"
+#include "render/wording.h"
+#include "tui/app.h"
+
+const struct view *const views[VIEWS] = {
+    [VIEW_LEAKS] = &leaks_view,         [VIEW_TREE] = &tree_view, [VIEW_FLAME] = &flame_view,
+    [VIEW_FUNCTIONS] = &functions_view, [VIEW_INFO] = &info_view, [VIEW_COMPARE] = &compare_view,
+};
+
+bool view_applies(const struct app *app, enum view_id view) {
+    return !views[view]->applies || views[view]->applies(app);
+}
+
+void view_draw(struct app *app, struct canvas *canvas, struct area area) {
+    const struct view *view = views[app->view];
+    if (view->draw)
+        view->draw(app, canvas, area);
+    else
+        table_draw(app, view->table, canvas, area);
+}
+
+bool view_take(struct app *app, struct input input) {
+    const struct view *view = views[app->view];
+    if (view->take && view->take(app, input))
+        return true;
+    if (!view->table)
+        return false;
+    if (input.key != INPUT_ENTER && !list_is_reclicked(&app->tables[app->view].list, input))
+        return table_take(app, view->table, input);
+    app_toggle_detail(app);
+    return true;
+}
+
+struct subject view_subject(struct app *app) {
+    const struct view *view = views[app->view];
+    if (view->subject)
+        return view->subject(app);
+    size_t row = view->table ? table_selected(app, view->table) : NO_TABLE_ROW;
+    return (struct subject){row == NO_TABLE_ROW ? FRAME_NONE : view->table->frame(app, row),
+                            NO_SITE, NULL};
+}
+
+void view_locate(struct app *app, struct subject subject) {
+    const struct view *view = views[app->view];
+    if (subject.frame && view->locate)
+        view->locate(app, subject);
+    else if (subject.frame && view->table)
+        table_reset(app, model_function(&app->model, subject.frame));
+}
+
+const char *view_hints(struct app *app) {
+    return views[app->view]->hints ? views[app->view]->hints(app) : "Enter detail";
+}
+
+static bool has_signs(struct app *app) {
+    return g_str_equal(app_selection(app)->metric->name, METRIC_GROWTH);
+}
+
+struct quantity view_value(struct app *app, int64_t value) {
+    return (has_signs(app) ? quantity_change : quantity_in)(app_selection(app)->metric->unit,
+                                                            value);
+}
+
+struct quantity view_share(struct app *app, int64_t value) {
+    return has_signs(app) ? (struct quantity){""}
+                          : quantity_share(value, model_total(&app->model).value);
+}
+
+char *view_caption(struct app *app) {
+    struct model *model = &app->model;
+    g_autofree char *words = wording_selection(app_selection(app));
+    GString *text = g_string_new(view_value(app, model_total(model).value).text);
+    g_string_append_printf(text, " %s", words);
+    if (views[app->view]->is_tree && model->query->len) {
+        int64_t matched = model_branches(model)->all.items[BRANCH_ROOT].amount.value;
+        g_string_append_printf(text, "; %s matches", view_value(app, matched).text);
+    }
+    if (views[app->view]->is_tree && model->inverted)
+        g_string_append(text, ", innermost first");
+    return g_string_free(text, FALSE);
+}
+
+void view_put_label(struct app *app, struct pen *pen, uint32_t frame, uint32_t repeats) {
+    g_autofree char *times =
+        repeats ? g_strdup_printf(" x%s", quantity_count((int64_t)repeats + 1).text) : g_strdup("");
+    size_t name_bytes, room = (size_t)MAX(pen_room(pen) - (int)strlen(times), 0);
+    g_autofree char *label = wording_label(app_traits(app), frame, room, &name_bytes);
+    bool mine = traits_of(app_traits(app), frame).origin == ORIGIN_MINE;
+    pen_put(pen, mine ? STYLE_BOLD : STYLE_PLAIN, "%.*s%s", (int)name_bytes, label, times);
+    pen_put(pen, STYLE_DIM, "%s", label + name_bytes);
+}
+
+void view_put_bar(struct pen *pen, int64_t value, int64_t whole) {
+    double share = (double)magnitude(value) / (double)MAX(whole, 1);
+    struct pen filled = pen_take(pen, (int)(MIN(share, 1) * pen_room(pen) + 0.5));
+    pen_fill(&filled, value < 0 ? STYLE_DOWN : STYLE_ACCENT, "■", "#");
+}
+
+void view_put_path(struct app *app, struct pen pen, uint32_t branch) {
+    const struct branch *all = model_branches(&app->model)->all.items;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (; branch != BRANCH_ROOT && text->len < 4 * (size_t)pen_room(&pen);
+         branch = all[branch].parent) {
+        g_autofree char *name =
+            wording_short_name(catalog_function(&app_profile(app)->catalog, all[branch].frame));
+        g_string_prepend(g_string_prepend(text, name), app->model.inverted ? " < " : " > ");
+    }
+    g_string_prepend(text, "all");
+    g_autofree char *fitted =
+        text_fit(text->str, (size_t)MAX(pen_room(&pen) - 2, 0), TEXT_KEEP_END);
+    pen_put(&pen, STYLE_ACCENT, " %s", fitted);
+}
+
+uint32_t view_find_branch(struct app *app, struct subject subject) {
+    struct model *model = &app->model;
+    struct branches *branches = model_branches(model);
+    uint32_t function = model_function(model, subject.frame), site = subject.site;
+    if (site == NO_SITE || !model->by_site[site].value)
+        site = model_heaviest_site(model, function);
+    if (site == NO_SITE)
+        return BRANCH_ROOT;
+    uint32_t deepest = branches_find_site(branches, site), found = deepest;
+    while (found != BRANCH_ROOT &&
+           model_function(model, branches->all.items[found].frame) != function)
+        found = branches->all.items[found].parent;
+    return found != BRANCH_ROOT ? found : deepest;
+}
