@@ -29,7 +29,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: all help setup demo install clean test test-unit test-cli test-page checked unit-tests conformance \
-    bench lint format
+    bench fuzz fuzzer lint format uninstall deb dist
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
@@ -95,7 +95,7 @@ checked:
 	@$(MAKE) BUILD=$(CHECKED) CFLAGS='$(SANITIZE)' all unit-tests
 
 unit-tests: $(UNIT_TESTS)
-$(UNIT_TESTS): %: %.o $(call objects,$(call find,tests/support,*.c) $(LIBRARY_SOURCES))
+$(UNIT_TESTS) $(BUILD)/tests/fuzz/fuzz: %: %.o $(call objects,$(call find,tests/support,*.c) $(LIBRARY_SOURCES))
 	@echo link $@
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS) -lcmocka
 
@@ -107,6 +107,16 @@ test-cli: checked
 
 test-page: checked node_modules/.package-lock.json
 	TRACEKIT=$(CHECKED)/tracekit node --test tests/page/page.test.js
+
+# Each runs for FUZZ_SECONDS; as many at once as there are processors.
+FUZZ_TARGETS ?= memray heaptrack pprof vmprof perf folded tracekit store
+FUZZ_SECONDS ?= 600
+fuzz: $(addprefix fuzz-,$(FUZZ_TARGETS)) ## Fuzz each decoder and the store, under the sanitizers
+fuzz-%: fuzzer all
+	@scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $*
+fuzzer:
+	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+	    LDFLAGS=-fsanitize=fuzzer $(BUILD)/fuzz/tests/fuzz/fuzz
 
 conformance: all ## Compare results with a live memray
 	python=$$(scripts/memray-python) && \

@@ -1,6 +1,7 @@
 #include "reader/decompress.h"
 
 #include "base/memory.h"
+#include "base/quantity.h"
 #include "reader/limits.h"
 
 #define ZLIB_CONST
@@ -103,8 +104,21 @@ struct decompressor {
     uint8_t input[1 << 17];
 };
 
+static bool has_expanded_too_far(struct source *source) {
+    const struct source *file = source;
+    while (file->below)
+        file = file->below;
+    source->failed = source->delivered_bytes / LIMIT_EXPANSION > file->delivered_bytes;
+    if (source->failed)
+        error_format(&source->failure, "the data expands past the limit of %s times the file's size",
+                     quantity_count(LIMIT_EXPANSION).text);
+    return source->failed;
+}
+
 static size_t decompressor_read(struct source *source, uint8_t *buffer, size_t size) {
     struct decompressor *self = (struct decompressor *)source;
+    if (has_expanded_too_far(source))
+        return 0;
     size_t filled = 0;
     while (filled < size) {
         if (self->at == self->end) {

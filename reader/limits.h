@@ -15,3 +15,4 @@
 #define LIMIT_TIME_NS (INT64_C(1) << 62)
 #define LIMIT_PADDING_BYTES (INT64_C(1) << 32) /* zeros beyond the size of the data before them */
 #define LIMIT_WRAPPERS 3                       /* layers of compression */
+#define LIMIT_EXPANSION 40000 /* times the file's size; more than any one layer can give */

@@ -76,7 +76,9 @@ size_t source_read(struct source *source, uint8_t *buffer, size_t size) {
     memmove(source->peeked, source->peeked + early, source->peeked_count);
     if (early == size || source->failed)
         return early;
-    return early + source->read(source, buffer + early, size - early);
+    size_t delivered = early + source->read(source, buffer + early, size - early);
+    source->delivered_bytes += delivered;
+    return delivered;
 }
 
 void source_peek(struct source *source) {

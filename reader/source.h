@@ -24,6 +24,7 @@ struct source {
     struct error failure; /* does not name the file */
     uint8_t peeked[SOURCE_PEEK_BYTES];
     size_t peeked_count;
+    uint64_t delivered_bytes;
 };
 
 /* "-" is standard input. `progress` must outlive the source. */

@@ -42,7 +42,7 @@ void branches_build(struct branches *branches, const struct folding *folding,
 void branches_free(struct branches *branches);
 
 /* The branch, with its children made. The pointer lasts until another branch is opened. */
-const struct branch *branches_open(struct branches *branches, uint32_t branch);
+const struct branch *branches_open(struct branches *branches, uint32_t id);
 
 /* Replaces the content of *frames with those from below the root down to the branch. */
 void branches_path(const struct branches *branches, uint32_t branch, id_array *frames);

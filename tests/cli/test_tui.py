@@ -40,7 +40,7 @@ class Terminal(Case):
         return screen
 
     def press(self, *keys, until):
-        self.tmux("send-keys", *keys)
+        self.tmux("send-keys", "--", *keys)
         return self.see(until)
 
     def mouse(self, button, x, y, to_x=None):
@@ -223,3 +223,14 @@ class Surroundings(Terminal):
     def test_without_a_terminal_it_names_summary(self):
         self.assertIn("tracekit summary", self.refused("tui", "out.bin"))
         self.start("out.bin", before="TERM=dumb", until="cannot draw with TERM=dumb")
+
+
+class Completion(Terminal):
+    def test_zsh_completes_commands_flags_and_choices(self):
+        self.write(self.run_tool("help", "--as", "zsh").stdout, "functions/_tracekit")
+        self.start("--help", until="--no-store")
+        self.press("PS1='zsh> ' zsh -f", "Enter", until="^zsh>")
+        setup = "fpath=($PWD/functions $fpath); autoload compinit; compinit -u -D; echo $((6 * 7))"
+        self.press(setup, "Enter", until="^42")
+        self.press("tracekit summ", "Tab", until="tracekit summary")
+        self.press("--group", "Tab", "pa", "Tab", "kil", "Tab", until="--group-by package killed.bin")

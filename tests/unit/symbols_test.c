@@ -153,6 +153,15 @@ TEST(mini_debug_info_names_static_functions) {
                         "chain middle leaf");
 }
 
+TEST(a_debug_file_that_links_to_itself_and_holds_mini_debug_info_is_read_once) {
+    assert_owned_string(names(BUILD "&& " SPLIT " && xz -k lib.debug && "
+                                    "objcopy --add-section .gnu_debugdata=lib.debug.xz "
+                                    "--add-gnu-debuglink=lib.debug lib.debug && "
+                                    "objcopy --add-gnu-debuglink=lib.debug lib.so",
+                              "chain", ""),
+                        "chain middle leaf");
+}
+
 TEST(a_deleted_library_gives_offsets_and_a_warning) {
     assert_matches(names(BUILD "-g", "chain", "rm lib.so; mkfifo lib.so"),
                    "lib.so+0x* lib.so+0x* lib.so+0x* lib.so: not found*--sysroot*");
@@ -208,6 +217,7 @@ int main(void) {
         cmocka_unit_test(a_debuglink_is_followed_unless_its_file_is_another_build),
         cmocka_unit_test(a_debug_folder_is_searched_by_build_id),
         cmocka_unit_test(mini_debug_info_names_static_functions),
+        cmocka_unit_test(a_debug_file_that_links_to_itself_and_holds_mini_debug_info_is_read_once),
         cmocka_unit_test(a_deleted_library_gives_offsets_and_a_warning),
         cmocka_unit_test(a_rebuilt_library_gives_offsets_not_wrong_names),
         cmocka_unit_test(a_newer_library_that_fits_is_named_and_flagged),

@@ -13,7 +13,7 @@ static void load(struct analysis *analysis, const char *name) {
     g_autoptr(GString) bytes = fixture(name, false);
     const char *path = file_of(bytes->str, bytes->len);
     struct analysis_options options = {
-        .cache = {.ingest = {INGEST_UNSET, INGEST_UNSET}, .no_store = true},
+        .cache = {.ingest = {.most_snapshots = INGEST_UNSET, .temporary_threshold = INGEST_UNSET}, .no_store = true},
         .selection = {.from_ns = -1, .to_ns = -1}};
     struct error err;
     assert_true(analysis_open(analysis, &(text_array){&path, 1, 1}, &options, NULL, &err));

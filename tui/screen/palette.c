@@ -8,11 +8,11 @@ static const struct look {
     attr_t always, without_colour;
     short of_256[2], of_8[2];
 } looks[STYLES] = {
-    [STYLE_BOLD] = {A_BOLD},
-    [STYLE_DIM] = {A_DIM},
-    [STYLE_SELECTED] = {A_REVERSE | A_BOLD},
+    [STYLE_BOLD] = {.always = A_BOLD},
+    [STYLE_DIM] = {.always = A_DIM},
+    [STYLE_SELECTED] = {.always = A_REVERSE | A_BOLD},
     [STYLE_ACCENT] = {0, 0, {32, USUAL}, {COLOR_CYAN, USUAL}},
-    [STYLE_UP] = {A_BOLD, 0, {166, USUAL}, {COLOR_RED, USUAL}},
+    [STYLE_UP] = {.always = A_BOLD, 0, {166, USUAL}, {COLOR_RED, USUAL}},
     [STYLE_DOWN] = {0, 0, {30, USUAL}, {COLOR_GREEN, USUAL}},
     [STYLE_WARNING] = {0, A_REVERSE, {16, 221}, {COLOR_BLACK, COLOR_YELLOW}},
     [STYLE_BAR_MINE] = {0, A_UNDERLINE | A_BOLD, {16, 111}, {COLOR_WHITE, COLOR_BLUE}},

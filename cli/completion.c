@@ -1,0 +1,120 @@
+#include "cli/command.h"
+#include "cli/manual.h"
+#include "render/export/export.h"
+
+static void put_command_names(FILE *out) {
+    for (size_t i = 0; commands[i]; i++)
+        fprintf(out, "%s%s", i ? " " : "", commands[i]->name);
+}
+
+/* The words that an option's argument is one of, with spaces between them; NULL if it is free. */
+static char *choices_of(const struct option_spec *spec) {
+    static const char *const metrics[] = {"peak",      "leaks",     "growth",
+                                          "allocated", "temporary", NULL};
+    const char *const *choices = g_str_equal(spec->name, "metric") ? metrics : spec->choices;
+    return choices ? g_strjoinv(" ", (char **)choices) : NULL;
+}
+
+static bool takes_path(const struct option_spec *spec) {
+    return g_strv_contains((const char *[]){"PATH", "FILE", "DIR", NULL}, spec->argument);
+}
+
+static void put_first_operands(const struct command *command, FILE *out) {
+    if (command == &help_command)
+        put_command_names(out);
+    for (size_t i = 0; command == &transform_command && exporters[i]; i++)
+        fprintf(out, "%s%s", i ? " " : "", exporters[i]->name);
+}
+
+static void put_bash_command(const struct command *command, FILE *out) {
+    fprintf(out, "    %s)\n        first='", command->name);
+    put_first_operands(command, out);
+    g_autoptr(GString) flags = g_string_new("--help");
+    fputs("'\n        case $before in\n", out);
+    for (const struct option_group *const *group = command->options; *group; group++) {
+        for (const struct option_spec *spec = (*group)->specs; spec->name; spec++) {
+            g_string_append_printf(flags, " --%s", spec->name);
+            g_autofree char *choices = choices_of(spec);
+            if (spec->argument && !takes_path(spec))
+                fprintf(out, "        --%s) words='%s' ;;\n", spec->name, choices ? choices : " ");
+        }
+    }
+    fprintf(out, "        esac\n        flags='%s' ;;\n", flags->str);
+}
+
+void completion_print_bash(FILE *out) {
+    fputs("# shellcheck shell=bash\n"
+          "_tracekit() {\n"
+          "    local typed=$2 before=$3 words='' flags='' first=''\n"
+          "    case ${COMP_WORDS[1]} in\n",
+          out);
+    for (size_t i = 0; commands[i]; i++)
+        put_bash_command(commands[i], out);
+    fputs("    esac\n"
+          "    if ((COMP_CWORD == 1)); then words='--help --version ",
+          out);
+    put_command_names(out);
+    fputs("'\n"
+          "    elif [[ -z $words && $typed == -* ]]; then words=$flags\n"
+          "    elif ((COMP_CWORD == 2)); then words=$first\n"
+          "    fi\n"
+          "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$typed\")\n"
+          "    [[ -z $words ]] || compopt +o default 2>/dev/null || true\n"
+          "}\n"
+          "complete -o default -F _tracekit tracekit\n",
+          out);
+}
+
+static void put_zsh_word(const char *word, FILE *out) {
+    g_autofree char *quoted = g_shell_quote(word);
+    fprintf(out, " \\\n        %s", quoted);
+}
+
+static void put_zsh_option(const struct option_spec *spec, FILE *out) {
+    g_autofree char *choices = choices_of(spec);
+    g_autoptr(GString) rest = g_string_new(spec->help);
+    g_string_replace(rest, "]", "\\]", 0);
+    g_string_append_c(g_string_prepend_c(rest, '['), ']');
+    if (spec->argument && choices)
+        g_string_append_printf(rest, ":%s:(%s)", spec->name, choices);
+    else if (spec->argument)
+        g_string_append_printf(rest, ":%s:%s", spec->name, takes_path(spec) ? "_files" : " ");
+    const char *repeats = spec->type == OPTION_TEXTS ? "*" : "";
+    g_autofree char *by_name = g_strdup_printf("%s--%s%s", repeats, spec->name, rest->str);
+    g_autofree char *by_letter = g_strdup_printf("%s-%c%s", repeats, spec->letter, rest->str);
+    put_zsh_word(by_name, out);
+    if (spec->letter)
+        put_zsh_word(by_letter, out);
+}
+
+void completion_print_zsh(FILE *out) {
+    fputs("#compdef tracekit\n"
+          "if ((CURRENT == 2)); then\n"
+          "    local -a known=(",
+          out);
+    for (size_t i = 0; commands[i]; i++) {
+        g_autofree char *entry = g_strconcat(commands[i]->name, ":", commands[i]->summary, NULL);
+        put_zsh_word(entry, out);
+    }
+    fputs(")\n"
+          "    _describe command known\n"
+          "    return\n"
+          "fi\n"
+          "shift words\n"
+          "((CURRENT--))\n"
+          "case $words[1] in\n",
+          out);
+    for (size_t i = 0; commands[i]; i++) {
+        fprintf(out, "%s) _arguments -s -S", commands[i]->name);
+        for (const struct option_group *const *group = commands[i]->options; *group; group++)
+            for (const struct option_spec *spec = (*group)->specs; spec->name; spec++)
+                put_zsh_option(spec, out);
+        if (commands[i] == &help_command || commands[i] == &transform_command) {
+            fputs(" '1:name:(", out);
+            put_first_operands(commands[i], out);
+            fputs(")'", out);
+        }
+        fputs(" '*:file:_files' ;;\n", out);
+    }
+    fputs("esac\n", out);
+}
