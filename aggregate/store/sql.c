@@ -1,15 +1,13 @@
 #include "aggregate/store/sql.h"
 
-#include "base/memory.h"
-
 static void note_status(struct sql *sql, int status) {
     if (G_LIKELY(status == SQLITE_OK) || sql->failed)
         return;
-    if (status == SQLITE_NOMEM)
-        memory_exhausted();
     int reason = sqlite3_system_errno(sql->db);
     if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB)
         sql_corrupt(sql, sqlite3_errmsg(sql->db));
+    else if (status == SQLITE_NOMEM) /* SQLite believes the sizes that a damaged file gives */
+        error_format(&sql->failure, "%s: out of memory, or the store is damaged", sql->name);
     else if ((status == SQLITE_IOERR || status == SQLITE_CANTOPEN) && reason)
         error_format(&sql->failure, "%s: %s: %s", sql->name, sqlite3_errmsg(sql->db),
                      g_strerror(reason));
