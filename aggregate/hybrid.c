@@ -177,7 +177,7 @@ void hybrid_merge(struct capture *capture, const struct symbolized *native) {
                   "Python frames only",
                   quantity_count(unmatched).text,
                   quantity_counted((int64_t)capture->sites.count, "site").text);
-    table_free(&capture->catalog.stacks);
+    stacks_free(&capture->catalog.stacks);
     capture->catalog.stacks = merger.merged;
     table_index_free(&capture->sites.index);
     table_free(&merger.pairings);

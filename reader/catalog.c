@@ -14,26 +14,10 @@ void catalog_init(struct catalog *catalog) {
 void catalog_free(struct catalog *catalog) {
     names_free(&catalog->names);
     table_free(&catalog->frames);
-    table_free(&catalog->stacks);
+    stacks_free(&catalog->stacks);
 }
 
 uint32_t catalog_frame(struct catalog *catalog, struct frame frame) {
     frame.line = MAX(frame.line, 0);
     return table_intern(&catalog->frames, &frame);
-}
-
-void stacks_init(stack_table *stacks) {
-    *stacks = (stack_table){0};
-    array_push(stacks, (struct stack){STACK_EMPTY, FRAME_NONE});
-}
-
-void stacks_unwind(const stack_table *stacks, uint32_t stack, id_array *frames) {
-    frames->count = 0;
-    for (; stack != STACK_EMPTY; stack = stacks->items[stack].parent)
-        array_push(frames, stacks->items[stack].frame);
-    for (size_t low = 0, high = frames->count; low + 1 < high; low++, high--) {
-        uint32_t frame = frames->items[low];
-        frames->items[low] = frames->items[high - 1];
-        frames->items[high - 1] = frame;
-    }
 }

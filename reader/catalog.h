@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/names.h"
-#include "base/table.h"
+#include "reader/stacks.h"
 
 enum frame_kind { FRAME_OTHER, FRAME_PYTHON, FRAME_NATIVE, FRAME_KINDS };
 extern const char *const frame_kind_names[FRAME_KINDS];
@@ -19,15 +19,7 @@ struct frame {
     uint16_t kind, flags;
 };
 
-/* A stack is its innermost frame and the stack of that frame's caller, so stacks form a tree and
- * share their prefixes. A parent's id is always the smaller. */
-struct stack {
-    uint32_t parent, frame;
-};
-
-enum { STACK_EMPTY = 0, FRAME_NONE = 0 }; /* the root of the tree, and its frame */
-
-typedef TABLE(struct stack) stack_table;
+enum { FRAME_NONE = 0 }; /* the frame of the empty stack */
 
 struct catalog {
     struct names names;
@@ -39,17 +31,6 @@ void catalog_init(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
 
 uint32_t catalog_frame(struct catalog *catalog, struct frame frame);
-
-/* Makes an empty table hold STACK_EMPTY. */
-void stacks_init(stack_table *stacks);
-
-static inline uint32_t stacks_push(stack_table *stacks, uint32_t parent, uint32_t frame) {
-    const struct stack stack = {parent, frame};
-    return table_intern(stacks, &stack);
-}
-
-/* Replaces the content of *frames with those of `stack`, outermost first. */
-void stacks_unwind(const stack_table *stacks, uint32_t stack, id_array *frames);
 
 static inline const char *catalog_function(const struct catalog *catalog, uint32_t frame) {
     return names_text(&catalog->names, catalog->frames.items[frame].function);

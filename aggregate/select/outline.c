@@ -21,7 +21,7 @@ void outline_init(struct outline *outline, struct traits *traits,
 }
 
 void outline_free(struct outline *outline) {
-    table_free(&outline->stacks);
+    stacks_free(&outline->stacks);
     g_clear_pointer(&outline->by_stack, g_free);
     array_free(&outline->by_frame);
     array_free(&outline->thread_roots);

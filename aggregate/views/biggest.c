@@ -23,7 +23,7 @@ struct reach {
 
 static struct reach step(stack_table *kept, struct reach from, uint32_t frame) {
     const struct stack key = {from.node, frame};
-    uint32_t next = from.whole ? table_find(kept, &key) : TABLE_ABSENT;
+    uint32_t next = from.whole ? stacks_find(kept, key) : TABLE_ABSENT;
     return next == TABLE_ABSENT ? (struct reach){from.node, false} : (struct reach){next, true};
 }
 

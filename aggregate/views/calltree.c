@@ -65,13 +65,3 @@ void calltree_walk(const struct calltree *tree, void (*visit)(void *context, uin
     }
     array_free(&next_child);
 }
-
-struct link *calltree_link(const stack_table *stacks) {
-    struct link *links = memory_new(struct link, stacks->count);
-    for (uint32_t node = (uint32_t)stacks->count - 1; node > 0; node--) {
-        struct link *parent = &links[stacks->items[node].parent];
-        links[node].next_sibling = parent->first_child;
-        parent->first_child = node;
-    }
-    return links;
-}

@@ -21,10 +21,3 @@ void calltree_free(struct calltree *tree);
 /* Calls `visit` for each node below the root, callers first. */
 void calltree_walk(const struct calltree *tree, void (*visit)(void *context, uint32_t node),
                    void *context);
-
-/* The way down a tree, where order and amounts do not matter. 0 is for none. */
-struct link {
-    uint32_t first_child, next_sibling;
-};
-
-MUST_CHECK struct link *calltree_link(const stack_table *stacks);

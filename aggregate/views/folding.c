@@ -94,13 +94,13 @@ void folding_build(struct folding *folding, const struct outline *outline,
         uint32_t *repeats = &folding->repeats.items[folder.steps[stack].node];
         *repeats = MAX(*repeats, folder.steps[stack].repeats);
     }
-    folding->links = calltree_link(&folding->stacks);
+    folding->links = stacks_link(&folding->stacks);
     g_free(folder.by_frame);
     g_free(folder.steps);
 }
 
 void folding_free(struct folding *folding) {
-    table_free(&folding->stacks);
+    stacks_free(&folding->stacks);
     array_free(&folding->repeats);
     g_free(folding->site_nodes);
     g_free(folding->links);

@@ -4,7 +4,6 @@
 
 #include "aggregate/leaks/owners.h"
 #include "aggregate/select/outline.h"
-#include "aggregate/views/calltree.h"
 
 struct folds {
     bool libraries, imports, recursion;
@@ -16,7 +15,7 @@ struct folding {
     id_array repeats;     /* by node: how many times its function recurs below its first call */
     uint32_t *site_nodes; /* by the profile's sites */
     size_t site_count;
-    struct link *links; /* by node */
+    struct stack_link *links; /* by node */
 };
 
 /* `site_stacks` gives each site's stack in the outline. */

@@ -1,14 +1,12 @@
 #include "aggregate/views/functions.h"
 
-#include "aggregate/views/calltree.h"
-
 static uint32_t group_of(const struct function_index *index, size_t stack) {
     return index->groups[index->stacks->items[stack].frame];
 }
 
 static void mark_outermost(struct function_index *index) {
     const struct stack *stacks = index->stacks->items;
-    g_autofree struct link *links = calltree_link(index->stacks);
+    g_autofree struct stack_link *links = stacks_link(index->stacks);
     g_autofree uint32_t *active = memory_new(uint32_t, index->catalog->frames.count);
     for (uint32_t node = links[STACK_EMPTY].first_child; node;) {
         index->outermost[node] = active[group_of(index, node)]++ == 0;

@@ -4,21 +4,30 @@
 #include "reader/limits.h"
 #include "reader/memray/totals.h"
 
-/* A program repeats itself, so two small direct-mapped caches answer most pushes and allocations
+/* A program repeats itself, so small direct-mapped caches answer most pushes and allocations
  * without a visit to the large tables. */
-enum { CACHE_SLOTS = 1 << 13 };
+enum { CACHE_SLOTS = 1 << 13, FRAME_SLOTS = 1 << 11 };
 
 #define NO_SITE UINT32_MAX
 
 struct cached_call {
-    uint64_t id;
-    int64_t place; /* the offset, and whether it is an entry frame */
+    uint64_t key;
     uint32_t caller, stack;
+};
+
+struct cached_frame {
+    uint64_t key;
+    uint32_t frame;
 };
 
 struct cached_site {
     uint64_t stack, context;
     uint32_t node, site;
+};
+
+/* The first two sites of a stack that has no native frames; nearly always, its only ones. */
+struct plain_sites {
+    uint32_t contexts[2], sites[2];
 };
 
 struct thread {
@@ -38,6 +47,8 @@ struct replay {
     uint64_t thread_and_generation; /* never 0; the low byte is left for an allocator */
     uint16_t objects;               /* metric */
     uint64_t events, failed_allocations;
+    ARRAY(struct plain_sites) plain_sites; /* by stack */
+    struct cached_frame frames[FRAME_SLOTS];
     struct cached_call calls[CACHE_SLOTS];
     struct cached_site sites[CACHE_SLOTS];
 };
@@ -61,39 +72,49 @@ static bool switch_thread(struct replay *replay, uint64_t id) {
            capture_within_limits(replay->capture, replay->decoder->stream);
 }
 
+/* A push in one word; 0 for one that does not fit, which is not cached. */
+static ALWAYS_INLINE uint64_t key_of(uint64_t id, int64_t offset, bool is_entry) {
+    uint64_t place = (uint64_t)offset + (1U << 29);
+    return (id >> 32 | place >> 30) ? 0 : id << 32 | place << 2 | (uint64_t)is_entry << 1 | 1;
+}
+
 static G_GNUC_NO_INLINE bool push_uncached(struct replay *replay, uint64_t id, int64_t offset,
-                                           bool is_entry, bool skipped) {
+                                           bool is_entry) {
     struct stream *stream = replay->decoder->stream;
-    uint32_t frame;
-    bool found = replay->decoder->layout == MEMRAY_CACHED
-                     ? memray_frame_in_code(&replay->definitions, id, offset, is_entry, &frame)
-                     : memray_frame_by_id(&replay->definitions, id, &frame);
-    if (!found)
-        return false;
-    if (replay->thread->callers.count > LIMIT_STACK_DEPTH)
+    struct thread *thread = replay->thread;
+    uint64_t key = key_of(id, offset, is_entry);
+    struct cached_frame *cached = &replay->frames[hash_word(key) % FRAME_SLOTS];
+    if (!key || cached->key != key) {
+        cached->key = key;
+        if (!(replay->decoder->layout == MEMRAY_CACHED
+                  ? memray_frame_in_code(&replay->definitions, id, offset, is_entry, &cached->frame)
+                  : memray_frame_by_id(&replay->definitions, id, &cached->frame)))
+            return false;
+    }
+    if (thread->callers.count > LIMIT_STACK_DEPTH)
         return stream_invalid(stream, "a stack is deeper than the limit of %s frames",
                               quantity_count(LIMIT_STACK_DEPTH).text);
-    struct memray_level *level = &replay->thread->level;
-    *level = memray_call(&replay->capture->catalog, *level, frame, skipped);
-    return level->stack < LIMIT_ROWS || capture_within_limits(replay->capture, stream);
+    thread->level = memray_call(&replay->capture->catalog, thread->level, cached->frame,
+                                thread->callers.count <= thread->skipped_frames);
+    return thread->level.stack < LIMIT_ROWS || capture_within_limits(replay->capture, stream);
 }
 
 static ALWAYS_INLINE bool push(struct replay *replay, const struct memray_record *record) {
     struct thread *thread = replay->thread;
-    array_push(&thread->callers, thread->level);
-    if (G_UNLIKELY(thread->callers.count <= thread->skipped_frames))
-        return push_uncached(replay, record->id, record->offset, record->is_entry, true);
     uint32_t caller = thread->level.stack;
-    int64_t place = record->offset * 2 + record->is_entry;
-    uint64_t hash = hash_word((record->id << 20 ^ (uint64_t)place) << 24 ^ caller);
-    struct cached_call *call = &replay->calls[hash % CACHE_SLOTS];
-    if (call->caller == caller && call->id == record->id && call->place == place && call->stack) {
+    array_push(&thread->callers, (struct memray_level){caller, thread->level.outer_loops});
+    uint64_t key = key_of(record->id, record->offset, record->is_entry);
+    if (G_UNLIKELY(!key || thread->callers.count <= thread->skipped_frames))
+        return push_uncached(replay, record->id, record->offset, record->is_entry);
+    /* Stacks that were made together are used together, so their slots are neighbours. */
+    struct cached_call *call = &replay->calls[(caller + hash_word(key)) % CACHE_SLOTS];
+    if (G_LIKELY(call->caller == caller && call->key == key)) {
         thread->level.stack = call->stack;
         return true;
     }
-    if (!push_uncached(replay, record->id, record->offset, record->is_entry, false))
+    if (!push_uncached(replay, record->id, record->offset, record->is_entry))
         return false;
-    *call = (struct cached_call){record->id, place, caller, thread->level.stack};
+    *call = (struct cached_call){key, caller, thread->level.stack};
     return true;
 }
 
@@ -107,27 +128,51 @@ static ALWAYS_INLINE bool pop(struct replay *replay, uint64_t count) {
     return true;
 }
 
-static G_GNUC_NO_INLINE uint32_t find_site_uncached(struct replay *replay, unsigned allocator,
-                                                    uint64_t node) {
-    struct context context = {.thread = replay->thread_index, .allocator = allocator};
-    uint32_t site;
-    return memray_site(&replay->definitions, replay->thread->level, context, node,
-                       native_generation(&replay->capture->native), &site)
-               ? site
-               : NO_SITE;
-}
-
-/* NO_SITE comes with a fault on the stream. */
-static ALWAYS_INLINE uint32_t find_site(struct replay *replay, unsigned allocator, uint64_t node) {
+static ALWAYS_INLINE uint32_t find_any_site(struct replay *replay, unsigned allocator,
+                                            uint64_t node) {
     struct memray_level level = replay->thread->level;
     uint64_t stack = (uint64_t)level.outer_loops << 32 | level.stack;
     uint64_t context = replay->thread_and_generation | allocator;
     struct cached_site *cached =
         &replay->sites[hash_word(stack ^ context << 24 ^ node << 36) % CACHE_SLOTS];
-    if (G_UNLIKELY(cached->stack != stack || cached->context != context || cached->node != node))
-        *cached = (struct cached_site){stack, context, (uint32_t)node,
-                                       find_site_uncached(replay, allocator, node)};
-    return cached->site;
+    if (G_LIKELY(cached->stack == stack && cached->context == context && cached->node == node))
+        return cached->site;
+    *cached = (struct cached_site){stack, context, (uint32_t)node, NO_SITE};
+    struct context whose = {.thread = replay->thread_index, .allocator = allocator};
+    return memray_site(&replay->definitions, level, whose, node,
+                       native_generation(&replay->capture->native), &cached->site)
+               ? cached->site
+               : NO_SITE;
+}
+
+/* While a stack has room for another site, that site is new, and need not be looked for. */
+static G_GNUC_NO_INLINE uint32_t add_plain_site(struct replay *replay, unsigned allocator) {
+    struct capture *capture = replay->capture;
+    uint32_t stack = replay->thread->level.stack;
+    array_resize(&replay->plain_sites, capture->catalog.stacks.count);
+    struct plain_sites *known = &replay->plain_sites.items[stack];
+    if (known->contexts[1] || capture->sites.count >= LIMIT_ROWS)
+        return find_any_site(replay, allocator, 0);
+    struct context context = {.thread = replay->thread_index, .allocator = allocator};
+    array_push(&capture->sites, (struct capture_site){stack, capture_context(capture, context), 0});
+    size_t way = known->contexts[0] != 0;
+    known->contexts[way] = (uint32_t)replay->thread_and_generation | allocator;
+    return known->sites[way] = (uint32_t)capture->sites.count - 1;
+}
+
+/* NO_SITE comes with a fault on the stream. */
+static ALWAYS_INLINE uint32_t find_site(struct replay *replay, unsigned allocator, uint64_t node) {
+    if (node)
+        return find_any_site(replay, allocator, node);
+    uint32_t stack = replay->thread->level.stack;
+    uint32_t context = (uint32_t)replay->thread_and_generation | allocator;
+    if (G_LIKELY(stack < replay->plain_sites.count)) {
+        const struct plain_sites *known = &replay->plain_sites.items[stack];
+        size_t way = known->contexts[0] != context;
+        if (G_LIKELY(known->contexts[way] == context))
+            return known->sites[way];
+    }
+    return add_plain_site(replay, allocator);
 }
 
 static ALWAYS_INLINE bool allocation(struct replay *replay, const struct memray_record *record) {
@@ -239,6 +284,7 @@ static void replay_free(struct replay *replay) {
     for (size_t i = 0; i < replay->threads.count; i++)
         array_free(&replay->threads.items[i].callers);
     array_free(&replay->threads);
+    array_free(&replay->plain_sites);
     array_free(&replay->tree.nodes);
     memray_definitions_free(&replay->definitions);
     g_free(replay);

@@ -100,6 +100,6 @@ void symbolize(struct symbolized *out, struct capture *capture,
 }
 
 void symbolized_free(struct symbolized *symbolized) {
-    table_free(&symbolized->stacks);
+    stacks_free(&symbolized->stacks);
     g_clear_pointer(&symbolized->by_native, g_free);
 }

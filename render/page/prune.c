@@ -52,7 +52,7 @@ void pruning_init(struct pruning *pruning, struct outline *outline, const float 
 void pruning_free(struct pruning *pruning) {
     g_free(pruning->weights);
     g_free(pruning->prefixes);
-    table_free(&pruning->stacks);
+    stacks_free(&pruning->stacks);
 }
 
 uint32_t pruning_stack(struct pruning *pruning, uint32_t stack) {

@@ -109,6 +109,6 @@ void tree_print(struct analysis *analysis, const struct tree_options *options, F
         print_text(&walk, options->inverted, out);
     }
     calltree_free(&tree);
-    table_free(&kept);
+    stacks_free(&kept);
     outline_free(&outline);
 }

@@ -48,7 +48,7 @@ static char *merge_all(struct shape shape, const char *const *pairs) {
     }
     g_string_append(text, *facts_text(&capture.facts, FACT_WARNING) ? "(warned)" : "");
     array_free(&path);
-    table_free(&native.stacks);
+    stacks_free(&native.stacks);
     capture_free(&capture);
     return g_strchomp(g_string_free(text, FALSE));
 }
