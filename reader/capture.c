@@ -19,6 +19,8 @@ void capture_free(struct capture *capture) {
     native_free(&capture->native);
     table_free(&capture->thread_ids);
     array_free(&capture->thread_names);
+    table_free(&capture->thread_keys);
+    array_free(&capture->threads_by_key);
     table_free(&capture->labels);
     table_free(&capture->contexts);
     table_free(&capture->sites);
@@ -50,12 +52,66 @@ uint32_t capture_site(struct capture *capture, struct capture_site site) {
 
 uint16_t capture_metric(struct capture *capture, const char *name, const char *unit, bool timed) {
     struct names *names = &capture->catalog.names;
-    struct capture_metric metric = {names_intern(names, name), names_intern(names, unit), timed};
+    struct capture_metric metric = {
+        .name = names_intern(names, name), .unit = names_intern(names, unit), .timed = timed};
     for (size_t i = 0; i < capture->metrics.count; i++)
         if (capture->metrics.items[i].name == metric.name)
             return (uint16_t)i;
     array_push(&capture->metrics, metric);
     return (uint16_t)(capture->metrics.count - 1);
+}
+
+uint32_t capture_label(struct capture *capture, struct label label) {
+    return table_intern(&capture->labels, &label);
+}
+
+/* The thread that a key stands for. A new key gets `thread`, or with 0 a new thread. */
+static uint32_t thread_of_key(struct capture *capture, struct thread_key key, uint32_t thread) {
+    uint32_t index = table_intern(&capture->thread_keys, &key);
+    if (index < capture->threads_by_key.count)
+        return capture->threads_by_key.items[index];
+    if (!thread) {
+        thread = (uint32_t)capture->thread_ids.count;
+        array_push(&capture->thread_ids, key.id);
+        array_push(&capture->thread_names, 0);
+    }
+    capture->thread_names.items[thread] = (uint32_t)key.name;
+    array_push(&capture->threads_by_key, thread);
+    return thread;
+}
+
+uint32_t capture_named_thread(struct capture *capture, uint64_t thread_id, uint32_t name) {
+    /* Samples without a name belong to the first thread of their id. */
+    uint32_t first = thread_id ? thread_of_key(capture, (struct thread_key){thread_id, 0}, 0) : 0;
+    if (!name)
+        return first;
+    return thread_of_key(capture, (struct thread_key){thread_id, name},
+                         capture->thread_names.items[first] ? 0 : first);
+}
+
+bool capture_sample(struct capture *capture, struct stream *stream, uint32_t site, uint16_t metric,
+                    int64_t value, int64_t count) {
+    struct capture_metric *found = &capture->metrics.items[metric];
+    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    if (magnitude > LIMIT_METRIC_SUM - found->magnitude)
+        return stream_invalid(stream, "the values of '%s' add up to more than the limit of 2^62",
+                              names_text(&capture->catalog.names, found->name));
+    found->magnitude += magnitude;
+    capture->has_negative_values |= value < 0;
+    if (value || count)
+        capture_emit(capture,
+                     (struct event){.kind = found->timed ? EVENT_TIMED_SAMPLE : EVENT_SAMPLE,
+                                    .site = site,
+                                    .metric = metric,
+                                    .value = value,
+                                    .count = count});
+    return true;
+}
+
+bool capture_depth_allowed(struct stream *stream, uint64_t depth) {
+    return depth <= LIMIT_STACK_DEPTH ||
+           stream_invalid(stream, "a stack is deeper than the limit of %s frames",
+                          quantity_count(LIMIT_STACK_DEPTH).text);
 }
 
 bool capture_within_limits(const struct capture *capture, struct stream *stream) {

@@ -34,7 +34,20 @@ struct capture_site {
 /* A quantity that the format states itself, through EVENT_SAMPLE. */
 struct capture_metric {
     uint32_t name, unit;
-    bool timed; /* its samples come in their order among the snapshots */
+    bool timed;         /* its samples come in their order among the snapshots */
+    uint64_t magnitude; /* of the values given to capture_sample() */
+};
+
+#define METRIC_SAMPLES "samples"
+#define METRIC_JIT_SAMPLES "jit-samples" /* those of METRIC_SAMPLES that were in compiled code */
+
+#define UNIT_NUMBER "number" /* of a label that is a number and has no stated unit */
+#define LABEL_PID "pid"
+#define LABEL_THREAD_ID "thread id"
+#define LABEL_THREAD_NAME "thread name"
+
+struct thread_key {
+    uint64_t id, name;
 };
 
 struct capture {
@@ -43,6 +56,8 @@ struct capture {
     struct native native;
     TABLE(uint64_t) thread_ids; /* thread 0, of id 0, stands for "unknown" */
     id_array thread_names;
+    TABLE(struct thread_key) thread_keys; /* for capture_named_thread() */
+    id_array threads_by_key;
     TABLE(struct label) labels;
     TABLE(struct context) contexts;
     TABLE(struct capture_site) sites;
@@ -50,6 +65,8 @@ struct capture {
     fact_list facts;
     bool traces_heap;    /* it has allocation events, or would have if anything was allocated */
     int64_t duration_ns; /* as the file states it; the last snapshot may be later */
+    bool evenly_timed;   /* snapshots give only an order; the pass spreads them over the duration */
+    bool has_negative_values;
     enum ending ending;
     size_t text_bytes;
 };
@@ -76,6 +93,18 @@ uint32_t capture_thread(struct capture *capture, uint64_t thread_id);
 uint32_t capture_context(struct capture *capture, struct context context);
 uint32_t capture_site(struct capture *capture, struct capture_site site);
 uint16_t capture_metric(struct capture *capture, const char *name, const char *unit, bool timed);
+uint32_t capture_label(struct capture *capture, struct label label);
+
+/* In place of capture_thread(), for formats in which each sample names its thread. An id that
+ * comes back under another name is another thread. Either may be 0, for "unknown". */
+uint32_t capture_named_thread(struct capture *capture, uint64_t thread_id, uint32_t name);
+
+/* Adds to a site's share of a metric. False, with a fault on the stream, if sums could overflow. */
+bool capture_sample(struct capture *capture, struct stream *stream, uint32_t site, uint16_t metric,
+                    int64_t value, int64_t count);
+
+/* False, with a fault on the stream, if a stack of that many frames is past the limit. */
+MUST_CHECK bool capture_depth_allowed(struct stream *stream, uint64_t depth);
 
 /* False, with a fault on the stream, once a table has outgrown its limit. */
 MUST_CHECK bool capture_within_limits(const struct capture *capture, struct stream *stream);

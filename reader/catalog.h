@@ -40,6 +40,9 @@ void catalog_free(struct catalog *catalog);
 
 uint32_t catalog_frame(struct catalog *catalog, struct frame frame);
 
+/* What a source file or a binary says about the code in it, for formats that do not state that. */
+enum frame_kind frame_kind_of_path(const char *path);
+
 /* Makes an empty table hold STACK_EMPTY. */
 void stacks_init(stack_table *stacks);
 

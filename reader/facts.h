@@ -25,6 +25,14 @@
 #define FACT_SITE_PACKAGES "site_packages"
 #define FACT_SYS_PATH "sys_path"
 #define FACT_PADDING_OFFSET "padding_offset"
+#define FACT_SUPPRESSION "suppression" /* a line of the rules that a program carries inside it */
+#define FACT_STOCK_SUPPRESSION "stock_suppression" /* one that its profiler always applies */
+#define FACT_PERIOD "period" /* between samples: this many FACT_PERIOD_UNIT of FACT_PERIOD_TYPE */
+#define FACT_PERIOD_TYPE "period_type"
+#define FACT_PERIOD_UNIT "period_unit"
+#define FACT_COMMENT "comment"
+#define FACT_NEGATIVE_VALUES "negative_values"
+#define FACT_DECIMAL_THREADS "decimal_thread_ids" /* as the format's own tools show them */
 
 struct fact {
     char *name, *value;

@@ -1,13 +1,37 @@
 #include "reader/format.h"
 
+#include "reader/heaptrack/heaptrack.h"
 #include "reader/memray/memray.h"
+#include "reader/pprof/pprof.h"
+#include "reader/text/folded.h"
+#include "reader/text/perf.h"
+#include "reader/vmprof/vmprof.h"
 
-enum { DETECTION_BYTES = 1 << 16 };
+/* Those with a signature come first, and those that are known only by their shape last. */
+static const struct format *const formats[] = {&memray_format, &vmprof_format, &heaptrack_format,
+                                               &perf_format,   &pprof_format,  &folded_format};
 
-static const struct format *const formats[] = {&memray_format};
+/* What to say about a file that is a step away from being readable; or NULL. */
+static const char *near_miss(const uint8_t *bytes, size_t size) {
+    static const struct {
+        const char *start, *advice;
+    } starts[] = {
+        {"PERFILE2", "this is perf's binary data; pipe `perf script -i FILE` into tracekit"},
+        {"\xff\xfe", "the text is in UTF-16; save it as UTF-8"},
+        {"\xfe\xff", "the text is in UTF-16; save it as UTF-8"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+        if (size >= strlen(starts[i].start) &&
+            memcmp(bytes, starts[i].start, strlen(starts[i].start)) == 0)
+            return starts[i].advice;
+    if (memchr(bytes, '\r', size) && !memchr(bytes, '\n', size) && !memchr(bytes, 0, size))
+        return "its lines end in CR alone; save it with LF or CRLF line ends";
+    return NULL;
+}
 
 static void explain_no_format(const struct stream *stream, struct error *err) {
     const struct source *failed = source_failure(stream->source);
+    const char *advice = near_miss(stream->at, stream_available(stream));
     if (failed) {
         error_format(err, "%s: %s", stream->path, failed->failure.message);
     } else if (stream_available(stream) == 0) {
@@ -15,6 +39,8 @@ static void explain_no_format(const struct stream *stream, struct error *err) {
                      "%s: the capture is empty. The profiled process may have been killed before "
                      "it wrote anything; `memray run --aggregate` writes only at a clean exit",
                      stream->path);
+    } else if (advice) {
+        error_format(err, "%s: %s", stream->path, advice);
     } else {
         g_autoptr(GString) known = g_string_new(NULL);
         for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
@@ -25,7 +51,7 @@ static void explain_no_format(const struct stream *stream, struct error *err) {
 }
 
 const struct format *format_detect(struct stream *stream, struct error *err) {
-    size_t size = MIN(stream_fill(stream, DETECTION_BYTES), DETECTION_BYTES);
+    size_t size = MIN(stream_fill(stream, FORMAT_DETECTION_BYTES), FORMAT_DETECTION_BYTES);
     for (size_t i = 0; size > 0 && i < G_N_ELEMENTS(formats); i++)
         if (formats[i]->matches(stream->at, size))
             return formats[i];
@@ -40,6 +66,8 @@ bool format_read(const struct format *format, struct stream *stream, struct capt
         facts_add(&capture->facts, FACT_COMPRESSION, "%s", stream->source->name);
     if (!format->read(stream, capture, err))
         return false;
+    if (capture->has_negative_values)
+        facts_add_int(&capture->facts, FACT_NEGATIVE_VALUES, 1);
     facts_add(&capture->facts, FACT_ENDING, "%s", ending_names[capture->ending]);
     return true;
 }

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+enum { FORMAT_DETECTION_BYTES = 1 << 16 }; /* the most that `matches` is shown */
+
 struct format {
     const char *name;
     struct heap_rules rules;

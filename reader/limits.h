@@ -8,6 +8,10 @@
 #define LIMIT_BLOB_BYTES (16 << 20)          /* one line table or other record */
 #define LIMIT_TEXT_BYTES (1 << 30)           /* all names and line tables together */
 #define LIMIT_STACK_DEPTH (1 << 20)          /* frames in one stack */
+#define LIMIT_INLINED_FRAMES 1024            /* frames at one code address */
+#define LIMIT_SAMPLE_LABELS 1024             /* labels on one sample */
+#define LIMIT_PPROF_BYTES (1 << 30)          /* a pprof profile, decompressed: it is held whole */
+#define LIMIT_METRIC_SUM (INT64_C(1) << 62)  /* the magnitudes of one metric's samples together */
 #define LIMIT_ROWS (1 << 25)                 /* frames, stack nodes or sites: each of them */
 #define LIMIT_THREADS (1 << 20)              /* threads */
 #define LIMIT_METRICS 64                     /* sample types */

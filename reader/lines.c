@@ -40,3 +40,40 @@ bool lines_next(struct lines *lines) {
     stream->at += length + lines->terminated;
     return true;
 }
+
+bool lines_is_filler(const char *line) {
+    return *line == '#' || !line[strspn(line, " \t\r")];
+}
+
+char **lines_preview(const uint8_t *bytes, size_t size) {
+    enum { MOST_LINES = 200 };
+    g_autofree char *text = g_strndup((const char *)bytes, size);
+    char *line = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    GPtrArray *found = g_ptr_array_new();
+    while (*line && found->len < MOST_LINES) {
+        char *end = strchrnul(line, '\n');
+        if (!*end && found->len)
+            break;
+        char *next = *end ? end + 1 : end;
+        end[end > line && end[-1] == '\r' ? -1 : 0] = '\0';
+        if (!lines_is_filler(line))
+            g_ptr_array_add(found, g_strdup(line));
+        line = next;
+    }
+    g_ptr_array_add(found, NULL);
+    return (char **)g_ptr_array_free(found, FALSE);
+}
+
+void lines_skip(struct lines *lines, size_t number) {
+    if (lines->skipped++ == 0)
+        lines->first_skipped = number;
+}
+
+bool lines_finish(const struct lines *lines, struct capture *capture, const char *expected) {
+    if (lines->skipped)
+        facts_add(&capture->facts, FACT_WARNING, "skipped %s that %s not %s (%sline %zu)",
+                  quantity_counted((int64_t)lines->skipped, "line").text,
+                  lines->skipped == 1 ? "is" : "are", expected,
+                  lines->skipped == 1 ? "" : "the first is ", lines->first_skipped);
+    return capture_damaged(capture, lines->stream, lines->offset);
+}

@@ -45,6 +45,8 @@ void suppressions_add_embedded(struct suppressions *suppressions, const struct p
         const char *line;
         for (size_t next = 0; (line = facts_next(facts, FACT_SUPPRESSION, &next));)
             add_line(suppressions, line);
+        for (size_t next = 0; (line = facts_next(facts, FACT_STOCK_SUPPRESSION, &next));)
+            add_line(suppressions, line);
     }
 }
 

@@ -4,8 +4,6 @@
 #include "aggregate/amount.h"
 #include "aggregate/profile/profile.h"
 
-#define FACT_SUPPRESSION "suppression" /* a line of the rules that a program carries inside it */
-
 struct suppression {
     char *pattern;
     struct amount suppressed;

@@ -1,6 +1,7 @@
 #include "aggregate/profile/profile.h"
 
 #include "aggregate/profile/load.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 
@@ -90,10 +91,18 @@ char *profile_thread_label(const struct profile *profile, uint32_t thread) {
     const struct profile_thread *found = &profile->threads.items[thread];
     const char *name = profile_name(profile, found->name);
     GString *label = g_string_new(NULL);
-    if (profile->processes.count > 1)
-        g_string_printf(label, "pid %" PRId64 " ", profile->processes.items[found->process]->pid);
-    g_string_append_printf(label, "0x%" PRIx64, found->id);
-    if (*name)
+    const struct process *process = profile->processes.items[found->process];
+    if (profile->processes.count > 1 && process->pid)
+        g_string_printf(label, "pid %" PRId64 " ", process->pid);
+    else if (profile->processes.count > 1)
+        g_string_printf(label, "%s ", text_basename(process->path));
+    if (!found->id)
+        g_string_append(label, *name ? name : "(unknown)");
+    else if (facts_int(process->facts, FACT_DECIMAL_THREADS))
+        g_string_append_printf(label, "%" PRIu64, found->id);
+    else
+        g_string_append_printf(label, "0x%" PRIx64, found->id);
+    if (found->id && *name)
         g_string_append_printf(label, " (%s)", name);
     return g_string_free(label, FALSE);
 }

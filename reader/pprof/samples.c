@@ -1,0 +1,142 @@
+#include "reader/pprof/samples.h"
+
+#include "base/quantity.h"
+#include "reader/limits.h"
+#include "reader/pprof/labels.h"
+
+#include <inttypes.h>
+
+enum { NO_METRIC = -1 };
+
+static int find_metric(const struct capture *capture, const char *name) {
+    for (size_t i = 0; i < capture->metrics.count; i++)
+        if (g_str_equal(names_text(&capture->catalog.names, capture->metrics.items[i].name), name))
+            return (int)i;
+    return NO_METRIC;
+}
+
+static void add_metrics(struct pprof_tables *tables) {
+    struct capture *capture = tables->capture;
+    const Pprof__ValueType *type;
+    for (size_t i = 0; capture_within_limits(capture, tables->stream) &&
+                       (type = pprof_message(tables, PPROF_SAMPLE_TYPE, i));
+         i++) {
+        const char *name = pprof_text(tables, type->type);
+        if (capture_metric(capture, *name ? name : METRIC_SAMPLES, pprof_text(tables, type->unit),
+                           false) != i)
+            stream_invalid(tables->stream, "two sample types are called '%s'", name);
+    }
+    if (capture->metrics.count == 0)
+        stream_invalid(tables->stream, "no sample type is defined");
+}
+
+/* The sample type that counts the blocks or events whose bytes or time `metric` adds up. */
+static int find_counter(const struct capture *capture, int metric) {
+    static const struct {
+        const char *ending, *counter_ending;
+    } pairs[] = {
+        {"space", "objects"}, {"-space", "-samples"}, {"-time", "-samples"},
+        {"cpu", "samples"},   {"wall", "samples"},    {"wall-time", "cpu-samples"},
+        {"-wait", ""},        {"-hold", ""},          {"delay", "contentions"},
+    };
+    const struct names *names = &capture->catalog.names;
+    const char *name = names_text(names, capture->metrics.items[metric].name);
+    if (g_str_equal(names_text(names, capture->metrics.items[metric].unit), "count"))
+        return metric;
+    int found = NO_METRIC;
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs) && found == NO_METRIC; i++) {
+        if (!g_str_has_suffix(name, pairs[i].ending))
+            continue;
+        g_autofree char *counter = g_strdup_printf(
+            "%.*s%s", (int)(strlen(name) - strlen(pairs[i].ending)), name, pairs[i].counter_ending);
+        found = find_metric(capture, counter);
+    }
+    return found;
+}
+
+/* The stated type; or else the last, as in pprof, passing over those with nothing in them. ddtrace
+ * puts memory last and states nothing, but is first of all a time profiler. */
+static int default_metric(struct pprof_tables *tables) {
+    static const char *const preferred[] = {"cpu-time", "wall-time"};
+    const struct capture *capture = tables->capture;
+    int metric = find_metric(capture, pprof_text(tables, tables->numbers[PPROF_DEFAULT_TYPE]));
+    if (metric != NO_METRIC)
+        return metric;
+    for (size_t i = 0; i < G_N_ELEMENTS(preferred); i++) {
+        metric = find_metric(capture, preferred[i]);
+        if (metric != NO_METRIC && capture->metrics.items[metric].magnitude)
+            return metric;
+    }
+    for (metric = (int)capture->metrics.count - 1; metric >= 0; metric--)
+        if (capture->metrics.items[metric].magnitude)
+            return metric;
+    return (int)capture->metrics.count - 1;
+}
+
+static uint32_t context_of(struct pprof_tables *tables, const Pprof__Sample *sample) {
+    struct capture *capture = tables->capture;
+    struct names *names = &capture->catalog.names;
+    struct context context = {0};
+    uint64_t thread_id = 0;
+    uint32_t thread_name = 0;
+    if (sample->n_label > LIMIT_SAMPLE_LABELS)
+        stream_invalid(tables->stream, "a sample has more than the limit of %s",
+                       quantity_counted(LIMIT_SAMPLE_LABELS, "label").text);
+    for (size_t i = 0; i < sample->n_label && !tables->stream->fault; i++) {
+        const Pprof__Label *stated = sample->label[i];
+        struct label label = {.parent = context.labels, .key = pprof_name(tables, stated->key)};
+        if (stated->text) {
+            label.value = pprof_name(tables, stated->text);
+        } else if (stated->number || stated->unit) {
+            label.value = names_printf(names, "%" PRId64, stated->number);
+            label.unit = pprof_name(tables, stated->unit);
+            label.unit = label.unit ? label.unit : names_intern(names, UNIT_NUMBER);
+        } else {
+            continue; /* ddtrace writes the labels that are not set as bare keys */
+        }
+        context.labels = capture_label(capture, label);
+        enum pprof_thread_label role = pprof_thread_label(names_text(names, label.key));
+        if (role == PPROF_THREAD_ID || (role == PPROF_THREAD_NAME && label.unit))
+            thread_id = g_ascii_strtoull(names_text(names, label.value), NULL, 0);
+        else if (role == PPROF_THREAD_NAME)
+            thread_name = label.value;
+    }
+    context.thread = capture_named_thread(capture, thread_id, thread_name);
+    return capture_context(capture, context);
+}
+
+static void add_sample(struct pprof_tables *tables, struct pprof_locations *locations,
+                       const Pprof__Sample *sample, const int *counters) {
+    struct capture *capture = tables->capture;
+    if (sample->n_value != capture->metrics.count) {
+        stream_invalid(tables->stream, "a sample has %s for %s",
+                       quantity_counted((int64_t)sample->n_value, "value").text,
+                       quantity_counted((int64_t)capture->metrics.count, "sample type").text);
+        return;
+    }
+    uint32_t site = capture_site(
+        capture, (struct capture_site){.stack = pprof_locations_stack(locations, sample),
+                                       .context = context_of(tables, sample)});
+    for (size_t i = 0; i < sample->n_value; i++)
+        if (sample->value[i])
+            capture_sample(capture, tables->stream, site, (uint16_t)i, sample->value[i],
+                           counters[i] == NO_METRIC ? 1 : sample->value[counters[i]]);
+}
+
+void pprof_samples_read(struct pprof_tables *tables, struct pprof_locations *locations) {
+    struct capture *capture = tables->capture;
+    add_metrics(tables);
+    if (tables->stream->fault)
+        return;
+    int counters[LIMIT_METRICS] = {0};
+    for (int i = 0; i < (int)capture->metrics.count; i++)
+        counters[i] = find_counter(capture, i);
+    const Pprof__Sample *sample;
+    for (size_t i = 0; capture_within_limits(capture, tables->stream) &&
+                       (sample = pprof_message(tables, PPROF_SAMPLE, i));
+         i++)
+        add_sample(tables, locations, sample, counters);
+    uint32_t name = capture->metrics.items[default_metric(tables)].name;
+    facts_add(&capture->facts, FACT_DEFAULT_METRIC, "%s",
+              names_text(&capture->catalog.names, name));
+}

@@ -1,0 +1,40 @@
+/* One line of `perf script` text. Its -F option can take any field away, and names hold spaces,
+ * so a line is understood from the fields that are unmistakable outwards. */
+#pragma once
+
+#include "base/compiler.h"
+
+/* A part of the line. */
+struct perf_word {
+    const char *text;
+    size_t size;
+};
+
+enum perf_line_type {
+    PERF_UNKNOWN,
+    PERF_SAMPLE,      /* without call graphs, it holds its one frame too */
+    PERF_BARE_SAMPLE, /* no time and no event: it is a sample only if frames follow */
+    PERF_FRAME,
+    PERF_SOURCE,    /* the file and line of the frame before */
+    PERF_SIDE_BAND, /* a record that is not a sample */
+};
+
+struct perf_line {
+    enum perf_line_type type;
+
+    struct perf_word command, pid, event;
+    uint64_t tid;
+    int64_t time_ns, period; /* negative if absent */
+
+    bool has_frame, inlined;
+    uint64_t address;
+    struct perf_word symbol, module;
+
+    struct perf_word file;
+    int32_t line;
+};
+
+/* `text` is neither blank nor a comment. */
+struct perf_line perf_line_parse(const char *text);
+
+bool perf_word_is(struct perf_word word, const char *text);
