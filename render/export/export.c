@@ -2,7 +2,29 @@
 
 #include "base/digits.h"
 
-const struct exporter *const exporters[] = {&json_exporter, &folded_exporter, NULL};
+const struct exporter *const exporters[] = {&json_exporter,
+                                            &folded_exporter,
+                                            &pprof_exporter,
+                                            &speedscope_exporter,
+                                            &csv_exporter,
+                                            &gprof2dot_exporter,
+                                            NULL};
+
+struct outline_options export_whole_stacks(const struct analysis *analysis) {
+    struct outline_options options = analysis->outline;
+    options.all_frames = true;
+    return options;
+}
+
+const char *export_program(const struct profile *profile) {
+    const fact_list *facts = profile->processes.items[0]->facts;
+    return facts_text(facts, *facts_text(facts, FACT_COMMAND) ? FACT_COMMAND : FACT_FORMAT);
+}
+
+const char *export_file(const struct catalog *catalog, uint32_t frame) {
+    return catalog->frames.items[frame].file ? catalog_file(catalog, frame)
+                                             : catalog_module(catalog, frame);
+}
 
 void export_stacks_init(struct export_stacks *stacks, struct analysis *analysis,
                         const struct outline_options *options) {
@@ -28,6 +50,22 @@ void export_stacks_free(struct export_stacks *stacks) {
     g_free(stacks->positions);
     array_free(&stacks->frames);
     array_free(&stacks->path);
+}
+
+void export_merge_frames(struct export_stacks *stacks, bool by_line) {
+    const struct catalog *catalog = &stacks->outline.traits->profile->catalog;
+    TABLE(struct frame) distinct = {0};
+    for (size_t i = 0; i < stacks->frames.count; i++) {
+        uint32_t frame = stacks->frames.items[i];
+        const struct frame *found = &catalog->frames.items[frame];
+        struct frame key = {.function = found->function,
+                            .file = found->file ? found->file : found->module,
+                            .line = by_line ? found->line : 0};
+        stacks->positions[frame] = table_intern(&distinct, &key);
+        stacks->frames.items[stacks->positions[frame]] = frame;
+    }
+    stacks->frames.count = distinct.count;
+    table_free(&distinct);
 }
 
 const id_array *export_path(struct export_stacks *stacks, uint32_t stack) {

@@ -7,11 +7,22 @@
 
 struct exporter {
     const char *name, *extension;
+    bool binary;
     void (*write)(struct analysis *analysis, FILE *out);
 };
 
-extern const struct exporter json_exporter, folded_exporter;
+extern const struct exporter json_exporter, folded_exporter, pprof_exporter, speedscope_exporter,
+    csv_exporter, gprof2dot_exporter;
 extern const struct exporter *const exporters[]; /* ends with NULL */
+
+/* The user's options, with no machinery hidden: other tools have their own ways to hide frames. */
+struct outline_options export_whole_stacks(const struct analysis *analysis);
+
+/* The command that was profiled or, where that is unknown, the name of the capture's format. */
+const char *export_program(const struct profile *profile);
+
+/* For formats with one place for both: a frame's source file, or else its binary. */
+const char *export_file(const struct catalog *catalog, uint32_t frame);
 
 /* The selection as distinct stacks, which is all that most formats need. */
 struct export_stacks {
@@ -25,6 +36,9 @@ struct export_stacks {
 void export_stacks_init(struct export_stacks *stacks, struct analysis *analysis,
                         const struct outline_options *options);
 void export_stacks_free(struct export_stacks *stacks);
+
+/* Gives frames one position if their function and export_file() agree, and `by_line` their line. */
+void export_merge_frames(struct export_stacks *stacks, bool by_line);
 
 /* The frames of a stack, outermost first; valid until the next call. */
 const id_array *export_path(struct export_stacks *stacks, uint32_t stack);
