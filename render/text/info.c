@@ -42,6 +42,12 @@ static const char *const worded_facts[] = {FACT_FORMAT,
                                            FACT_SMALLEST_BYTES,
                                            FACT_LARGEST_BYTES,
                                            FACT_AWAITED_IMAGE,
+                                           FACT_STOCK_SUPPRESSION,
+                                           FACT_PERIOD,
+                                           FACT_PERIOD_TYPE,
+                                           FACT_PERIOD_UNIT,
+                                           FACT_NEGATIVE_VALUES,
+                                           FACT_DECIMAL_THREADS,
                                            NULL};
 
 static void describe_format(const fact_list *facts, fact_list *rows) {
@@ -74,6 +80,11 @@ static void describe_run(const struct process *process, fact_list *rows) {
         facts_add(rows, "State", "complete");
     else
         facts_add(rows, "State", "incomplete: %s", facts_text(facts, FACT_ENDING_DETAIL));
+    if (facts_int(facts, FACT_PERIOD) > 0 && *facts_text(facts, FACT_PERIOD_TYPE))
+        facts_add(
+            rows, "Sample period", "%s (%s)",
+            quantity_in(facts_text(facts, FACT_PERIOD_UNIT), facts_int(facts, FACT_PERIOD)).text,
+            facts_text(facts, FACT_PERIOD_TYPE));
     const char *python = facts_text(facts, FACT_PYTHON_VERSION);
     if (*facts_text(facts, FACT_PYTHON_ALLOCATOR))
         facts_add(rows, "Python", "%s%sallocator %s (%s)", python, *python ? ", " : "",
@@ -97,8 +108,9 @@ static void describe_heap(const struct process *process, fact_list *rows) {
                   quantity_count(process->leaked_bytes).text);
     }
     if (rss->rss_bytes)
-        facts_add(rows, "Peak RSS", "%s at %s", quantity_size(rss->rss_bytes).text,
-                  quantity_time(rss->end_ns).text);
+        facts_add(rows, "Peak RSS", "%s%s%s", quantity_size(rss->rss_bytes).text,
+                  process->duration_ns ? " at " : "",
+                  process->duration_ns ? quantity_time(rss->end_ns).text : "");
     if (process->traces_heap)
         facts_add(rows, "Allocated", "%s in %s; %s",
                   quantity_size(facts_int(facts, FACT_ALLOCATED_BYTES)).text,
@@ -118,7 +130,50 @@ static bool is_thread_of(const struct profile *profile, size_t thread,
     return profile->processes.items[found->process] == process && (found->id || found->name);
 }
 
-static void describe_content(const struct profile *profile, const struct process *process,
+/* The keys alone: there can be a value for every sample. */
+static void describe_labels(const struct profile *profile, const struct process *process,
+                            fact_list *rows) {
+    enum { MOST_LISTED = 16 };
+    TABLE(uint32_t) keys = {0};
+    g_autofree bool *seen = memory_new(bool, profile->labels.count);
+    for (size_t i = 0; i < profile->contexts.count; i++) {
+        const struct context *context = &profile->contexts.items[i];
+        if (profile->processes.items[profile->threads.items[context->thread].process] != process)
+            continue;
+        for (uint32_t id = context->labels; id && !seen[id]; id = profile->labels.items[id].parent)
+            seen[id] = true;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t id = 1; id < profile->labels.count; id++) {
+        size_t known = keys.count;
+        uint32_t key = profile->labels.items[id].key;
+        if (seen[id] && table_intern(&keys, &key) == known && known < MOST_LISTED)
+            g_string_append_printf(text, "%s%s", known ? ", " : "", profile_name(profile, key));
+    }
+    if (keys.count > MOST_LISTED)
+        g_string_append_printf(text, " and %zu more", keys.count - MOST_LISTED);
+    if (keys.count)
+        facts_add(rows, "Labels", "%s", text->str);
+    table_free(&keys);
+}
+
+/* A heap trace's metrics are always the same, but a sampled profile's need their units. */
+static void describe_metrics(const struct profile *profile, const struct process *process,
+                             fact_list *rows) {
+    bool is_heap = *facts_text(process->facts, FACT_PEAK_BYTES);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < process->metrics.count; i++) {
+        const struct metric *metric = profile_metric(profile, process->metrics.items[i].name);
+        g_string_append_printf(text, "%s%s", i ? ", " : "", metric->name);
+        if (!is_heap && *metric->unit && !g_str_equal(metric->unit, "count"))
+            g_string_append_printf(text, " (%s)", metric->unit);
+    }
+    facts_add(rows, "Metrics", "%s", text->str);
+    if (!is_heap && process->metrics.count > 1)
+        facts_add(rows, "Default metric", "%s", profile_default_metric(profile)->name);
+}
+
+static void describe_threads(const struct profile *profile, const struct process *process,
                              fact_list *rows) {
     enum { MOST_LISTED = 8 };
     g_autoptr(GString) text = g_string_new(NULL);
@@ -133,17 +188,15 @@ static void describe_content(const struct profile *profile, const struct process
         g_string_append_printf(text, " and %zu more", threads - MOST_LISTED);
     if (threads)
         facts_add(rows, "Threads", "%s", text->str);
-    g_string_truncate(text, 0);
-    for (size_t i = 0; i < process->metrics.count; i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : "", process->metrics.items[i].name);
-    facts_add(rows, "Metrics", "%s", text->str);
 }
 
 void info_describe(const struct profile *profile, const struct process *process, fact_list *rows) {
     describe_format(process->facts, rows);
     describe_run(process, rows);
     describe_heap(process, rows);
-    describe_content(profile, process, rows);
+    describe_threads(profile, process, rows);
+    describe_labels(profile, process, rows);
+    describe_metrics(profile, process, rows);
     for (size_t i = 0; i < process->facts->count; i++) {
         const struct fact *fact = &process->facts->items[i];
         if (g_strv_contains(worded_facts, fact->name))

@@ -12,6 +12,7 @@ struct printer {
     size_t width; /* the terminal's, or 80 */
     bool colour, unicode;
     size_t column;
+    bool after_blank_line;
 };
 
 struct printer printer_for(FILE *out);

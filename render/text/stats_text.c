@@ -7,7 +7,8 @@
 enum { BAR_WIDTH = 36 };
 
 static void print_title(struct printer *printer, const char *title) {
-    printer_end_line(printer);
+    if (!printer->after_blank_line)
+        printer_end_line(printer);
     printer_paragraph(printer, INK_BOLD, "%s", title);
 }
 
@@ -18,16 +19,25 @@ static void print_families(struct printer *printer, const char *label, const int
     printer_end_line(printer);
 }
 
+static bool names_allocators(const struct profile *profile) {
+    for (size_t i = 0; i < profile->contexts.count; i++)
+        if (profile->contexts.items[i].allocator != ALLOCATOR_NONE)
+            return true;
+    return false;
+}
+
 static void print_memory(struct printer *printer, const struct analysis *analysis,
                          const struct statistics *statistics) {
     const struct profile *profile = &analysis->profile;
     const fact_list *facts = profile->processes.items[0]->facts;
-    printer_put(printer, INK_BOLD, "%-16s", "Heap");
-    for (int family = 0; family < FAMILIES; family++)
+    bool by_family = names_allocators(profile);
+    printer_put(printer, INK_BOLD, by_family ? "%-16s" : "%s", "Heap");
+    for (int family = 0; by_family && family < FAMILIES; family++)
         printer_put(printer, INK_DIM, "%10s", allocator_family_names[family]);
     printer_end_line(printer);
-    print_families(printer, "At the peak", statistics->family_at_peak);
-    if (g_str_equal(analysis->selection.metric->name, METRIC_ALLOCATED))
+    if (by_family)
+        print_families(printer, "At the peak", statistics->family_at_peak);
+    if (by_family && g_str_equal(analysis->selection.metric->name, METRIC_ALLOCATED))
         print_families(printer, "Allocated", statistics->by_family);
     printer_put(printer, INK_PLAIN, "  ");
     printer_paragraph(printer, INK_PLAIN, "The peak was %s; %s was left at the end.%s",
@@ -42,11 +52,12 @@ static void print_memory(struct printer *printer, const struct analysis *analysi
 static void print_rss(struct printer *printer, const struct profile *profile) {
     const struct epoch *tick = &profile->ticks.items[profile->rss_peak_tick];
     g_autofree char *gap = wording_rss_gap(profile);
+    bool timed = profile_duration_ns(profile) > 0;
     print_title(printer, "Resident size (RSS)");
     printer_put(printer, INK_PLAIN, "  ");
-    printer_paragraph(printer, INK_PLAIN, "It peaked at %s, at %s. %s",
-                      quantity_size(tick->rss_bytes).text, quantity_time(tick->end_ns).text,
-                      gap ? gap : "");
+    printer_paragraph(printer, INK_PLAIN, "It peaked at %s%s%s. %s",
+                      quantity_size(tick->rss_bytes).text, timed ? ", at " : "",
+                      timed ? quantity_time(tick->end_ns).text : "", gap ? gap : "");
 }
 
 static void print_histogram(struct printer *printer, const histogram *bins, bool filtered) {
@@ -78,17 +89,26 @@ static void print_allocators(struct printer *printer, const struct statistics *s
     }
 }
 
+/* Whether its counts say anything that its values do not. */
+static bool has_counts(const struct metric *metric) {
+    return !g_str_equal(metric->unit, "count");
+}
+
 static void print_ranking(struct printer *printer, struct analysis *analysis, ranking *list,
                           bool of_frames, bool by_count, size_t top) {
+    const struct metric *metric = analysis->selection.metric;
+    const char *value = g_str_equal(metric->unit, "bytes") ? "size" : metric->name;
     g_autofree char *title = g_strdup_printf("Top %s by %s", of_frames ? "locations" : "modules",
-                                             by_count ? "count" : "size");
+                                             by_count ? "count" : value);
     print_title(printer, title);
     ranking_sort(list, by_count);
     for (size_t i = 0; i < MIN(list->count, top); i++) {
         const struct ranked_name *row = &list->items[i];
-        printer_put(printer, INK_PLAIN, "  %9s %13s  ",
-                    quantity_in(analysis->selection.metric->unit, row->amount.value).text,
-                    quantity_count(row->amount.count).text);
+        printer_put(printer, INK_PLAIN, "  %9s ",
+                    quantity_in(metric->unit, row->amount.value).text);
+        if (has_counts(metric))
+            printer_put(printer, INK_PLAIN, "%13s ", quantity_count(row->amount.count).text);
+        printer_put(printer, INK_PLAIN, " ");
         if (of_frames)
             printer_label(printer, &analysis->traits,
                           row->id ? row->id : traits_no_stack(&analysis->traits), 0);
@@ -107,7 +127,7 @@ void stats_print_text(struct analysis *analysis, enum grouping grouping, size_t 
     if (g_str_equal(analysis->selection.metric->name, METRIC_ALLOCATED))
         printer_paragraph(&printer, INK_PLAIN, "%s.",
                           quantity_counted(statistics.total.count, "allocation").text);
-    else if (!profile_metric(profile, METRIC_ALLOCATED))
+    else if (!profile_metric(profile, METRIC_ALLOCATED) && profile_metric(profile, METRIC_PEAK))
         printer_paragraph(&printer, INK_PLAIN,
                           "This file has no record of each allocation, so it cannot give their "
                           "number, their total or their sizes.");
@@ -121,7 +141,8 @@ void stats_print_text(struct analysis *analysis, enum grouping grouping, size_t 
         print_histogram(&printer, &statistics.bins, analysis->selection.filter.sites);
     print_allocators(&printer, &statistics);
     print_ranking(&printer, analysis, &statistics.locations, true, false, top);
-    print_ranking(&printer, analysis, &statistics.locations, true, true, top);
+    if (has_counts(analysis->selection.metric))
+        print_ranking(&printer, analysis, &statistics.locations, true, true, top);
     print_ranking(&printer, analysis, &statistics.modules, false, false, top);
     statistics_free(&statistics);
 }
