@@ -51,6 +51,15 @@ static inline uint32_t stacks_push(stack_table *stacks, uint32_t parent, uint32_
     return table_intern(stacks, &stack);
 }
 
+/* stacks_push(), for formats that spell out every stack from its root. Nodes that were added
+ * together lie together, so the next one is worth a look before the hash table. */
+static inline uint32_t stacks_follow(stack_table *stacks, uint32_t parent, uint32_t frame) {
+    const struct stack *next = &stacks->items[parent] + 1;
+    return parent + 1 < stacks->count && next->parent == parent && next->frame == frame
+               ? parent + 1
+               : stacks_push(stacks, parent, frame);
+}
+
 /* Replaces the content of *frames with those of `stack`, outermost first. */
 void stacks_unwind(const stack_table *stacks, uint32_t stack, id_array *frames);
 

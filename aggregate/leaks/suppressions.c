@@ -34,6 +34,7 @@ bool suppressions_read(struct suppressions *suppressions, const char *path, stru
               capture_unreadable(&stream, "the suppressions", err);
     if (ok && skipped && suppressions->rules.count == before)
         ok = error_set(err, "%s: no line is of the form leak:PATTERN", path);
+    suppressions->rules_given = suppressions->rules.count > 0;
     lines_close(&lines);
     stream_close(&stream);
     return ok;

@@ -11,6 +11,7 @@ struct suppression {
 
 struct suppressions {
     ARRAY(struct suppression) rules;
+    bool rules_given;   /* by the user, who then wants to hear of them even if none matches */
     fact_list warnings; /* about lines that are not rules */
 };
 

@@ -12,8 +12,8 @@ enum { MOST_NUMBERS = 2 + 3 * LIMIT_INLINED_FRAMES };
 static bool read_number(const char **at, uint64_t *number) {
     const char *start = *at;
     *number = 0;
-    for (unsigned digit; (digit = heaptrack_digit((uint8_t) * *at)) < 16; ++*at)
-        *number = *number << 4 | digit;
+    for (; g_ascii_isxdigit(**at); ++*at)
+        *number = *number << 4 | (uint64_t)((**at & 0xf) + (**at > '9' ? 9 : 0));
     return *at > start && *at - start <= MOST_DIGITS && (**at == ' ' || !**at);
 }
 

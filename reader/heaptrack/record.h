@@ -43,28 +43,32 @@ bool heaptrack_next(struct heaptrack_decoder *decoder);
 MUST_CHECK bool heaptrack_finish(struct heaptrack_decoder *decoder, struct capture *capture,
                                  struct error *err);
 
-/* The value of a lower-case hexadecimal digit, or 16 and more. */
-static ALWAYS_INLINE unsigned heaptrack_digit(uint8_t byte) {
-    unsigned digit = byte - (unsigned)'0', letter = byte - (unsigned)'a';
-    return digit < 10 ? digit : letter < 6 ? letter + 10 : 16;
-}
-
 /* Nearly all lines are `+` or `-`. If the next is one in its usual form, this takes it straight
- * from the window, and gives its type; otherwise it takes nothing and gives 0. */
+ * from the window, and gives its type; otherwise it takes nothing and gives 0. The number's eight
+ * bytes are read as one word, because a branch on its length would mostly be guessed wrong. */
 static ALWAYS_INLINE int heaptrack_next_event(struct heaptrack_decoder *decoder, uint64_t *pair) {
-    enum { MOST_DIGITS = 8 };
+    const uint64_t each = 0x0101010101010101;
     struct stream *stream = decoder->lines.stream;
-    const uint8_t *line = stream->at, *at = line + 2;
+    const uint8_t *line = stream->at;
     if (stream_available(stream) < STREAM_SLACK || line[1] != ' ' ||
-        (line[0] != HEAPTRACK_ALLOCATE && line[0] != HEAPTRACK_FREE))
+        ((line[0] - HEAPTRACK_ALLOCATE) & ~(HEAPTRACK_FREE - HEAPTRACK_ALLOCATE)))
         return 0;
-    *pair = 0;
-    for (unsigned digit; at < line + 2 + MOST_DIGITS && (digit = heaptrack_digit(*at)) < 16; at++)
-        *pair = *pair << 4 | digit;
-    if (*at != '\n' || at == line + 2)
+    uint64_t text;
+    memcpy(&text, line + 2, sizeof text);
+    text = GUINT64_FROM_LE(text);
+    /* Adding 0x80 - N to a byte sets its top bit if it is N or more. */
+    uint64_t digits = (text + (0x80 - '0') * each) & ~(text + (0x7f - '9') * each);
+    uint64_t letters = (text + (0x80 - 'a') * each) & ~(text + (0x7f - 'f') * each);
+    uint64_t others = (~(digits | letters) | text) & 0x80 * each;
+    int length = __builtin_ctzll(others | UINT64_C(1) << 63) / 8;
+    if (length == 0 || line[2 + length] != '\n')
         return 0;
+    uint64_t value = ((text & 0x0f * each) + (letters >> 7 & each) * 9) << (64 - 8 * length);
+    value = (value << 4 | value >> 8) & 0x00ff00ff00ff00ff;
+    value = (value << 8 | value >> 16) & 0x0000ffff0000ffff;
+    *pair = (value << 16 | value >> 32) & 0xffffffff;
     decoder->lines.offset = stream_offset(stream);
     decoder->lines.number++;
-    stream->at = at + 1;
+    stream->at = line + 3 + length;
     return line[0];
 }

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_SUPPRESSIONS = 100000, PAIR_SHIFT = 38 };
+enum { MOST_SUPPRESSIONS = 100000, PAIR_SHIFT = 36, RECORDS_PER_CHECK = 64 };
 
 /* The frames of a code address, innermost first, as a slice of `frames`. */
 struct address {
@@ -35,7 +35,7 @@ struct replay {
     int64_t page_bytes, time_ns, rss_bytes, unmatched_frees;
     bool snapshot_due; /* held back, because its resident size comes on the next line */
     bool has_command, attached;
-    size_t suppressions;
+    size_t records, suppressions;
 };
 
 static bool is_defined(struct replay *replay, uint64_t number, size_t count, const char *what) {
@@ -124,7 +124,7 @@ static ALWAYS_INLINE bool take_event(struct replay *replay, bool allocates, uint
     if (G_UNLIKELY(replay->snapshot_due))
         emit_snapshot(replay);
     struct pair *pair = &replay->pairs.items[number];
-    if (G_UNLIKELY(!pair->live && !allocates)) {
+    if (G_UNLIKELY((pair->live | allocates) == 0)) {
         replay->unmatched_frees++;
         return true;
     }
@@ -207,7 +207,10 @@ static void take_record(struct replay *replay) {
     }
 }
 
+/* No record adds much, and there are millions, so a look now and then is enough. */
 static bool within_limits(struct replay *replay) {
+    if (++replay->records % RECORDS_PER_CHECK)
+        return true;
     size_t most = MAX(MAX(replay->strings.count, replay->frames.count),
                       MAX(replay->addresses.count, MAX(replay->nodes.count, replay->pairs.count)));
     return most <= LIMIT_ROWS

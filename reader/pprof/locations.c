@@ -179,8 +179,8 @@ static bool enter(struct pprof_locations *locations, struct pprof_step *step) {
         step->past_root |= !locations->dropped.items[i];
         step->depth++;
         if (!step->cut)
-            step->stack = stacks_push(&tables->capture->catalog.stacks, step->stack,
-                                      locations->frames.items[i]);
+            step->stack = stacks_follow(&tables->capture->catalog.stacks, step->stack,
+                                        locations->frames.items[i]);
     }
     return capture_depth_allowed(tables->stream, step->depth);
 }

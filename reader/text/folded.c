@@ -162,7 +162,7 @@ static uint32_t site_of(struct replay *replay, const char *at) {
         if (end > at) {
             struct spelt spelt = look_up(replay, at, (size_t)(end - at));
             context.thread = spelt.thread ? spelt.thread : context.thread;
-            stack = stacks_push(&capture->catalog.stacks, stack, spelt.frame);
+            stack = stacks_follow(&capture->catalog.stacks, stack, spelt.frame);
             depth++;
         }
         at = *end ? end + 1 : end;

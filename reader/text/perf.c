@@ -32,7 +32,7 @@ struct replay {
     ARRAY(struct pending_frame) frames; /* leaf first */
     int64_t samples, first_ns, epoch_start_ns;
     uint32_t first_event, pid;
-    bool timed, several_events, several_pids, has_modules;
+    bool timed, several_events, several_pids, has_modules, has_call_graphs;
 };
 
 static bool matches(const uint8_t *bytes, size_t size) {
@@ -88,7 +88,7 @@ static uint32_t stack_of(struct replay *replay) {
         if (!at->frame.module && at->frame.flags && i + 1 < replay->frames.count &&
             at[1].address == at->address)
             at->frame.module = at[1].frame.module;
-        stack = stacks_push(&catalog->stacks, stack, catalog_frame(catalog, at->frame));
+        stack = stacks_follow(&catalog->stacks, stack, catalog_frame(catalog, at->frame));
     }
     return stack;
 }
@@ -181,6 +181,10 @@ static void open_sample(struct replay *replay, const struct perf_line *line) {
 static void take_line(struct replay *replay, const struct perf_line *line) {
     struct sample *sample = &replay->sample;
     if (line->type == PERF_FRAME) {
+        /* Without headers and call graphs, each line is a sample; only call graphs have tabs. */
+        if (!sample->has_header && !replay->has_call_graphs && *replay->lines.text->str != '\t')
+            close_sample(replay);
+        replay->has_call_graphs |= *replay->lines.text->str == '\t';
         if (sample->has_own_frame) /* that was a tracepoint's text, or the leaf over again */
             replay->frames.count = 0;
         sample->has_own_frame = false;

@@ -17,7 +17,7 @@ int32_t spelling_take_line(const char *text, size_t *size) {
     size_t start = *size;
     while (start > 0 && g_ascii_isdigit(text[start - 1]))
         start--;
-    if (start < 2 || start == *size || *size - start > MOST_DIGITS || text[start - 1] != ':')
+    if (start == 0 || start == *size || *size - start > MOST_DIGITS || text[start - 1] != ':')
         return -1;
     *size = start - 1;
     return (int32_t)g_ascii_strtoll(text + start, NULL, 10);

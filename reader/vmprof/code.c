@@ -1,6 +1,8 @@
 #include "reader/vmprof/code.h"
 
 #include <inttypes.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
 
 enum tag { TAG_INTERPRETED = 1, TAG_JIT = 3, TAG_MACHINE_CODE = 6, TAG_NATIVE = 7 };
 
@@ -20,7 +22,7 @@ void vmprof_code_free(struct vmprof_code *code) {
 }
 
 static uint32_t push(struct vmprof_code *code, uint32_t stack, struct vmprof_frame frame) {
-    return stacks_push(&code->stacks, stack, table_intern(&code->frames, &frame) + 1);
+    return stacks_follow(&code->stacks, stack, table_intern(&code->frames, &frame) + 1);
 }
 
 /* A compiled loop shows twice: as its interpreted frame, and straight after as a JIT frame. Any
@@ -78,6 +80,33 @@ void vmprof_code_name(struct vmprof_code *code, const struct vmprof_decoder *dec
         *kept = name;
 }
 
+struct demangling {
+    char text[1 << 13];
+    size_t size;
+    jmp_buf too_long;
+};
+
+static void add_demangled(const char *piece, size_t size, void *data) {
+    struct demangling *demangling = data;
+    if (size > sizeof demangling->text - demangling->size)
+        longjmp(demangling->too_long, 1);
+    memcpy(demangling->text + demangling->size, piece, size);
+    demangling->size += size;
+}
+
+/* A short symbol can expand without bound. This form of the demangler allocates nothing, so it can
+ * be left half way. */
+static uint32_t demangled(struct names *names, uint32_t symbol) {
+    struct demangling demangling;
+    demangling.size = 0;
+    if (setjmp(demangling.too_long))
+        return symbol;
+    if (!cplus_demangle_v3_callback(names_text(names, symbol), DMGL_PARAMS | DMGL_ANSI,
+                                    add_demangled, &demangling))
+        return symbol;
+    return names_intern_bytes(names, demangling.text, demangling.size);
+}
+
 /* `py:NAME:LINE:FILE` or `n:SYMBOL:LINE:FILE`. Both the name and the file can hold colons. */
 static void split_name(struct names *names, const char *text, struct frame *frame) {
     if (g_str_has_prefix(text, "n:"))
@@ -90,6 +119,8 @@ static void split_name(struct names *names, const char *text, struct frame *fram
         colon = strchr(colon + 1, ':');
     frame->function =
         names_intern_bytes(names, text, colon ? (size_t)(colon - text) : strlen(text));
+    if (frame->kind == FRAME_NATIVE)
+        frame->function = demangled(names, frame->function);
     if (!colon)
         return;
     if (!frame->line)

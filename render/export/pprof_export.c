@@ -66,6 +66,7 @@ static void choose_columns(struct export *export) {
 
 static void gather(struct export *export) {
     const struct profile *profile = &export->analysis->profile;
+    const struct selection *selection = &export->analysis->selection;
     size_t width = export->columns.count;
     g_autofree uint32_t *by_site = memory_new(uint32_t, profile->sites.count); /* samples plus 1 */
     for (size_t i = 0; i < width; i++) {
@@ -75,7 +76,9 @@ static void gather(struct export *export) {
         g_autofree struct amount *amounts =
             analysis_amounts(export->analysis, column->metric->name);
         for (uint32_t site = 0; site < profile->sites.count; site++) {
-            if (amount_is_zero(amounts[site]))
+            /* A sample of nothing but zeros still has its labels to keep. */
+            if (amount_is_zero(amounts[site]) &&
+                (selection_is_ranged(selection) || !filter_has_site(&selection->filter, site)))
                 continue;
             if (!by_site[site]) {
                 struct sample_key key = {outline_site(&export->outline, site),

@@ -4,8 +4,10 @@
 #include "base/text.h"
 #include "reader/symbols/naming.h"
 #include "render/json.h"
+#include "render/text/printer.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 /* Facts that have a row of their own, or are only for the program's use. */
 static const char *const worded_facts[] = {FACT_FORMAT,
@@ -207,6 +209,17 @@ void info_describe(const struct profile *profile, const struct process *process,
     }
 }
 
+/* Off a terminal a row stays one line, for grep. */
+static void print_row(const struct fact *row, FILE *out) {
+    if (!isatty(fileno(out))) {
+        text_print_line(out, "  %-16s %s", row->name, row->value);
+        return;
+    }
+    struct printer printer = printer_for(out);
+    printer_put(&printer, INK_PLAIN, "  %-16s ", row->name);
+    printer_paragraph(&printer, INK_PLAIN, "%s", row->value);
+}
+
 void info_print_text(const struct profile *profile, FILE *out) {
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct process *process = profile->processes.items[i];
@@ -215,7 +228,7 @@ void info_print_text(const struct profile *profile, FILE *out) {
         fputs(i ? "\n" : "", out);
         text_print_line(out, "%s", process->path);
         for (size_t row = 0; row < rows.count; row++)
-            text_print_line(out, "  %-16s %s", rows.items[row].name, rows.items[row].value);
+            print_row(&rows.items[row], out);
         facts_free(&rows);
     }
     if (profile->processes.count > 1 && profile->peak_bytes)

@@ -319,7 +319,7 @@ void leaks_print_text(const struct leaks_report *report, FILE *out) {
         print_processes(&page);
     if (profile_metric(profile, METRIC_OBJECTS))
         print_objects(&page);
-    if (report->suppressions->rules.count)
+    if (report->suppressions->rules_given || report->suspects->suppressed_bytes)
         print_suppressed(&page);
     print_advice(&page, left_out);
     evidence_free(&page.evidence);

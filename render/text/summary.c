@@ -24,17 +24,22 @@ static void print_text(struct analysis *analysis, const struct summary_options *
     printer_heading(&printer, &analysis->selection, total.value);
     int count_width = MAX((int)strlen(quantity_count(total.count).text), 5);
     g_autofree char *grouping = g_ascii_strup(grouping_names[options->grouping], -1);
-    printer_put(&printer, INK_DIM, "%9s %5s %9s %5s  %*s  %s", "TOTAL", "", "OWN", "", count_width,
-                "COUNT", grouping);
+    bool has_counts = !g_str_equal(unit, "count"); /* they would repeat the totals */
+    printer_put(&printer, INK_DIM, "%9s %5s %9s %5s  ", "TOTAL", "", "OWN", "");
+    if (has_counts)
+        printer_put(&printer, INK_DIM, "%*s  ", count_width, "COUNT");
+    printer_put(&printer, INK_DIM, "%s", grouping);
     printer_end_line(&printer);
     for (size_t i = 0; i < shown; i++) {
         const struct function_row *row = &rows->items[i];
-        printer_put(&printer, INK_PLAIN, "%9s %5s %9s %5s  %*s  ",
+        printer_put(&printer, INK_PLAIN, "%9s %5s %9s %5s  ",
                     quantity_in(unit, row->total.value).text,
                     quantity_share(row->total.value, total.value).text,
                     quantity_in(unit, row->own.value).text,
-                    quantity_share(row->own.value, total.value).text, count_width,
-                    quantity_count(row->total.count).text);
+                    quantity_share(row->own.value, total.value).text);
+        if (has_counts)
+            printer_put(&printer, INK_PLAIN, "%*s  ", count_width,
+                        quantity_count(row->total.count).text);
         printer_label(&printer, &analysis->traits, row->frame, 0);
         printer_end_line(&printer);
     }
