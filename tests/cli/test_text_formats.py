@@ -1,0 +1,120 @@
+from tests.support.case import Case
+
+CALLERS = "\t 1428 leaf+0x26 (/srv/app)\n\t 2724a main+0x7a (/srv/app)\n\n"
+
+
+class Folded(Case):
+    def test_py_spy_frames_are_split(self):
+        self.write("f (C:\\a (x86)\\b.py:8);deflate (libz.so.1);g(int) (int);read_[k] 3\n")
+        [(frames, value, _)] = self.export()
+        self.assertEqual(
+            [(f["function"], f["file"], f["line"], f["kind"]) for f in frames],
+            [("f", "C:\\a (x86)\\b.py", 8, "python"), ("deflate", "libz.so.1", 0, "native"),
+             ("g(int) (int)", "", 0, "other"), ("read_[k]", "", 0, "native")],
+        )
+
+    def test_thread_and_process_roots_select(self):
+        process = 'process 9:"python -c a; b"'
+        self.write(f"{process};thread (7): loader;f 1\n[pool tid=8];g 2\n")
+        wanted = {f"{process}>thread (7): loader>f": 1}
+        self.assertEqual(self.stacks("--thread", "loader"), wanted)
+        self.assertEqual(self.stacks("--label", "pid=9"), wanted)
+        self.assertEqual(self.stacks("--thread", "8"), {"[pool tid=8]>g": 2})
+
+    def test_good_lines_are_read_and_the_others_counted(self):
+        self.write("#\r\na;b 5000000000\r\nrubbish\r\n 2\r\na;b; 1\r\na;c 1,5\r\nworker 1\t4\r\n")
+        self.assertEqual(self.stacks(), {"a>b": 5000000001, "": 2, "worker 1": 4})
+        self.assertRegex(self.run_tool("info").stderr, r"skipped 2 lines .*first is line 3")
+
+    def test_fractions_are_rounded_so_that_the_total_holds(self):
+        self.write("a;b 1.4\na;b 1.4\na;b 1.2\n")
+        self.assertEqual(self.stacks(), {"a>b": 4})
+        self.assertIn("rounded", self.run_tool("info").stderr)
+
+    def test_two_counts_are_before_and_after(self):
+        self.write("a;gone 5 0\na;grew 1 4\n")
+        self.assertEqual(self.stacks(), {"a>grew": 4})
+        self.assertEqual(self.stacks("--metric", "change"), {"a>gone": -5, "a>grew": 3})
+
+    def test_a_diff_shows_stacks_that_only_one_side_has(self):
+        before, after = self.write("a;gone 5\na;b -2\n", "1"), self.write("a;new 5\na;b 1\n", "2")
+        rows = self.json("diff", "--json", before, after)["stacks"]
+        self.assertEqual(
+            {row["frames"][-1]["function"]: (row["before"], row["after"]) for row in rows},
+            {"gone": (5, 0), "new": (0, 5), "b": (-2, 1)},
+        )
+
+    def test_any_bytes_in_a_name_stay_text(self):
+        self.write(b"a;caf\xe9\x1b[2J</script> 1\n")
+        self.assertEqual(self.stacks(), {"a>caf\\xe9\x1b[2J</script>": 1})
+        for command in "summary", "parse":
+            self.assertIn("caf\\xe9\\x1b[2J</script>", self.run_tool(command).stdout)
+
+    def test_a_stack_may_be_very_deep(self):
+        self.write(";".join(f"f{n}" for n in range(30000)) + " 2\n")
+        self.assertEqual([(len(frames), n) for frames, n, _ in self.export()], [(30000, 2)])
+
+    def test_a_cut_line_and_an_overflow_are_named(self):
+        self.assertIn("cut short", self.run_tool("info", self.write("a;b 1\na;")).stderr)
+        self.assertIn("limit of 2^62", self.refused("info", self.write(f"a;b {10**30}\n")))
+
+
+class PerfScript(Case):
+    def test_any_field_of_the_header_may_be_missing(self):
+        for header in [
+            "web: io 1 12/34 [003] 815.680062:    2004008 cpu-clock:u: ",
+            "web: io 1 34 815.680062000: sched:sched_switch: add 1 ==> next",
+            "io 1    34    2004008 cycles: ",
+            "io 1    34 cycles: ",
+            "io 1    34",
+        ]:
+            with self.subTest(header):
+                self.write(f"# captured on: a day\n{header}\n{CALLERS}" * 2)
+                self.assertEqual(self.stacks("--thread", "34"), {"main>leaf": 2})
+                [thread] = self.json("info", "--json")["processes"][0]["threads"]
+                self.assertTrue(thread["name"].endswith("io 1"))
+
+    def test_so_may_the_header_or_the_call_graph(self):
+        self.assertEqual(self.stacks(self.write(CALLERS * 2)), {"main>leaf": 2})
+        self.assertEqual(self.stacks(self.write("   1428 leaf (/srv/app)\n" * 2)), {"leaf": 2})
+        padded = "    dd  7  1.000001:  5 cycles:  1428 leaf+0x1 (/srv/app)\n"
+        self.assertEqual(self.stacks(self.write(padded * 2), "--thread", "dd"), {"leaf": 2})
+
+    def test_frames_keep_their_names_binaries_and_lines(self):
+        self.write(
+            "app 1 1.0: cycles:\n"
+            "\t 10 operator()+0x1 (inlined)\n"
+            "\t 10 f(int, char) const+0x1 (/srv/app (deleted))\n  f.cpp:12\n"
+            "\t 20 [unknown] (/lib/libz.so)\n"
+            "\t 30 py::Shop.price:/srv/shop.py+0x6 (/tmp/perf-1.map)\n"
+        )
+        [(frames, _, _)] = self.export()
+        self.assertEqual(
+            [(f["function"], f["file"], f["line"], f.get("module")) for f in frames],
+            [("Shop.price", "/srv/shop.py", 0, None), ("[libz.so]", "", 0, "/lib/libz.so"),
+             ("f(int, char) const", "f.cpp", 12, "/srv/app (deleted)"),
+             ("operator()", "", 0, "/srv/app (deleted)")],
+        )
+
+    def test_the_interpreter_is_shown_when_there_is_nothing_else(self):
+        self.write("python 1 1.0: cycles:\n\t 10 _PyObject_Malloc (/usr/bin/python3.11)\n")
+        self.assertEqual(self.stacks(), {"_PyObject_Malloc": 1})
+
+    def test_events_are_not_added_together(self):
+        events = "100 cpu-clock", "7 page-faults", "200 cpu-clock"
+        self.write("".join(f"app 1 1.0: {event}:\n{CALLERS}" for event in events))
+        wanted = {"samples": 2, "cpu-clock": 300, "page-faults-samples": 1, "page-faults": 7}
+        for metric, value in wanted.items():
+            self.assertEqual(self.stacks("--metric", metric), {"main>leaf": value})
+        self.assertIn("counts only cpu-clock", self.run_tool("summary").stderr)
+
+    def test_timestamps_give_a_timeline(self):
+        times = {"500.000": "early", "500.001": "early", "502.0": "late", "502.5": "late"}
+        self.write("".join(f"app 1 {at}: cycles: 10 {f} (/srv/app)\n" for at, f in times.items()))
+        self.assertEqual(self.stacks("--to", "1s"), {"early": 2})
+        self.assertEqual(self.stacks("--from", "1s"), {"late": 2})
+
+    def test_a_sample_that_is_cut_is_left_out(self):
+        sample = f"app 1 1.0: cycles:\n{CALLERS}"
+        self.write(sample + "app 1 1.5: PERF_RECORD_EXIT(1:1)\n" + sample[:-12])
+        self.assertEqual(self.stacks(status=3), {"main>leaf": 1})
