@@ -76,6 +76,7 @@ static uint32_t thread_of_key(struct capture *capture, struct thread_key key, ui
         array_push(&capture->thread_names, 0);
     }
     capture->thread_names.items[thread] = (uint32_t)key.name;
+    capture->row_text_bytes += strlen(names_text(&capture->catalog.names, (uint32_t)key.name));
     array_push(&capture->threads_by_key, thread);
     return thread;
 }
@@ -114,7 +115,25 @@ bool capture_depth_allowed(struct stream *stream, uint64_t depth) {
                           quantity_count(LIMIT_STACK_DEPTH).text);
 }
 
-bool capture_within_limits(const struct capture *capture, struct stream *stream) {
+/* A store spells a name out in every row that has it, so a few long names can make a huge one. */
+static void measure_new_rows(struct capture *capture) {
+    const struct catalog *catalog = &capture->catalog;
+    while (capture->measured_frames < catalog->frames.count) {
+        uint32_t frame = (uint32_t)capture->measured_frames++;
+        capture->row_text_bytes += strlen(catalog_function(catalog, frame)) +
+                                   strlen(catalog_file(catalog, frame)) +
+                                   strlen(catalog_module(catalog, frame));
+    }
+    while (capture->measured_labels < capture->labels.count) {
+        const struct label *label = &capture->labels.items[capture->measured_labels++];
+        capture->row_text_bytes += strlen(names_text(&catalog->names, label->key)) +
+                                   strlen(names_text(&catalog->names, label->value)) +
+                                   strlen(names_text(&catalog->names, label->unit));
+    }
+}
+
+bool capture_within_limits(struct capture *capture, struct stream *stream) {
+    measure_new_rows(capture);
     const struct {
         size_t count, limit;
         const char *what;
@@ -131,6 +150,7 @@ bool capture_within_limits(const struct capture *capture, struct stream *stream)
         {capture->thread_ids.count, LIMIT_THREADS, "threads"},
         {capture->metrics.count, LIMIT_METRICS, "metrics"},
         {capture->text_bytes, LIMIT_TEXT_BYTES, "bytes of names"},
+        {capture->row_text_bytes, LIMIT_ROW_TEXT_BYTES, "bytes of names in frames and labels"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         if (tables[i].count > tables[i].limit)

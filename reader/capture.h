@@ -69,6 +69,7 @@ struct capture {
     bool has_negative_values;
     enum ending ending;
     size_t text_bytes;
+    size_t row_text_bytes, measured_frames, measured_labels; /* for capture_within_limits() */
 };
 
 void capture_init(struct capture *capture);
@@ -107,7 +108,7 @@ bool capture_sample(struct capture *capture, struct stream *stream, uint32_t sit
 MUST_CHECK bool capture_depth_allowed(struct stream *stream, uint64_t depth);
 
 /* False, with a fault on the stream, once a table has outgrown its limit. */
-MUST_CHECK bool capture_within_limits(const struct capture *capture, struct stream *stream);
+MUST_CHECK bool capture_within_limits(struct capture *capture, struct stream *stream);
 
 /* Marks the capture as unfinished by its writer. */
 void capture_killed(struct capture *capture, const char *detail);

@@ -7,6 +7,7 @@
 #define LIMIT_STRING_BYTES (1 << 20)         /* a name, a path or a line of text */
 #define LIMIT_BLOB_BYTES (16 << 20)          /* one line table or other record */
 #define LIMIT_TEXT_BYTES (1 << 30)           /* all names and line tables together */
+#define LIMIT_ROW_TEXT_BYTES (1U << 31)      /* the same, counting a name again for each use */
 #define LIMIT_STACK_DEPTH (1 << 20)          /* frames in one stack */
 #define LIMIT_INLINED_FRAMES 1024            /* frames at one code address */
 #define LIMIT_SAMPLE_LABELS 1024             /* labels on one sample */

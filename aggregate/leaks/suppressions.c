@@ -25,11 +25,14 @@ bool suppressions_read(struct suppressions *suppressions, const char *path, stru
     size_t before = suppressions->rules.count, skipped = 0;
     struct lines lines;
     lines_open(&lines, &stream);
-    while (lines_next(&lines))
-        if (!add_line(suppressions, lines.text->str) && skipped++ < MOST_WARNINGS)
+    while (lines_next(&lines)) {
+        if (strchr(g_strchomp(lines.text->str), '\r'))
+            stream_invalid(&stream, "lines end in CR alone, not in LF or CRLF");
+        else if (!add_line(suppressions, lines.text->str) && skipped++ < MOST_WARNINGS)
             facts_add(&suppressions->warnings, FACT_WARNING,
                       "%s: line %zu is not of the form leak:PATTERN, and is skipped", path,
                       lines.number);
+    }
     bool ok = (!stream.fault && !source_failure(stream.source)) ||
               capture_unreadable(&stream, "the suppressions", err);
     if (ok && skipped && suppressions->rules.count == before)

@@ -80,7 +80,8 @@ static bool take_numbers(struct heaptrack_decoder *decoder, size_t least, size_t
 /* The line's end is trusted over the stated length, which an editor may have made wrong. */
 static bool take_text(struct heaptrack_decoder *decoder, bool sized) {
     struct lines *lines = &decoder->lines;
-    const char *at = lines->text->str + MIN(lines->text->len, 2), *after_length = at;
+    const char *line = g_strchomp(lines->text->str);
+    const char *at = line + strnlen(line, 2), *after_length = at;
     uint64_t length;
     if (sized && read_number(&after_length, &length))
         at = after_length + (*after_length == ' ');

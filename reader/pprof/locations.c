@@ -65,7 +65,7 @@ static bool is_omission(const char *function) {
 
 /* Go's own library is wherever its runtime is. */
 static void find_go_library(struct builder *builder, const char *function, const char *file) {
-    const char *runtime = g_strrstr(file, "/src/runtime/");
+    const char *runtime = strstr(file, "/src/runtime/");
     if (builder->found_go_library || !runtime || !g_str_has_prefix(function, "runtime"))
         return;
     builder->found_go_library = true;
@@ -81,6 +81,7 @@ static void add_function(struct builder *builder, const Pprof__Function *message
     if (!frame.function)
         frame.function = pprof_name(tables, message->system_name);
     const char *name = names_text(names, frame.function), *file = names_text(names, frame.file);
+    tables->capture->text_bytes += strlen(name) + strlen(file); /* any number may share them */
     frame.kind = frame_kind_of_path(file);
     if (is_omission(name))
         frame.function = names_intern(names, "<frames omitted>");
@@ -146,7 +147,9 @@ void pprof_locations_build(struct pprof_locations *locations, struct pprof_table
             facts_add(&capture->facts, FACT_COMMAND, "%s", pprof_text(tables, mapping->file));
     }
     const void *message;
-    for (size_t i = 0; (message = pprof_message(tables, PPROF_FUNCTION, i)); i++)
+    for (size_t i = 0; capture_within_limits(capture, tables->stream) &&
+                       (message = pprof_message(tables, PPROF_FUNCTION, i));
+         i++)
         add_function(&builder, message);
     for (size_t i = 0; capture_within_limits(capture, tables->stream) &&
                        (message = pprof_message(tables, PPROF_LOCATION, i));

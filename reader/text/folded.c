@@ -22,7 +22,7 @@ struct count {
 struct decoder {
     struct lines lines;
     size_t columns; /* 2 in a differential file, whose lines end in a count before and one after */
-    bool cut;
+    bool cut, may_be_cut;
     struct count counts[COLUMNS];
     char *stack;
 };
@@ -101,6 +101,7 @@ static bool next_stack(struct decoder *decoder) {
         if (take_count(line, &decoder->counts[AFTER]) &&
             (decoder->columns == 1 || take_count(line, &decoder->counts[BEFORE]))) {
             decoder->stack = g_strstrip(line);
+            decoder->may_be_cut = !decoder->lines.terminated;
             return true;
         }
         decoder->cut = !decoder->lines.terminated;
@@ -113,6 +114,9 @@ static bool next_stack(struct decoder *decoder) {
 static void close_decoder(struct decoder *decoder, struct capture *capture) {
     if (!lines_finish(&decoder->lines, capture, "of the form `frame;frame COUNT`") && decoder->cut)
         capture_killed(capture, "the last line has no count, so the file was probably cut short");
+    if (decoder->may_be_cut)
+        facts_add(&capture->facts, FACT_WARNING,
+                  "the last line has no newline; if the file was cut short, its count is wrong");
     lines_close(&decoder->lines);
 }
 

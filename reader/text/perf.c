@@ -33,6 +33,7 @@ struct replay {
     int64_t samples, first_ns, epoch_start_ns;
     uint32_t first_event, pid;
     bool timed, several_events, several_pids, has_modules, has_call_graphs;
+    bool has_full_headers, after_blank;
 };
 
 static bool matches(const uint8_t *bytes, size_t size) {
@@ -131,7 +132,7 @@ static void emit_sample(struct replay *replay, const struct sample *sample, uint
 static void close_sample(struct replay *replay) {
     struct sample sample = replay->sample;
     replay->sample = (struct sample){.time_ns = -1, .period = -1};
-    if (sample.bare_line && replay->frames.count == 0) {
+    if (sample.bare_line && (replay->frames.count == 0 || replay->has_full_headers)) {
         lines_skip(&replay->lines, sample.bare_line);
     } else if (sample.open) {
         if (replay->samples++ == 0) {
@@ -197,10 +198,13 @@ static void take_line(struct replay *replay, const struct perf_line *line) {
             frame->file = name_of(replay, line->file);
             frame->line = line->line;
         }
-    } else if (line->type == PERF_SOURCE || line->type == PERF_UNKNOWN) {
+    } else if (line->type == PERF_SOURCE || line->type == PERF_UNKNOWN ||
+               (line->type == PERF_BARE_SAMPLE && replay->has_full_headers &&
+                !replay->after_blank)) {
         lines_skip(&replay->lines, replay->lines.number);
     } else {
         close_sample(replay);
+        replay->has_full_headers |= line->type == PERF_SAMPLE;
         if (line->type != PERF_SIDE_BAND)
             open_sample(replay, line);
     }
@@ -221,11 +225,13 @@ static void read_lines(struct replay *replay) {
         if (lines_is_filler(text)) {
             if (!replay->sample.has_header)
                 close_sample(replay);
+            replay->after_blank = true;
             continue;
         }
         struct perf_line line = perf_line_parse(text);
         if (!is_cut(replay, &line)) {
             take_line(replay, &line);
+            replay->after_blank = false;
             continue;
         }
         if (*text != '\t' && line.type != PERF_FRAME)

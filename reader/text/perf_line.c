@@ -138,6 +138,8 @@ static bool parse_header(struct perf_line *line, const char *text) {
     line->type = PERF_SAMPLE;
     parse_task(line, trimmed(text, task_end));
     parse_event(line, rest);
+    if (line->time_ns < 0 && !line->tid && !line->has_frame) /* it may be perf's "Warning: ..." */
+        line->type = PERF_BARE_SAMPLE;
     return true;
 }
 

@@ -13,7 +13,7 @@ struct perf_word {
 enum perf_line_type {
     PERF_UNKNOWN,
     PERF_SAMPLE,      /* without call graphs, it holds its one frame too */
-    PERF_BARE_SAMPLE, /* no time and no event: it is a sample only if frames follow */
+    PERF_BARE_SAMPLE, /* too few fields to be sure of: it is a sample only if frames follow */
     PERF_FRAME,
     PERF_SOURCE,    /* the file and line of the frame before */
     PERF_SIDE_BAND, /* a record that is not a sample */

@@ -6,6 +6,8 @@
 
 enum tag { TAG_INTERPRETED = 1, TAG_JIT = 3, TAG_MACHINE_CODE = 6, TAG_NATIVE = 7 };
 
+enum { MOST_NAME_BYTES = 2048 }; /* vmprof itself cuts names at half of this */
+
 /* Version 0 has machine stacks, in which code ids stand out by their top bits. */
 #define OLD_ID_MARK(word) ((word) >> 60 == 7)
 
@@ -74,7 +76,8 @@ void vmprof_code_name(struct vmprof_code *code, const struct vmprof_decoder *dec
     array_resize(&code->names, code->named_ids.count);
     struct vmprof_names *names = &code->names.items[index];
     uint32_t *kept = decoder->marker == VMPROF_CODE_NAME ? &names->code : &names->native;
-    uint32_t name = capture_name(capture, decoder->text->str, decoder->text->len);
+    uint32_t name =
+        capture_name(capture, decoder->text->str, MIN(decoder->text->len, MOST_NAME_BYTES));
     /* CPython reuses ids. Nothing says which name was meant, so this picks as vmprof does. */
     if (strcmp(names_text(texts, name), names_text(texts, *kept)) > 0)
         *kept = name;
@@ -96,15 +99,11 @@ static void add_demangled(const char *piece, size_t size, void *data) {
 
 /* A short symbol can expand without bound. This form of the demangler allocates nothing, so it can
  * be left half way. */
-static uint32_t demangled(struct names *names, uint32_t symbol) {
-    struct demangling demangling;
-    demangling.size = 0;
-    if (setjmp(demangling.too_long))
-        return symbol;
-    if (!cplus_demangle_v3_callback(names_text(names, symbol), DMGL_PARAMS | DMGL_ANSI,
-                                    add_demangled, &demangling))
-        return symbol;
-    return names_intern_bytes(names, demangling.text, demangling.size);
+static bool demangle(const char *symbol, struct demangling *demangling) {
+    demangling->size = 0;
+    if (setjmp(demangling->too_long))
+        return false;
+    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI, add_demangled, demangling);
 }
 
 /* `py:NAME:LINE:FILE` or `n:SYMBOL:LINE:FILE`. Both the name and the file can hold colons. */
@@ -119,8 +118,9 @@ static void split_name(struct names *names, const char *text, struct frame *fram
         colon = strchr(colon + 1, ':');
     frame->function =
         names_intern_bytes(names, text, colon ? (size_t)(colon - text) : strlen(text));
-    if (frame->kind == FRAME_NATIVE)
-        frame->function = demangled(names, frame->function);
+    struct demangling plain;
+    if (frame->kind == FRAME_NATIVE && demangle(names_text(names, frame->function), &plain))
+        frame->function = names_intern_bytes(names, plain.text, plain.size);
     if (!colon)
         return;
     if (!frame->line)

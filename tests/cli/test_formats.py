@@ -99,6 +99,7 @@ class RecordedFiles(Case):
         changes = {
             "CRLF and BOM": lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"),
             "blank lines": lambda text: b"\n" + text.replace(b"\n", b"\n\n"),
+            "trailing spaces": lambda text: text.replace(b"\n", b" \n"),
             "no last newline": lambda text: text.rstrip(b"\n"),
         }
         for name in "heaptrack", "folded", "perf-script":

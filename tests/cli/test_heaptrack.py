@@ -59,6 +59,11 @@ class Heaptrack(Case):
         self.write(heaptrack("s e tzset_internal", "i 40 1 5", "t 4 1", "a 8 4", "+ 2", "+ 0"))
         self.assertIn("8 B  leak:tzset_internal", self.run_tool("leaks").stdout)
 
+    def test_rules_that_would_read_as_one_line_are_refused(self):
+        rules = self.write("# mine\rleak:a\r", "rules.txt")
+        self.write(heaptrack("+ 0"))
+        self.assertIn("CR alone", self.refused("leaks", "out.bin", "--suppressions", rules))
+
     def test_a_killed_run_drops_its_half_line(self):
         self.write(heaptrack("+ 0", finished=False) + "+ 1")
         self.assertEqual(self.stacks(), {"main>a": 16})

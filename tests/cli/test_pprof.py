@@ -77,6 +77,11 @@ class Pprof(Case):
         self.write(pprof(CPU, [("f", [1, 3], {})]) + b"\x12\x40\x08")
         self.assertEqual(self.stacks(status=3), {"f": 3})
 
+    def test_one_long_name_cannot_make_a_huge_store(self):
+        functions = [(5, message((1, number), (2, 3), (4, 3))) for number in range(1, 2000)]
+        self.write(pprof(CPU[:1], []) + message((6, b"x" * 10**6), *functions))
+        self.assertIn("bytes of names", self.refused("info"))
+
     def test_a_profile_that_does_not_fit_together_is_refused_with_the_cause(self):
         good = pprof(CPU, [("f", [1, 3], {})])
         for content, cause in [

@@ -55,7 +55,8 @@ class Folded(Case):
         self.assertEqual([(len(frames), n) for frames, n, _ in self.export()], [(30000, 2)])
 
     def test_a_cut_line_and_an_overflow_are_named(self):
-        self.assertIn("cut short", self.run_tool("info", self.write("a;b 1\na;")).stderr)
+        for cut in "a;b 1\na;", "a;b 1\na;c 2":
+            self.assertIn("cut short", self.run_tool("info", self.write(cut)).stderr)
         self.assertIn("limit of 2^62", self.refused("info", self.write(f"a;b {10**30}\n")))
 
 
@@ -113,6 +114,12 @@ class PerfScript(Case):
         self.write("".join(f"app 1 {at}: cycles: 10 {f} (/srv/app)\n" for at, f in times.items()))
         self.assertEqual(self.stacks("--to", "1s"), {"early": 2})
         self.assertEqual(self.stacks("--from", "1s"), {"late": 2})
+
+    def test_stray_lines_do_not_split_a_sample(self):
+        stray = CALLERS.replace("\n", "\nWarning: lost 3 chunks\n", 1)
+        self.write(f"app 1 1.0: cycles:\n{stray}garbled header\n{CALLERS}")
+        self.assertEqual(self.stacks(), {"main>leaf": 1})
+        self.assertIn("skipped 2 lines", self.run_tool("info").stderr)
 
     def test_a_sample_that_is_cut_is_left_out(self):
         sample = f"app 1 1.0: cycles:\n{CALLERS}"
