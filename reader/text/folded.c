@@ -81,8 +81,9 @@ static struct survey survey(const uint8_t *bytes, size_t size) {
 /* Any text has a line or two that end in a number, so that alone is not enough. */
 static bool matches(const uint8_t *bytes, size_t size) {
     struct survey found = survey(bytes, size);
-    return found.valid &&
-           (found.valid == found.lines || (found.nested && found.valid * 4 >= found.lines));
+    if (found.nested)
+        return found.valid * 4 >= found.lines;
+    return found.valid && found.valid == found.lines && memchr(bytes, '\n', size);
 }
 
 static void open_decoder(struct decoder *decoder, struct stream *stream) {
@@ -193,7 +194,8 @@ static void take_stack(struct replay *replay) {
     values[CHANGE] = values[AFTER] - values[BEFORE];
     if (!capture_within_limits(replay->capture, stream))
         return;
-    for (size_t i = 0; i < replay->capture->metrics.count && !stream->fault; i++)
+    size_t metrics = replay->decoder.columns == 1 ? 1 : G_N_ELEMENTS(values);
+    for (size_t i = 0; i < metrics && !stream->fault; i++)
         capture_sample(replay->capture, stream, site, (uint16_t)i, values[i], values[i]);
 }
 
