@@ -30,7 +30,9 @@ class Vmprof(Case):
         self.write(vmprof(NAMES, loop, recursion, vmprof_sample(1, 2) * 2, END, mode=TAGGED))
         self.assertEqual(self.stacks(), {"main>work": 1, "work>work": 1, "main": 2})
         self.assertEqual(self.stacks("--metric", "jit-samples"), {"main>work": 1, "work>work": 1})
-        self.assertIn("at least 50% of them in JIT code", self.run_tool("summary").stdout)
+        text = self.run_tool("summary").stdout
+        self.assertIn("at least 50% of them in JIT code", text)
+        self.assertRegex(text, r"JIT  FUNCTION\n.* 33%  main.*\n.* 100%  work")
 
     def test_threads_can_be_chosen(self):
         self.write(vmprof(vmprof_sample(2, thread=16), vmprof_sample(4, thread=32), NAMES, END))
