@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_SUPPRESSIONS = 100000, PAIR_SHIFT = 36, RECORDS_PER_CHECK = 64 };
+enum { MOST_SUPPRESSIONS = 100000, PAIR_SHIFT = 36, RECORDS_PER_CHECK = 64, BATCH_CHANGES = 128 };
 
 /* The frames of a code address, innermost first, as a slice of `frames`. */
 struct address {
@@ -21,6 +21,11 @@ struct node {
 struct pair {
     int64_t size;
     uint32_t site, live;
+};
+
+struct change {
+    uint32_t pair;
+    bool allocates;
 };
 
 struct replay {
@@ -118,23 +123,53 @@ static void emit_snapshot(struct replay *replay) {
     replay->rss_bytes = 0;
 }
 
-static ALWAYS_INLINE bool take_event(struct replay *replay, bool allocates, uint64_t number) {
-    if (!is_defined(replay, number, replay->pairs.count, "allocation"))
-        return false;
-    if (G_UNLIKELY(replay->snapshot_due))
-        emit_snapshot(replay);
-    struct pair *pair = &replay->pairs.items[number];
-    if (G_UNLIKELY((pair->live | allocates) == 0)) {
+static ALWAYS_INLINE void take_change(struct replay *replay, struct change change) {
+    struct pair *pair = &replay->pairs.items[change.pair];
+    if (G_UNLIKELY((pair->live | change.allocates) == 0)) {
         replay->unmatched_frees++;
-        return true;
+        return;
     }
-    pair->live -= !allocates;
-    capture_emit(replay->capture, (struct event){.kind = allocates ? EVENT_ALLOCATE : EVENT_FREE,
-                                                 .address = (number + 1) << PAIR_SHIFT | pair->live,
-                                                 .size = pair->size,
-                                                 .site = pair->site});
-    pair->live += allocates;
-    return true;
+    pair->live -= !change.allocates;
+    capture_emit(replay->capture,
+                 (struct event){.kind = change.allocates ? EVENT_ALLOCATE : EVENT_FREE,
+                                .address = ((uint64_t)change.pair + 1) << PAIR_SHIFT | pair->live,
+                                .size = pair->size,
+                                .site = pair->site});
+    pair->live += change.allocates;
+}
+
+static void take_changes(struct replay *replay, const struct change *changes, size_t count) {
+    if (count && replay->snapshot_due)
+        emit_snapshot(replay);
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 < count && changes[i].pair == changes[i + 1].pair &&
+            changes[i].allocates > changes[i + 1].allocates) {
+            const struct pair *pair = &replay->pairs.items[changes[i++].pair];
+            capture_emit(
+                replay->capture,
+                (struct event){.kind = EVENT_TEMPORARY, .size = pair->size, .site = pair->site});
+        } else {
+            take_change(replay, changes[i]);
+        }
+    }
+}
+
+/* Takes the `+` and `-` lines up to the next line of another kind. They are read a batch ahead,
+ * so that their pairs are in the cache by the time they are needed. */
+static void take_run_of_changes(struct replay *replay) {
+    struct change changes[BATCH_CHANGES];
+    size_t count;
+    do {
+        for (count = 0; count < BATCH_CHANGES; count++) {
+            uint64_t pair;
+            int type = heaptrack_next_event(replay->decoder, &pair);
+            if (!type || !is_defined(replay, pair, replay->pairs.count, "allocation"))
+                break;
+            __builtin_prefetch(&replay->pairs.items[pair]);
+            changes[count] = (struct change){(uint32_t)pair, type == HEAPTRACK_ALLOCATE};
+        }
+        take_changes(replay, changes, count);
+    } while (count == BATCH_CHANGES);
 }
 
 static void set_clock(struct replay *replay, uint64_t time_ms) {
@@ -191,7 +226,10 @@ static void take_record(struct replay *replay) {
         break;
     case HEAPTRACK_ALLOCATE:
     case HEAPTRACK_FREE:
-        take_event(replay, decoder->type == HEAPTRACK_ALLOCATE, numbers[0]);
+        if (is_defined(replay, numbers[0], replay->pairs.count, "allocation"))
+            take_changes(
+                replay, &(struct change){(uint32_t)numbers[0], decoder->type == HEAPTRACK_ALLOCATE},
+                1);
         break;
     case HEAPTRACK_CLOCK:
         set_clock(replay, numbers[0]);
@@ -239,15 +277,13 @@ void heaptrack_replay(struct heaptrack_decoder *decoder, struct capture *capture
     array_resize(&replay.strings, 1);
     array_resize(&replay.addresses, 1);
     array_resize(&replay.nodes, 1);
-    for (bool more = true; more;) {
-        uint64_t pair;
-        int type = heaptrack_next_event(decoder, &pair);
-        if (type) {
-            more = take_event(&replay, type == HEAPTRACK_ALLOCATE, pair);
-        } else if ((more = heaptrack_next(decoder))) {
-            take_record(&replay);
-            more = !replay.stream->fault && within_limits(&replay);
-        }
+    while (heaptrack_next(decoder)) {
+        take_record(&replay);
+        if (replay.stream->fault || !within_limits(&replay))
+            break;
+        take_run_of_changes(&replay);
+        if (replay.stream->fault)
+            break;
     }
     if (replay.snapshot_due || replay.rss_bytes)
         emit_snapshot(&replay);

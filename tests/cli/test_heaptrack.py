@@ -1,3 +1,5 @@
+import random
+
 from tests.support.case import Case
 from tests.support.profiles import heaptrack
 
@@ -20,6 +22,21 @@ class Heaptrack(Case):
         lines += [f"+ {pair:0{width}x}" for pair in pairs for width in range(1, 11)]
         self.write(heaptrack(*lines, "#" * 99))
         self.assertEqual(self.stacks(), {"main>a": 10 * sum(pairs)})
+
+    def test_the_fast_path_and_the_plain_one_agree(self):
+        rng = random.Random(3)
+        choices = ["+ 0", "+ 1", "- 0", "- 1", "+ 0\n- 0", "+ 1\n- 1"]
+        lines = [f"c {n:x}" if n % 150 == 0 else rng.choice(choices) for n in range(3000)]
+        text = heaptrack(*lines)
+        self.write(text, "fast")
+        self.write(text.replace("\n", "\r\n"), "plain")
+        for view in "totals", "timeline", "changes", "rises", "lifetimes", "sizes":
+            fast, plain = (
+                sorted(self.run_tool("sql", "--csv", f"SELECT * FROM {view}", name).stdout.split())
+                for name in ("fast", "plain")
+            )
+            self.assertGreater(len(fast), 2)
+            self.assertEqual(fast, plain)
 
     def test_the_first_of_equal_peaks_wins(self):
         for between in [], ["c a"]:
