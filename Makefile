@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 PYTHON ?= python3
 
 VERSION := $(shell sed -n 's/.*TRACEKIT_VERSION "\(.*\)"/\1/p' base/version.h)
-PACKAGES := glib-2.0 jansson libdw libelf liblz4 libxxhash libzstd sqlite3 zlib
+PACKAGES := glib-2.0 jansson libdw libelf liblz4 libprotobuf-c libxxhash libzstd sqlite3 zlib
 
 # -fwrapv: sums of what a corrupt store holds may wrap, and must not be undefined.
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -fwrapv -pthread -I. -I$(BUILD) \
@@ -17,6 +17,7 @@ find = $(sort $(shell find $(1) -name '$(2)'))
 LIBRARY_SOURCES := $(call find,base reader aggregate render,*.c)
 PROGRAM_SOURCES := $(call find,cli,*.c)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+PROTO := $(BUILD)/reader/pprof/profile.pb-c
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/unit,*.c))
 C_FILES := $(call find,base reader aggregate render cli tests,*.[ch])
@@ -62,7 +63,7 @@ demo: $(BUILD)/tracekit ## Render the example capture, and say what to try next
 	@printf '\n%s\n' 'Open that page in a browser. Then try:'
 	@printf '  $< %s $(BUILD)/demo/service.bin\n' info 'leaks --json'
 
-$(BUILD)/tracekit: $(call objects,$(PROGRAM_SOURCES) $(LIBRARY_SOURCES))
+$(BUILD)/tracekit: $(call objects,$(PROGRAM_SOURCES) $(LIBRARY_SOURCES)) $(PROTO).o
 	@echo link $@
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS)
 
@@ -86,6 +87,13 @@ $(BUILD)/bundle/page.css: $(call find,templates,*.css)
 
 $(call objects,aggregate/store/store.c render/page/document.c): $(EMBEDDED)
 
+$(BUILD)/%.pb-c.c $(BUILD)/%.pb-c.h: %.proto
+	@mkdir -p $(@D)
+	protoc-c --c_out=$(BUILD) $<
+$(PROTO).o: $(PROTO).c
+	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+$(call objects,$(call find,reader/pprof render/export,*.c)): $(PROTO).h
+
 install: $(BUILD)/tracekit ## Install under DESTDIR and PREFIX
 	install -D $< "$(DESTDIR)$(PREFIX)/bin/tracekit"
 
@@ -95,7 +103,7 @@ checked:
 	@$(MAKE) BUILD=$(CHECKED) CFLAGS='$(SANITIZE)' all unit-tests
 
 unit-tests: $(UNIT_TESTS)
-$(UNIT_TESTS): %: %.o $(call objects,$(call find,tests/support,*.c) $(LIBRARY_SOURCES))
+$(UNIT_TESTS): %: %.o $(call objects,$(call find,tests/support,*.c) $(LIBRARY_SOURCES)) $(PROTO).o
 	@echo link $@
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS) -lcmocka
 
@@ -128,7 +136,7 @@ lint: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES))) node_modules/.pac
 	npx prettier --check --log-level warn '**/*.{js,css}'
 	npx tsc -p templates
 
-$(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(EMBEDDED)
+$(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(EMBEDDED) $(PROTO).h
 	@echo clang-tidy $<
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(OWN_CFLAGS) -fno-caret-diagnostics && touch $@

@@ -19,3 +19,12 @@ int64_t clock_close(struct clock *clock, int64_t snapshots, int64_t heap_bytes,
     clock->opened = clock->snapshots;
     return piece.number;
 }
+
+void clock_stretch(struct clock *clock, int64_t duration_ns) {
+    double scale = (double)duration_ns / (double)MAX(clock->open.end_ns, 1);
+    for (size_t i = 0; i < clock->closed.count; i++) {
+        int64_t *end_ns = &clock->closed.items[i].epoch.end_ns;
+        *end_ns = MIN((int64_t)((double)*end_ns * scale), duration_ns);
+    }
+    clock->open.end_ns = duration_ns;
+}

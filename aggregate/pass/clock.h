@@ -36,3 +36,6 @@ bool clock_snapshot(struct clock *clock, int64_t time_ns, int64_t rss_bytes);
 
 /* Closes the open piece, whose last moment came after `snapshots` snapshots; gives its number. */
 int64_t clock_close(struct clock *clock, int64_t snapshots, int64_t heap_bytes, int64_t peak_bytes);
+
+/* Scales all times so far, so that the latest is `duration_ns`. */
+void clock_stretch(struct clock *clock, int64_t duration_ns);

@@ -121,6 +121,22 @@ static ALWAYS_INLINE void deallocate(struct tally *tally, const struct event *ev
     count_release(tally, event, false);
 }
 
+/* Unless it makes a peak, such a block leaves no mark on what any site holds. */
+static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct event *event) {
+    struct ledger *ledger = &tally->ledger;
+    struct amount block = {event->size, 1};
+    if (ledger->total + event->size >= ledger->epoch_peak + ledger->margin) {
+        ledger_post(ledger, event->site, block);
+        ledger_post(ledger, event->site, (struct amount){-event->size, -1});
+    }
+    amount_add(&ledger->accounts.items[event->site].allocated, block);
+    amount_add(&ledger->rare.items[event->site].temporary, block);
+    tally->allocated_bytes += event->size;
+    tally->frees++;
+    sizes_add(&tally->sizes, event->size);
+    recent_forget_newest(tally->recent);
+}
+
 static void unmap(struct tally *tally, const struct event *event) {
     mappings_remove(&tally->mappings, event->address, (uint64_t)event->size, release_mapping,
                     tally);
@@ -183,11 +199,19 @@ void tally_events(struct tally *tally, const struct event *events, size_t count,
                 (char *)blocks_home(&tally->blocks, event[PREFETCH_DISTANCE].address);
             __builtin_prefetch(slot);
             __builtin_prefetch(slot + 2 * sizeof(struct block) - 1);
+            uint32_t site = event[PREFETCH_DISTANCE].site;
+            if (site < site_count) {
+                __builtin_prefetch(&tally->ledger.accounts.items[site]);
+                __builtin_prefetch(&tally->ledger.accounts.items[site].peak_seen);
+                __builtin_prefetch(&tally->ledger.rare.items[site].temporary);
+            }
         }
         if (event->kind == EVENT_ALLOCATE)
             allocate(tally, event);
         else if (G_LIKELY(event->kind == EVENT_FREE))
             deallocate(tally, event);
+        else if (event->kind == EVENT_TEMPORARY)
+            allocate_and_free(tally, event);
         else
             take_uncommon(tally, event);
     }
@@ -239,6 +263,8 @@ static void write_heap(struct tally *tally) {
 void tally_finish(struct tally *tally, const struct capture *capture) {
     fact_list *facts = &tally->store->facts;
     struct clock *clock = &tally->clock;
+    if (capture->evenly_timed)
+        clock_stretch(clock, capture->duration_ns);
     clock->open.end_ns = MAX(clock->open.end_ns, capture->duration_ns);
     close_epoch(tally, clock->snapshots);
     facts_add_int(facts, FACT_DURATION_NS, clock->open.end_ns);

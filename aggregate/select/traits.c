@@ -5,6 +5,8 @@
 void traits_init(struct traits *traits, struct profile *profile, const text_array *mine) {
     *traits = (struct traits){.profile = profile};
     paths_init(&traits->paths, profile, mine);
+    for (size_t i = 0; i < profile->catalog.frames.count; i++)
+        traits->has_python |= profile->catalog.frames.items[i].kind == FRAME_PYTHON;
 }
 
 void traits_free(struct traits *traits) {
@@ -113,6 +115,8 @@ static struct frame_traits work_out(struct traits *traits, uint32_t frame) {
     }
     const char *package = names_text(&catalog->names, found.package);
     found.role = role_of(catalog, frame, owner.origin == ORIGIN_MINE ? "" : package);
+    if (found.role == ROLE_INTERPRETER && !traits->has_python)
+        found.role = ROLE_NONE;
     return found;
 }
 

@@ -17,6 +17,7 @@ struct frame_traits {
 struct traits {
     struct profile *profile;
     struct paths paths;
+    bool has_python; /* without Python frames, the interpreter's own are all that there is to see */
     ARRAY(struct frame_traits) by_frame;
 };
 
