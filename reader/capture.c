@@ -19,6 +19,8 @@ void capture_free(struct capture *capture) {
     native_free(&capture->native);
     table_free(&capture->thread_ids);
     array_free(&capture->thread_names);
+    table_free(&capture->thread_keys);
+    array_free(&capture->threads_by_key);
     table_free(&capture->labels);
     table_free(&capture->contexts);
     table_free(&capture->sites);
@@ -50,7 +52,8 @@ uint32_t capture_site(struct capture *capture, struct capture_site site) {
 
 uint16_t capture_metric(struct capture *capture, const char *name, const char *unit, bool timed) {
     struct names *names = &capture->catalog.names;
-    struct capture_metric metric = {names_intern(names, name), names_intern(names, unit), timed};
+    struct capture_metric metric = {
+        .name = names_intern(names, name), .unit = names_intern(names, unit), .timed = timed};
     for (size_t i = 0; i < capture->metrics.count; i++)
         if (capture->metrics.items[i].name == metric.name)
             return (uint16_t)i;
@@ -58,7 +61,79 @@ uint16_t capture_metric(struct capture *capture, const char *name, const char *u
     return (uint16_t)(capture->metrics.count - 1);
 }
 
-bool capture_within_limits(const struct capture *capture, struct stream *stream) {
+uint32_t capture_label(struct capture *capture, struct label label) {
+    return table_intern(&capture->labels, &label);
+}
+
+/* The thread that a key stands for. A new key gets `thread`, or with 0 a new thread. */
+static uint32_t thread_of_key(struct capture *capture, struct thread_key key, uint32_t thread) {
+    uint32_t index = table_intern(&capture->thread_keys, &key);
+    if (index < capture->threads_by_key.count)
+        return capture->threads_by_key.items[index];
+    if (!thread) {
+        thread = (uint32_t)capture->thread_ids.count;
+        array_push(&capture->thread_ids, key.id);
+        array_push(&capture->thread_names, 0);
+    }
+    capture->thread_names.items[thread] = (uint32_t)key.name;
+    capture->row_text_bytes += strlen(names_text(&capture->catalog.names, (uint32_t)key.name));
+    array_push(&capture->threads_by_key, thread);
+    return thread;
+}
+
+uint32_t capture_named_thread(struct capture *capture, uint64_t thread_id, uint32_t name) {
+    /* Samples without a name belong to the first thread of their id. */
+    uint32_t first = thread_id ? thread_of_key(capture, (struct thread_key){thread_id, 0}, 0) : 0;
+    if (!name)
+        return first;
+    return thread_of_key(capture, (struct thread_key){thread_id, name},
+                         capture->thread_names.items[first] ? 0 : first);
+}
+
+bool capture_sample(struct capture *capture, struct stream *stream, uint32_t site, uint16_t metric,
+                    int64_t value, int64_t count) {
+    struct capture_metric *found = &capture->metrics.items[metric];
+    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    if (magnitude > LIMIT_METRIC_SUM - found->magnitude)
+        return stream_invalid(stream, "the values of '%s' add up to more than the limit of 2^62",
+                              names_text(&capture->catalog.names, found->name));
+    found->magnitude += magnitude;
+    capture->has_negative_values |= value < 0;
+    if (value || count)
+        capture_emit(capture,
+                     (struct event){.kind = found->timed ? EVENT_TIMED_SAMPLE : EVENT_SAMPLE,
+                                    .site = site,
+                                    .metric = metric,
+                                    .value = value,
+                                    .count = count});
+    return true;
+}
+
+bool capture_depth_allowed(struct stream *stream, uint64_t depth) {
+    return depth <= LIMIT_STACK_DEPTH ||
+           stream_invalid(stream, "a stack is deeper than the limit of %s frames",
+                          quantity_count(LIMIT_STACK_DEPTH).text);
+}
+
+/* A store spells a name out in every row that has it, so a few long names can make a huge one. */
+static void measure_new_rows(struct capture *capture) {
+    const struct catalog *catalog = &capture->catalog;
+    while (capture->measured_frames < catalog->frames.count) {
+        uint32_t frame = (uint32_t)capture->measured_frames++;
+        capture->row_text_bytes += strlen(catalog_function(catalog, frame)) +
+                                   strlen(catalog_file(catalog, frame)) +
+                                   strlen(catalog_module(catalog, frame));
+    }
+    while (capture->measured_labels < capture->labels.count) {
+        const struct label *label = &capture->labels.items[capture->measured_labels++];
+        capture->row_text_bytes += strlen(names_text(&catalog->names, label->key)) +
+                                   strlen(names_text(&catalog->names, label->value)) +
+                                   strlen(names_text(&catalog->names, label->unit));
+    }
+}
+
+bool capture_within_limits(struct capture *capture, struct stream *stream) {
+    measure_new_rows(capture);
     const struct {
         size_t count, limit;
         const char *what;
@@ -75,6 +150,7 @@ bool capture_within_limits(const struct capture *capture, struct stream *stream)
         {capture->thread_ids.count, LIMIT_THREADS, "threads"},
         {capture->metrics.count, LIMIT_METRICS, "metrics"},
         {capture->text_bytes, LIMIT_TEXT_BYTES, "bytes of names"},
+        {capture->row_text_bytes, LIMIT_ROW_TEXT_BYTES, "bytes of names in frames and labels"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         if (tables[i].count > tables[i].limit)

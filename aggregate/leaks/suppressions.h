@@ -4,8 +4,6 @@
 #include "aggregate/amount.h"
 #include "aggregate/profile/profile.h"
 
-#define FACT_SUPPRESSION "suppression" /* a line of the rules that a program carries inside it */
-
 struct suppression {
     char *pattern;
     struct amount suppressed;
@@ -13,6 +11,7 @@ struct suppression {
 
 struct suppressions {
     ARRAY(struct suppression) rules;
+    bool rules_given;   /* by the user, who then wants to hear of them even if none matches */
     fact_list warnings; /* about lines that are not rules */
 };
 
