@@ -1,0 +1,96 @@
+/* The shared memory between `tracekit record` and the processes that it records.
+ *
+ * A process puts records in a ring of its own, and the recorder takes them out and writes the file.
+ * So the program has no thread or capture file to trip over, and what it recorded outlives it
+ * however it dies. The segments are System V ones: they need no descriptor, vanish with their last
+ * user, and count their users, which is how each side learns that the other has gone. */
+#pragma once
+
+#include "tracer/format.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <stdatomic.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define CHANNEL_VARIABLE "TRACEKIT_RECORDER"       /* in the environment: the lobby's segment id */
+#define CHANNEL_MAGIC UINT64_C(0x31796262616c6b74) /* changes with the layout of these structs */
+
+enum {
+    CHANNEL_DOORS = 64,
+    CHANNEL_RING_BYTES = 1 << 21,
+    CHANNEL_TEXT_BYTES = 4096, /* the longest text in a ring's record */
+    CHANNEL_RECORD_BYTES = TRACE_RECORD_BYTES + TRACE_MOST_TEXTS * CHANNEL_TEXT_BYTES,
+};
+
+/* One for a whole recording. */
+struct channel_lobby {
+    uint64_t magic;
+    int64_t period_ns; /* of CPU samples; 0 to record the heap */
+    pid_t recorder, program;
+    bool follows_forks;
+    atomic_uint bell;                 /* counts up to wake the recorder */
+    atomic_uint doors[CHANNEL_DOORS]; /* 0, or the segment id plus 1 of a ring that waits */
+};
+
+enum channel_state {
+    CHANNEL_OFFERED,
+    CHANNEL_OPEN,
+    CHANNEL_CLOSED, /* by the recorder; the rest are the reasons for which a process gives up */
+    CHANNEL_NO_MEMORY,
+    CHANNEL_STALLED,
+    CHANNEL_STATES
+};
+
+/* Positions count up and wrap. `head` only ever rests between records. */
+struct channel_ring {
+    _Alignas(64) atomic_uint head;
+    _Alignas(64) atomic_uint tail;
+    atomic_uint state;
+    atomic_uint exited;
+    atomic_uint untimed_threads; /* for which the system had no timer */
+    _Alignas(64) uint8_t bytes[CHANNEL_RING_BYTES + CHANNEL_RECORD_BYTES];
+};
+
+/* Sleeps while *word is `expected`, for less than a second. True if the time ran out. */
+static inline bool channel_wait(atomic_uint *word, unsigned expected, long time_ns) {
+    struct timespec timeout = {.tv_nsec = time_ns};
+    return syscall(SYS_futex, word, FUTEX_WAIT, expected, &timeout) != 0 && errno == ETIMEDOUT;
+}
+
+static inline void channel_wake(atomic_uint *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE, 1);
+}
+
+static inline void channel_ring_bell(struct channel_lobby *lobby) {
+    atomic_fetch_add(&lobby->bell, 1);
+    channel_wake(&lobby->bell);
+}
+
+/* NULL if it cannot be attached, or is not of that size. */
+static inline void *channel_attach(int id, size_t size) {
+    struct shmid_ds status;
+    if (shmctl(id, IPC_STAT, &status) != 0 || status.shm_segsz != size)
+        return NULL;
+    void *memory = shmat(id, NULL, 0);
+    return (intptr_t)memory == -1 ? NULL : memory;
+}
+
+/* A zeroed segment, attached, that lasts as long as someone has it attached; or NULL. */
+static inline void *channel_create(size_t size, int *id) {
+    *id = shmget(IPC_PRIVATE, size, 0600);
+    if (*id < 0)
+        return NULL;
+    void *memory = channel_attach(*id, size);
+    shmctl(*id, IPC_RMID, NULL);
+    return memory;
+}
+
+/* Whether the caller is the last to have the segment attached. */
+static inline bool channel_is_deserted(int id) {
+    struct shmid_ds status;
+    return shmctl(id, IPC_STAT, &status) == 0 && status.shm_nattch < 2;
+}

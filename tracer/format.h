@@ -1,0 +1,142 @@
+/* The capture format of `tracekit record`, shared by its writers and its reader.
+ * docs/capture-format.md is the specification. No number here may change within a version. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define TRACE_MAGIC "\x89TKCAP\r\n"
+
+enum {
+    TRACE_VERSION = 1,
+    TRACE_MAGIC_BYTES = 8,
+    TRACE_MOST_NUMBERS = 5,
+    TRACE_MOST_TEXTS = 2,
+    TRACE_VARINT_BYTES = 10,
+    /* The most that a record takes besides its texts' own bytes. */
+    TRACE_RECORD_BYTES = 1 + TRACE_VARINT_BYTES * (1 + TRACE_MOST_NUMBERS + TRACE_MOST_TEXTS),
+};
+
+enum trace_tag {
+    TRACE_ALLOCATE = 1,
+    TRACE_FREE,
+    TRACE_MAP,
+    TRACE_UNMAP,
+    TRACE_THREAD,
+    TRACE_SAMPLE,
+    TRACE_NATIVE_NODE,
+    TRACE_CODE_NODE,
+    TRACE_CUT_NODE,
+    TRACE_SEGMENT,
+    TRACE_SNAPSHOT,
+    /* From here on a record states its length, so a reader can pass over what it does not know. */
+    TRACE_FIRST_SIZED = 64,
+    TRACE_RUN = TRACE_FIRST_SIZED,
+    TRACE_PROGRAM,
+    TRACE_IMAGE,
+    TRACE_CODE,
+    TRACE_THREAD_NAME,
+    TRACE_END,
+    TRACE_TAGS
+};
+
+enum trace_content { TRACE_HAS_HEAP = 1, TRACE_HAS_CPU = 2 };
+
+enum trace_function {
+    TRACE_MALLOC,
+    TRACE_CALLOC,
+    TRACE_REALLOC,
+    TRACE_POSIX_MEMALIGN,
+    TRACE_ALIGNED_ALLOC,
+    TRACE_MEMALIGN,
+    TRACE_VALLOC,
+    TRACE_PVALLOC,
+    TRACE_FUNCTIONS
+};
+
+enum trace_map_flag { TRACE_MAP_FILE = 1, TRACE_MAP_NO_ACCESS = 2, TRACE_MAP_MOVED = 4 };
+
+enum trace_ending {
+    TRACE_EXITED,       /* with the value as its status */
+    TRACE_EXITED_CHILD, /* with a status that only its parent saw */
+    TRACE_SIGNALLED,    /* by the signal of that number */
+    TRACE_VANISHED,     /* it did not exit, and the cause was not seen */
+    TRACE_STOPPED,      /* the recording ended before the process did; the text says why */
+};
+
+/* The path of the image that the kernel supplies. */
+#define TRACE_VDSO "[vdso]"
+
+/* A record is its tag, so many numbers, and then so many texts. */
+static const struct trace_layout {
+    uint8_t numbers, texts;
+    const char *name, *fields[TRACE_MOST_NUMBERS];
+} trace_layouts[TRACE_TAGS] = {
+    [TRACE_ALLOCATE] = {4, 0, "ALLOCATE", {"address", "size", "node", "function"}},
+    [TRACE_FREE] = {1, 0, "FREE", {"address"}},
+    [TRACE_MAP] = {4, 0, "MAP", {"address", "size", "node", "flags"}},
+    [TRACE_UNMAP] = {2, 0, "UNMAP", {"address", "size"}},
+    [TRACE_THREAD] = {1, 0, "THREAD", {"id"}},
+    [TRACE_SAMPLE] = {3, 0, "SAMPLE", {"node", "count", "cpu_ns"}},
+    [TRACE_NATIVE_NODE] = {3, 0, "NATIVE_NODE", {"parent", "image", "offset"}},
+    [TRACE_CODE_NODE] = {5, 0, "CODE_NODE", {"parent", "image", "offset", "code", "line"}},
+    [TRACE_CUT_NODE] = {1, 0, "CUT_NODE", {"parent"}},
+    [TRACE_SEGMENT] = {2, 0, "SEGMENT", {"offset", "size"}},
+    [TRACE_SNAPSHOT] = {2, 0, "SNAPSHOT", {"time_ns", "rss"}},
+    [TRACE_RUN] = {5, 0, "RUN", {"content", "pid", "parent_pid", "start_ns", "period_ns"}},
+    [TRACE_PROGRAM] = {0, 1, "PROGRAM", {"arguments"}},
+    [TRACE_IMAGE] = {1, 2, "IMAGE", {"bias", "path", "build_id"}},
+    [TRACE_CODE] = {1, 2, "CODE", {"line", "name", "file"}},
+    [TRACE_THREAD_NAME] = {1, 1, "THREAD_NAME", {"id", "name"}},
+    [TRACE_END] = {3, 1, "END", {"time_ns", "how", "value", "reason"}},
+};
+
+struct trace_text {
+    const char *bytes;
+    size_t size;
+};
+
+struct trace_record {
+    enum trace_tag tag;
+    uint64_t numbers[TRACE_MOST_NUMBERS];
+    struct trace_text texts[TRACE_MOST_TEXTS];
+};
+
+static inline uint8_t *trace_put_number(uint8_t *at, uint64_t number) {
+    for (; number >= 0x80; number >>= 7)
+        *at++ = (uint8_t)(number | 0x80);
+    *at++ = (uint8_t)number;
+    return at;
+}
+
+/* A block's address is written as a step from the one before it. */
+static inline uint64_t trace_address_step(uint64_t from, uint64_t to) {
+    uint64_t difference = to - from;
+    return difference << 1 ^ -(difference >> 63);
+}
+
+static inline uint64_t trace_address_after(uint64_t from, uint64_t step) {
+    return from + (step >> 1 ^ -(step & 1));
+}
+
+/* Needs room for TRACE_RECORD_BYTES and the texts. Gives the end of what it wrote. */
+static inline uint8_t *trace_put_record(uint8_t *at, const struct trace_record *record) {
+    const struct trace_layout *layout = &trace_layouts[record->tag];
+    bool sized = record->tag >= TRACE_FIRST_SIZED;
+    *at++ = (uint8_t)record->tag;
+    uint8_t *body = sized ? at + TRACE_VARINT_BYTES : at, *end = body;
+    for (size_t i = 0; i < layout->numbers; i++)
+        end = trace_put_number(end, record->numbers[i]);
+    if (!sized)
+        return end;
+    for (size_t i = 0; i < layout->texts; i++) {
+        end = trace_put_number(end, record->texts[i].size);
+        if (record->texts[i].size)
+            memcpy(end, record->texts[i].bytes, record->texts[i].size);
+        end += record->texts[i].size;
+    }
+    size_t size = (size_t)(end - body);
+    return (uint8_t *)memmove(trace_put_number(at, size), body, size) + size;
+}

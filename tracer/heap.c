@@ -1,0 +1,229 @@
+#include "tracer/heap.h"
+
+#include "tracer/process.h"
+#include "tracer/tree.h"
+
+#include <stdarg.h>
+
+/* The threads that are inside realloc(); under the ring's lock. */
+static struct thread *resizing;
+
+void heap_restart(void) {
+    resizing = NULL;
+}
+
+/* True if the call is one to record; the thread is then busy until finish(). */
+static ALWAYS_INLINE bool begin(void) {
+    if (self.busy || !process_is_recorded() || process.period_ns)
+        return false;
+    thread_set_busy(true);
+    return true;
+}
+
+static ALWAYS_INLINE void finish(int error) {
+    thread_set_busy(false);
+    errno = error;
+}
+
+/* The thread, with its stack taken; NULL if allocations are not wanted now. */
+static ALWAYS_INLINE struct thread *take_stack(void) {
+    struct thread *thread = process_is_paused() ? NULL : thread_get();
+    if (thread)
+        stack_take_here(&thread->stack);
+    return thread;
+}
+
+static ALWAYS_INLINE bool lock_as_thread(void) {
+    if (!ring_lock())
+        return false;
+    ring_write_thread(thread_id());
+    return true;
+}
+
+/* Whether realloc() frees its block is known only afterwards, and by then another thread may have
+ * been given the address. That thread then writes the free. */
+static void write_block(struct thread *thread, const void *block, size_t size,
+                        enum trace_function from) {
+    for (struct thread *other = resizing; other; other = other->next_resizing) {
+        if (other->resized == block) {
+            ring_write_free(block);
+            other->resized = NULL;
+        }
+    }
+    ring_write_allocate(block, size, tree_node(&thread->stack), from);
+}
+
+static ALWAYS_INLINE void *finish_block(void *block, size_t size, enum trace_function from) {
+    int error = errno;
+    struct thread *thread = block ? take_stack() : NULL;
+    if (thread && lock_as_thread()) {
+        write_block(thread, block, size, from);
+        ring_unlock();
+    }
+    finish(error);
+    return block;
+}
+
+/* dlsym() can do without the memory that it asks for while `next` is being filled. */
+#define ALLOCATE(call, size, from)                                                                 \
+    (!next_ready() ? NULL : begin() ? finish_block(next.call, size, from) : next.call)
+
+EXPORT void *malloc(size_t size) {
+    return ALLOCATE(malloc(size), size, TRACE_MALLOC);
+}
+
+EXPORT void *calloc(size_t nmemb, size_t size) {
+    return ALLOCATE(calloc(nmemb, size), nmemb * size, TRACE_CALLOC);
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size) {
+    return ALLOCATE(aligned_alloc(alignment, size), size, TRACE_ALIGNED_ALLOC);
+}
+
+EXPORT void *memalign(size_t alignment, size_t size) {
+    return ALLOCATE(memalign(alignment, size), size, TRACE_MEMALIGN);
+}
+
+EXPORT void *valloc(size_t size) {
+    return ALLOCATE(valloc(size), size, TRACE_VALLOC);
+}
+
+EXPORT void *pvalloc(size_t size) {
+    return ALLOCATE(pvalloc(size), size, TRACE_PVALLOC);
+}
+
+EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size) {
+    bool recorded = begin();
+    int error = NEXT(posix_memalign)(memptr, alignment, size);
+    if (recorded)
+        finish_block(error ? NULL : *memptr, size, TRACE_POSIX_MEMALIGN);
+    return error;
+}
+
+EXPORT void free(void *ptr) {
+    if (!ptr || !next_ready())
+        return;
+    int error = errno;
+    bool recorded = begin();
+    if (recorded && lock_as_thread()) {
+        ring_write_free(ptr);
+        ring_unlock();
+    }
+    next.free(ptr);
+    if (recorded)
+        finish(error);
+}
+
+static struct thread *begin_resizing(const void *block) {
+    struct thread *thread = thread_get();
+    if (!thread || !ring_lock())
+        return NULL;
+    thread->resized = block;
+    thread->next_resizing = resizing;
+    resizing = thread;
+    ring_unlock();
+    return thread;
+}
+
+static void end_resizing(struct thread *thread, bool freed) {
+    struct thread **link = &resizing;
+    while (*link != thread)
+        link = &(*link)->next_resizing;
+    *link = thread->next_resizing;
+    if (freed && thread->resized)
+        ring_write_free(thread->resized);
+}
+
+EXPORT void *realloc(void *ptr, size_t size) {
+    if (!ptr)
+        return ALLOCATE(realloc(NULL, size), size, TRACE_REALLOC);
+    if (!begin())
+        return NEXT(realloc)(ptr, size);
+    int error = errno;
+    struct thread *thread = begin_resizing(ptr);
+    errno = error;
+    void *block = next.realloc(ptr, size);
+    error = errno;
+    bool wanted = thread && block && take_stack();
+    if (thread && lock_as_thread()) {
+        end_resizing(thread, block || size == 0);
+        if (wanted)
+            write_block(thread, block, size, TRACE_REALLOC);
+        ring_unlock();
+    }
+    finish(error);
+    return block;
+}
+
+static void write_map(struct thread *thread, const void *start, size_t size, unsigned flags) {
+    uint32_t node = tree_node(&thread->stack);
+    ring_write(&(struct trace_record){TRACE_MAP, .numbers = {(uintptr_t)start, size, node, flags}});
+}
+
+static void write_unmap(const void *start, size_t size) {
+    size_t page = (size_t)getpagesize();
+    ring_write(&(struct trace_record){
+        TRACE_UNMAP, .numbers = {(uintptr_t)start, (size + page - 1) / page * page}});
+}
+
+EXPORT void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset) {
+    if (!begin())
+        return NEXT(mmap)(addr, len, prot, flags, fd, offset);
+    void *start = next.mmap(addr, len, prot, flags, fd, offset);
+    int error = errno;
+    struct thread *thread = start == MAP_FAILED ? NULL : take_stack();
+    if (start != MAP_FAILED && lock_as_thread()) {
+        if (thread)
+            write_map(thread, start, len,
+                      (flags & MAP_ANONYMOUS ? 0 : TRACE_MAP_FILE) |
+                          (prot == PROT_NONE ? TRACE_MAP_NO_ACCESS : 0));
+        else if (flags & MAP_FIXED)
+            write_unmap(start, len);
+        ring_unlock();
+    }
+    finish(error);
+    return start;
+}
+
+EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
+
+/* These two can fail, so they keep the lock across the call: nobody can record the range anew
+ * before its end is written. */
+EXPORT int munmap(void *addr, size_t len) {
+    if (!begin())
+        return NEXT(munmap)(addr, len);
+    int error = errno;
+    bool locked = lock_as_thread();
+    int result = next.munmap(addr, len);
+    error = result ? errno : error;
+    if (locked && result == 0)
+        write_unmap(addr, len);
+    if (locked)
+        ring_unlock();
+    finish(error);
+    return result;
+}
+
+EXPORT void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...) {
+    va_list arguments;
+    va_start(arguments, flags);
+    void *target = flags & MREMAP_FIXED ? va_arg(arguments, void *) : NULL;
+    va_end(arguments);
+    if (!begin())
+        return NEXT(mremap)(addr, old_len, new_len, flags, target);
+    int error = errno;
+    struct thread *thread = take_stack();
+    bool locked = lock_as_thread();
+    void *start = next.mremap(addr, old_len, new_len, flags, target);
+    error = start == MAP_FAILED ? errno : error;
+    if (locked && start != MAP_FAILED) {
+        if (old_len && !(flags & MREMAP_DONTUNMAP))
+            write_unmap(addr, old_len);
+        if (thread)
+            write_map(thread, start, new_len, TRACE_MAP_MOVED);
+    }
+    if (locked)
+        ring_unlock();
+    finish(error);
+    return start;
+}

@@ -1,0 +1,47 @@
+#include "tracer/system.h"
+
+#include <errno.h>
+
+struct next_functions next;
+atomic_bool next_is_found;
+
+bool next_find(void) {
+    static THREAD_LOCAL volatile bool finding;
+    if (finding)
+        return false;
+    finding = true;
+    int saved = errno;
+#define FIND(name) next.name = (__typeof__(next.name))dlsym(RTLD_NEXT, #name);
+    REPLACED_FUNCTIONS(FIND)
+    errno = saved;
+    finding = false;
+    next_is_found = true;
+    return true;
+}
+
+void *pages_new(size_t size_bytes) {
+    void *pages = next.mmap(NULL, size_bytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    madvise(pages, size_bytes, MADV_NOHUGEPAGE);
+    return pages;
+}
+
+void pages_free(void *pages, size_t size_bytes) {
+    if (pages)
+        next.munmap(pages, size_bytes);
+}
+
+bool pages_reserve(struct pages *pages, size_t size_bytes) {
+    enum { LEAST_BYTES = 1 << 16 };
+    if (size_bytes <= pages->size_bytes)
+        return true;
+    size_t grown = 2 * size_bytes + LEAST_BYTES;
+    void *start = pages->start ? next.mremap(pages->start, pages->size_bytes, grown, MREMAP_MAYMOVE)
+                               : pages_new(grown);
+    if (!start || start == MAP_FAILED)
+        return false;
+    *pages = (struct pages){start, grown};
+    return true;
+}

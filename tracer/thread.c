@@ -1,0 +1,110 @@
+#include "tracer/thread.h"
+
+#include <stdarg.h>
+
+enum { NAME_BYTES = 16 };
+
+THREAD_LOCAL struct self self;
+
+static struct thread *newest; /* under the ring's lock */
+static pthread_key_t exit_key;
+
+static void write_name(pid_t id, const char *name) {
+    ring_write(&(struct trace_record){TRACE_THREAD_NAME, .numbers = {(uint64_t)id},
+                                      .texts = {{name, strnlen(name, NAME_BYTES - 1)}}});
+}
+
+static void write_own_name(void) {
+    char name[NAME_BYTES] = "";
+    next.prctl(PR_GET_NAME, name);
+    write_name(thread_id(), name);
+}
+
+/* Other destructors may still allocate, so the state stays the thread's until it is really gone. */
+static void note_exit(void *state) {
+    struct thread *thread = state;
+    if (ring_get())
+        sampler_stop(&thread->sampler);
+    thread->leaving = true;
+}
+
+bool threads_start(void) {
+    return pthread_key_create(&exit_key, note_exit) == 0;
+}
+
+void threads_restart(void) {
+    self.id = 0;
+    for (struct thread *thread = newest; thread; thread = thread->older) {
+        thread->leaving = thread != self.thread;
+        thread->id = thread->leaving ? 0 : thread_id();
+        thread->sampler = (struct sampler){0};
+    }
+    if (self.thread)
+        write_own_name();
+}
+
+static struct thread *find_unused(void) {
+    for (struct thread *thread = newest; thread; thread = thread->older)
+        if (thread->leaving && (!thread->id || tgkill(getpid(), thread->id, 0) != 0))
+            return thread;
+    struct thread *thread = pages_new(sizeof *thread);
+    if (thread) {
+        thread->older = newest;
+        newest = thread;
+    }
+    return thread;
+}
+
+struct thread *thread_adopt(void) {
+    if (!ring_lock())
+        return NULL;
+    struct thread *thread = find_unused();
+    if (thread) {
+        thread->id = thread_id();
+        thread->handle = pthread_self();
+        thread->leaving = false;
+        thread->stack.shadow.count = 0;
+        write_own_name();
+    } else {
+        ring_abandon(CHANNEL_NO_MEMORY);
+    }
+    ring_unlock();
+    pthread_setspecific(exit_key, thread);
+    return self.thread = thread;
+}
+
+/* A thread that has no state yet will read its name when it gets one. */
+static void note_name(pthread_t handle, const char *name) {
+    if (self.busy)
+        return;
+    int saved = errno;
+    thread_set_busy(true);
+    if (ring_lock()) {
+        for (const struct thread *thread = newest; thread; thread = thread->older)
+            if (!thread->leaving && pthread_equal(thread->handle, handle))
+                write_name(thread->id, name);
+        ring_unlock();
+    }
+    thread_set_busy(false);
+    errno = saved;
+}
+
+EXPORT int pthread_setname_np(pthread_t thread, const char *name) {
+    int error = NEXT(pthread_setname_np)(thread, name);
+    if (!error)
+        note_name(thread, name);
+    return error;
+}
+
+EXPORT int prctl(int option, ...) {
+    unsigned long words[4];
+    va_list arguments;
+    va_start(arguments, option);
+    for (size_t i = 0; i < 4; i++)
+        words[i] = va_arg(arguments, unsigned long);
+    va_end(arguments);
+    int result = NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
+    if (option == PR_SET_NAME && result == 0)
+        note_name(pthread_self(), (const char *)words[0]);
+    return result;
+}

@@ -1,0 +1,94 @@
+#include "tracer/tree.h"
+
+#include "tracer/codes.h"
+#include "tracer/ring.h"
+
+enum { FIRST_CAPACITY = 1 << 12 };
+
+#define FORGOTTEN UINT32_MAX /* as a parent: the slot is taken, but matches nothing */
+
+struct slot {
+    struct step step;
+    uint32_t parent, node; /* node 0 is the root, and marks a free slot */
+};
+
+static struct tree {
+    struct slot *slots;
+    size_t capacity, used;
+    uint32_t last_node;
+    unsigned version;
+} tree;
+
+static struct slot *find(uint32_t parent, struct step step) {
+    uint64_t key = step.address ^ (uint64_t)parent << 32 ^ (uint64_t)step.code << 20 ^ step.line;
+    for (size_t at = (key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15) >> 32;; at++) {
+        struct slot *slot = &tree.slots[at & (tree.capacity - 1)];
+        if (!slot->node || (slot->parent == parent && steps_equal(slot->step, step)))
+            return slot;
+    }
+}
+
+static bool grow(void) {
+    struct tree old = tree;
+    size_t capacity = old.capacity ? old.capacity * 2 : FIRST_CAPACITY;
+    struct slot *slots = pages_new(capacity * sizeof *slots);
+    if (!slots)
+        return false;
+    tree.slots = slots;
+    tree.capacity = capacity;
+    tree.used = 0;
+    for (size_t i = 0; i < old.capacity; i++) {
+        if (old.slots[i].node && old.slots[i].parent != FORGOTTEN) {
+            *find(old.slots[i].parent, old.slots[i].step) = old.slots[i];
+            tree.used++;
+        }
+    }
+    pages_free(old.slots, old.capacity * sizeof *slots);
+    return true;
+}
+
+static void write_node(uint32_t parent, struct step step) {
+    struct trace_record record = {TRACE_CUT_NODE, .numbers = {parent}};
+    if (step.address) {
+        struct place place = images_place(step.address);
+        uint32_t code = step.code ? codes_write(step.code) : 0;
+        record =
+            (struct trace_record){step.code ? TRACE_CODE_NODE : TRACE_NATIVE_NODE,
+                                  .numbers = {parent, place.image, place.offset, code, step.line}};
+    }
+    ring_write(&record);
+}
+
+uint32_t tree_node(struct stack *stack) {
+    if (stack->tree_version != tree.version)
+        stack->known = 0;
+    stack->tree_version = tree.version;
+    uint32_t node = stack->known ? stack->path[stack->known - 1].node : 0;
+    for (; stack->known < stack->depth; stack->known++) {
+        if (tree.used * 2 >= tree.capacity && !grow()) {
+            ring_abandon(CHANNEL_NO_MEMORY);
+            break;
+        }
+        struct step step = stack->path[stack->known].step;
+        struct slot *slot = find(node, step);
+        if (!slot->node) {
+            write_node(node, step);
+            *slot = (struct slot){step, node, ++tree.last_node};
+            tree.used++;
+        }
+        node = stack->path[stack->known].node = slot->node;
+    }
+    return node;
+}
+
+void tree_forget(struct address_range range) {
+    for (size_t i = 0; i < tree.capacity; i++)
+        if (range_has(range, tree.slots[i].step.address))
+            tree.slots[i].parent = FORGOTTEN;
+    tree.version++;
+}
+
+void tree_restart(void) {
+    pages_free(tree.slots, tree.capacity * sizeof *tree.slots);
+    tree = (struct tree){.version = tree.version + 1};
+}
