@@ -7,7 +7,9 @@
 struct native_node {
     uint64_t address;
     uint32_t parent;
-    uint32_t frame; /* set, in place of the address, for an interpreter's frame */
+    /* Set for a frame that is already named, such as an interpreter's. An address is then where the
+     * native function above it began that call, which places it among that function's inlines. */
+    uint32_t frame;
 };
 
 /* A file's contribution to an address space; one file may be loaded many times. */

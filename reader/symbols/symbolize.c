@@ -29,7 +29,7 @@ static uint32_t step_of(struct walker *walker, uint32_t node, uint32_t space) {
         struct step step = {.parent = id, .place = NO_PLACE, .frame = nodes[node].frame};
         /* A return address may be the first of the next line or function; the call is before it. */
         uint64_t call = nodes[node].address - 1;
-        if (!step.frame && call < UINT64_MAX - 1) { /* unwinders end some stacks with 0 or -1 */
+        if (call < UINT64_MAX - 1) { /* unwinders end some stacks with 0 or -1 */
             struct place place = spaces_find(&walker->spaces, space, call);
             step.place = table_intern(&walker->places, &place);
         }
@@ -59,20 +59,63 @@ static void walk_stacks(struct walker *walker, uint32_t *by_native) {
     array_free(&order);
 }
 
+/* A step's stack, and what a named frame below it needs: the native frames at the stack's end are
+ * of one place, and the named one may belong between two of them. */
+struct expansion {
+    uint32_t stack;
+    uint32_t settled;     /* the stack without the frames that may yet be passed */
+    struct frame_run run; /* of the innermost native step */
+    uint32_t settled_count;
+};
+
+/* How many frames, from the outer end, two places in one function have in common. */
+static uint32_t shared_frames(const struct catalog *catalog, const struct naming *naming,
+                              struct frame_run a, struct frame_run b) {
+    uint32_t count = 0;
+    while (count < MIN(a.count, b.count)) {
+        uint32_t left = naming->frames.items[a.first + count];
+        uint32_t right = naming->frames.items[b.first + count];
+        if (left != right)
+            return count +
+                   (catalog->frames.items[left].function == catalog->frames.items[right].function);
+        count++;
+    }
+    return count;
+}
+
+static uint32_t push_run(stack_table *stacks, uint32_t stack, const struct naming *naming,
+                         struct frame_run run, uint32_t from, uint32_t to) {
+    for (uint32_t i = from; i < to; i++)
+        stack = stacks_push(stacks, stack, naming->frames.items[run.first + i]);
+    return stack;
+}
+
+static struct expansion expand(stack_table *stacks, const struct catalog *catalog,
+                               const struct naming *naming, struct expansion at, struct step step) {
+    struct frame_run run =
+        step.place == NO_PLACE ? (struct frame_run){0} : naming->runs[step.place];
+    if (step.frame) {
+        uint32_t shared = shared_frames(catalog, naming, at.run, run);
+        uint32_t count = MAX(shared ? shared : at.run.count, at.settled_count);
+        at.settled = push_run(stacks, at.settled, naming, at.run, at.settled_count, count);
+        at.settled = stacks_push(stacks, at.settled, step.frame);
+        at.settled_count = count;
+    } else {
+        at = (struct expansion){.settled = at.stack, .run = run};
+    }
+    at.stack = push_run(stacks, at.settled, naming, at.run, at.settled_count, at.run.count);
+    return at;
+}
+
 static void expand_steps(struct symbolized *out, const struct walker *walker,
-                         const struct naming *naming) {
-    g_autofree uint32_t *stack_by_step = memory_new(uint32_t, walker->steps.count);
+                         const struct catalog *catalog, const struct naming *naming) {
+    g_autofree struct expansion *by_step = memory_new(struct expansion, walker->steps.count);
     for (size_t i = 1; i < walker->steps.count; i++) {
         struct step step = walker->steps.items[i];
-        uint32_t stack = stack_by_step[step.parent];
-        struct frame_run run =
-            step.place == NO_PLACE ? (struct frame_run){0} : naming->runs[step.place];
-        for (uint32_t j = 0; j < run.count; j++)
-            stack = stacks_push(&out->stacks, stack, naming->frames.items[run.first + j]);
-        stack_by_step[i] = step.frame ? stacks_push(&out->stacks, stack, step.frame) : stack;
+        by_step[i] = expand(&out->stacks, catalog, naming, by_step[step.parent], step);
     }
     for (size_t i = 0; i < walker->native->stacks.count; i++)
-        out->by_native[i] = stack_by_step[out->by_native[i]];
+        out->by_native[i] = by_step[out->by_native[i]].stack;
 }
 
 void symbolize(struct symbolized *out, struct capture *capture,
@@ -89,7 +132,7 @@ void symbolize(struct symbolized *out, struct capture *capture,
 
     struct naming naming;
     naming_run(&naming, capture, &walker.spaces, walker.places.items, walker.places.count, context);
-    expand_steps(out, &walker, &naming);
+    expand_steps(out, &walker, &capture->catalog, &naming);
     naming_free(&naming);
     spaces_free(&walker.spaces);
     table_free(&walker.places);

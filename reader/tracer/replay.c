@@ -1,0 +1,218 @@
+#include "reader/tracer/replay.h"
+
+#include "base/quantity.h"
+#include "reader/limits.h"
+#include "reader/tracer/nodes.h"
+
+enum { CACHE_SLOTS = 1 << 14, MOST_PROGRAMS = 1 << 10 };
+
+#define NO_SITE UINT32_MAX
+
+static const enum allocator allocators[TRACE_FUNCTIONS] = {
+    [TRACE_MALLOC] = ALLOCATOR_MALLOC,
+    [TRACE_CALLOC] = ALLOCATOR_CALLOC,
+    [TRACE_REALLOC] = ALLOCATOR_REALLOC,
+    [TRACE_POSIX_MEMALIGN] = ALLOCATOR_POSIX_MEMALIGN,
+    [TRACE_ALIGNED_ALLOC] = ALLOCATOR_ALIGNED_ALLOC,
+    [TRACE_MEMALIGN] = ALLOCATOR_MEMALIGN,
+    [TRACE_VALLOC] = ALLOCATOR_VALLOC,
+    [TRACE_PVALLOC] = ALLOCATOR_PVALLOC,
+};
+
+struct cached_site {
+    uint64_t node;
+    uint32_t context; /* the thread, plus 1, and the allocator */
+    uint32_t site;
+};
+
+struct replay {
+    struct stream *stream;
+    struct capture *capture;
+    struct tracer_nodes nodes;
+    uint32_t thread;
+    bool has_samples;
+    uint16_t samples, cpu_time; /* metrics */
+    uint64_t sampled;           /* counts and times so far, which must not overflow */
+    size_t programs;
+    char *command;
+    struct cached_site sites[CACHE_SLOTS];
+};
+
+static bool corrupt(struct replay *replay, const char *fault) {
+    return stream_invalid(replay->stream, "the file is corrupt: %s", fault);
+}
+
+static G_GNUC_NO_INLINE uint32_t find_site_uncached(struct replay *replay, uint64_t number,
+                                                    enum allocator allocator) {
+    struct capture *capture = replay->capture;
+    struct native_stack native = {.generation = native_generation(&capture->native)};
+    if (!tracer_nodes_find(&replay->nodes, number, &native.node))
+        return NO_SITE;
+    struct context context = {.thread = replay->thread, .allocator = allocator};
+    struct capture_site key = {.context = capture_context(capture, context)};
+    key.native = native.node ? table_intern(&capture->native.stacks, &native) : 0;
+    uint32_t site = capture_site(capture, key);
+    return site < LIMIT_ROWS || capture_within_limits(capture, replay->stream) ? site : NO_SITE;
+}
+
+/* NO_SITE comes with a fault on the stream. */
+static ALWAYS_INLINE uint32_t find_site(struct replay *replay, uint64_t node,
+                                        enum allocator allocator) {
+    uint32_t context = (replay->thread + 1) << 8 | allocator;
+    struct cached_site *cached = &replay->sites[hash_word(node << 32 ^ context) % CACHE_SLOTS];
+    if (G_UNLIKELY(cached->node != node || cached->context != context))
+        *cached = (struct cached_site){node, context, find_site_uncached(replay, node, allocator)};
+    return cached->site;
+}
+
+/* `numbers` is the address, then the size unless it is a free, then the node if it is a birth. */
+static ALWAYS_INLINE bool heap_event(struct replay *replay, enum event_kind kind,
+                                     const uint64_t *numbers, enum allocator allocator) {
+    uint64_t size = kind == EVENT_FREE ? 0 : numbers[1];
+    if (G_UNLIKELY(!replay->capture->traces_heap))
+        return corrupt(replay, "a heap record, but the heap was not recorded");
+    if (G_UNLIKELY(size > LIMIT_BLOCK_BYTES || (!numbers[0] && kind <= EVENT_FREE)))
+        return corrupt(replay, "a block's address or size is impossible");
+    uint32_t site = allocator ? find_site(replay, numbers[2], allocator) : 0;
+    if (G_UNLIKELY(site == NO_SITE))
+        return false;
+    capture_emit(
+        replay->capture,
+        (struct event){.kind = kind, .address = numbers[0], .size = (int64_t)size, .site = site});
+    return true;
+}
+
+static bool sample(struct replay *replay, uint64_t node, uint64_t count, uint64_t time_ns) {
+    if (!replay->has_samples)
+        return corrupt(replay, "a CPU sample, but those were not recorded");
+    if ((count | time_ns) >= LIMIT_TIME_NS || (replay->sampled += count + time_ns) >= LIMIT_TIME_NS)
+        return corrupt(replay, "a sample's count or time is impossible");
+    struct event event = {.kind = EVENT_TIMED_SAMPLE, .count = (int64_t)count};
+    if ((event.site = find_site(replay, node, ALLOCATOR_NONE)) == NO_SITE)
+        return false;
+    event.metric = replay->samples;
+    event.value = (int64_t)count;
+    capture_emit(replay->capture, event);
+    event.metric = replay->cpu_time;
+    event.value = (int64_t)time_ns;
+    capture_emit(replay->capture, event);
+    return true;
+}
+
+static bool snapshot(struct replay *replay, uint64_t time_ns, uint64_t rss_bytes) {
+    if (time_ns >= LIMIT_TIME_NS || rss_bytes > LIMIT_BLOCK_BYTES)
+        return corrupt(replay, "a snapshot's time or size is impossible");
+    capture_emit(replay->capture, (struct event){.kind = EVENT_SNAPSHOT,
+                                                 .time_ns = (int64_t)time_ns,
+                                                 .size = (int64_t)rss_bytes});
+    return true;
+}
+
+static bool switch_thread(struct replay *replay, uint64_t id) {
+    replay->thread = capture_thread(replay->capture, id);
+    capture_emit(replay->capture, (struct event){.kind = EVENT_THREAD, .thread = replay->thread});
+    return replay->thread < LIMIT_THREADS || capture_within_limits(replay->capture, replay->stream);
+}
+
+static bool name_thread(struct replay *replay, uint64_t id, struct trace_text name) {
+    struct capture *capture = replay->capture;
+    uint32_t thread = capture_thread(capture, id);
+    capture->thread_names.items[thread] = capture_name(capture, name.bytes, name.size);
+    return capture_within_limits(capture, replay->stream);
+}
+
+static bool begin_program(struct replay *replay, struct trace_text arguments) {
+    enum { MOST_LISTED = 8 };
+    if (++replay->programs > MOST_PROGRAMS)
+        return stream_invalid(replay->stream, "more than the limit of %s programs in one process",
+                              quantity_count(MOST_PROGRAMS).text);
+    if (replay->command) {
+        capture_emit(replay->capture, (struct event){.kind = EVENT_EXEC});
+        if (replay->programs <= MOST_LISTED + 1)
+            facts_add(&replay->capture->facts, "before_exec", "%s", replay->command);
+    }
+    g_free(replay->command);
+    replay->command = memory_new(char, arguments.size + 1);
+    for (size_t i = 0; i < arguments.size; i++)
+        replay->command[i] = (char)(arguments.bytes[i] ? arguments.bytes[i] : ' ');
+    g_strchomp(replay->command);
+    tracer_nodes_begin_program(&replay->nodes);
+    memset(replay->sites, 0, sizeof replay->sites);
+    return switch_thread(replay, 0);
+}
+
+static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_record *record) {
+    const uint64_t *numbers = record->numbers;
+    switch (record->tag) {
+    case TRACE_MAP:
+        return heap_event(replay, EVENT_MAP, numbers, ALLOCATOR_MMAP);
+    case TRACE_UNMAP:
+        return heap_event(replay, EVENT_UNMAP, numbers, ALLOCATOR_NONE);
+    case TRACE_THREAD:
+        return switch_thread(replay, numbers[0]);
+    case TRACE_THREAD_NAME:
+        return name_thread(replay, numbers[0], record->texts[0]);
+    case TRACE_SAMPLE:
+        return sample(replay, numbers[0], numbers[1], numbers[2]);
+    case TRACE_SNAPSHOT:
+        return snapshot(replay, numbers[0], numbers[1]);
+    case TRACE_PROGRAM:
+        return begin_program(replay, record->texts[0]);
+    case TRACE_RUN:
+        return corrupt(replay, "a second run begins");
+    case TRACE_END:
+        if (numbers[0] >= LIMIT_TIME_NS)
+            return corrupt(replay, "the run's duration is impossible");
+        replay->capture->duration_ns = (int64_t)numbers[0];
+        return false;
+    default:
+        return record->tag >= TRACE_TAGS || tracer_nodes_define(&replay->nodes, record);
+    }
+}
+
+static void begin_run(struct replay *replay, const uint64_t *run) {
+    struct capture *capture = replay->capture;
+    fact_list *facts = &capture->facts;
+    facts_add_int(facts, FACT_FORMAT_VERSION, TRACE_VERSION);
+    facts_add_int(facts, FACT_NATIVE, true);
+    facts_add_int(facts, FACT_PID, (int64_t)run[1]);
+    facts_add_int(facts, FACT_MAIN_THREAD, (int64_t)run[1]);
+    if (run[2])
+        facts_add_int(facts, "parent_process", (int64_t)run[2]);
+    facts_add_int(facts, FACT_START_NS, (int64_t)run[3]);
+    capture->traces_heap = run[0] & TRACE_HAS_HEAP;
+    replay->has_samples = run[0] & TRACE_HAS_CPU;
+    if (replay->has_samples) {
+        replay->samples = capture_metric(capture, "samples", "count", true);
+        replay->cpu_time = capture_metric(capture, "cpu-time", "nanoseconds", true);
+        facts_add(facts, "sample_period", "%s of CPU time", quantity_time((int64_t)run[4]).text);
+    }
+    if (!capture->traces_heap)
+        facts_add(facts, FACT_DEFAULT_METRIC, "cpu-time");
+    native_begin_generation(&capture->native);
+}
+
+void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
+    struct replay *replay = memory_new(struct replay, 1);
+    replay->stream = decoder->stream;
+    replay->capture = capture;
+    replay->nodes = (struct tracer_nodes){.capture = capture, .stream = decoder->stream};
+    begin_run(replay, decoder->run.numbers);
+    struct trace_record record = decoder->run;
+    for (bool good = true; good && tracer_next(decoder, &record);) {
+        if (record.tag == TRACE_FREE)
+            good = heap_event(replay, EVENT_FREE, record.numbers, ALLOCATOR_NONE);
+        else if (record.tag != TRACE_ALLOCATE)
+            good = uncommon(replay, &record);
+        else /* a function that a later writer has added is one more kind of malloc */
+            good = heap_event(
+                replay, EVENT_ALLOCATE, record.numbers,
+                allocators[record.numbers[3] < TRACE_FUNCTIONS ? record.numbers[3] : TRACE_MALLOC]);
+    }
+    tracer_decoder_finish(decoder, &record, capture);
+    if (replay->command)
+        facts_add(&capture->facts, FACT_COMMAND, "%s", replay->command);
+    tracer_nodes_free(&replay->nodes);
+    g_free(replay->command);
+    g_free(replay);
+}
