@@ -1,0 +1,153 @@
+#include "base/quantity.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/record/collector.h"
+#include "cli/record/launch.h"
+#include "cli/record/program.h"
+
+#include <sys/stat.h>
+
+enum { USUAL_RATE_HZ = 250 };
+#define USUAL_PATH "out.bin"
+
+struct record_settings {
+    const char *path;
+    bool force, cpu, follow_fork, quiet;
+    int64_t rate_hz;
+};
+
+#define FIELD(member) offsetof(struct record_settings, member)
+
+static const struct option_group record_options = {
+    "Recording",
+    (const struct option_spec[]){
+        {"output", 'o', OPTION_TEXT, FIELD(path), "PATH",
+         .help = "Write the capture to this file (default " USUAL_PATH ")"},
+        {"force", 'f', OPTION_FLAG, FIELD(force), .help = "Replace the file if it exists"},
+        {"cpu", 0, OPTION_FLAG, FIELD(cpu), .help = "Sample CPU time, instead of tracing the heap"},
+        {"rate", 0, OPTION_COUNT, FIELD(rate_hz), "HZ",
+         .help = "With --cpu, samples for each second of CPU time (default 250)", .least = 1,
+         .most = 10000},
+        {"follow-fork", 0, OPTION_FLAG, FIELD(follow_fork),
+         .help = "Record child processes too, each in PATH.PID"},
+        {"quiet", 'q', OPTION_FLAG, FIELD(quiet), .help = "Print only warnings and errors"},
+        {0},
+    },
+};
+
+static bool is_standard_output(const char *path) {
+    struct stat file, output;
+    return g_str_equal(path, "-") ||
+           (stat(path, &file) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+            !S_ISCHR(file.st_mode) && file.st_dev == output.st_dev && file.st_ino == output.st_ino);
+}
+
+static bool check_usage(const struct record_settings *settings, const text_array *operands,
+                        struct error *err) {
+    if (operands->count == 0)
+        return error_set(err,
+                         "record needs a program to run: tracekit record -- ./app ARGUMENT...");
+    if (settings->rate_hz != OPTION_UNSET && !settings->cpu)
+        return error_set(err, "--rate is the rate of CPU samples; add --cpu");
+    return !is_standard_output(settings->path) ||
+           error_set(err, "standard output is the program's; give -o a file or a named pipe");
+}
+
+static int64_t count_child_captures(const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *prefix = g_strconcat(text_basename(path), ".", NULL);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    int64_t count = 0;
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        count += g_str_has_prefix(name, prefix) &&
+                 g_regex_match_simple("^[0-9]+(-[0-9]+)?$", name + strlen(prefix), 0, 0);
+    return count;
+}
+
+static void report(const struct record_settings *settings, const struct collector *collector,
+                   const char *program) {
+    const char *path = settings->path;
+    if (!collector->program_joined)
+        text_print_line(stderr,
+                        "tracekit: warning: %s: nothing was recorded, because the program never "
+                        "ran the recorder's library. It, or its interpreter, may be static, "
+                        "setuid or built with a sanitizer",
+                        program);
+    int64_t older = collector->children ? count_child_captures(path) - collector->children : 0;
+    if (older > 0)
+        text_print_line(stderr, "tracekit: warning: %s.* also matches %s from an earlier run", path,
+                        quantity_counted(older, "capture").text);
+    if (settings->quiet || !collector->size_bytes)
+        return;
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "tracekit: wrote %s (%s)", path,
+                    quantity_size(collector->size_bytes).text);
+    if (collector->children)
+        g_string_append_printf(line, " and %s of children",
+                               quantity_counted(collector->children, "capture").text);
+    g_string_append_printf(line, ". Next: tracekit %s %s", settings->cpu ? "summary" : "leaks",
+                           path);
+    if (collector->children)
+        g_string_append_printf(line, " %s.*", path);
+    text_print_line(stderr, "%s", line->str);
+}
+
+/* The lobby stays attached to the end, since signal handlers ring its bell. */
+static bool open_lobby(const struct record_settings *settings, struct launch *launch,
+                       struct error *err) {
+    struct channel_lobby *lobby = channel_create(sizeof *lobby, &launch->lobby_id);
+    if (!lobby)
+        return error_errno(err, "System V shared memory", "cannot create a segment");
+    lobby->magic = CHANNEL_MAGIC;
+    lobby->recorder = getpid();
+    lobby->follows_forks = settings->follow_fork;
+    if (settings->cpu)
+        lobby->period_ns = NS_PER_SECOND / option_or(settings->rate_hz, USUAL_RATE_HZ);
+    launch->lobby = lobby;
+    return true;
+}
+
+static int run(void *untyped, const text_array *operands, struct error *err) {
+    struct record_settings *settings = untyped;
+    settings->path = settings->path ? settings->path : USUAL_PATH;
+    if (!check_usage(settings, operands, err))
+        return STATUS_ERROR;
+    g_autofree char *program = program_find(operands->items[0], err);
+    if (!program)
+        return PROGRAM_NOT_FOUND;
+    g_autofree char *library = program_find_library(err);
+    g_autofree char **arguments = memory_new(char *, operands->count + 1);
+    memcpy(arguments, operands->items, operands->count * sizeof *arguments);
+    struct launch launch = {.path = program, .library = library, .arguments = arguments};
+    struct collector collector = {.path = settings->path, .replace = settings->force};
+    if (!library || !program_accepts(program, library, err) ||
+        !open_lobby(settings, &launch, err) ||
+        !writer_open(&collector.first, settings->path, settings->force, err))
+        return STATUS_ERROR;
+
+    collector.lobby = launch.lobby;
+    int failure = launch_start(&launch, err);
+    int status = failure ? 0 : collector_run(&collector);
+    writer_close(&collector.first);
+    if (failure)
+        return failure;
+    report(settings, &collector, program);
+    return launch_mirror(status);
+}
+
+const struct command record_command = {
+    .name = "record",
+    .operands = "[OPTION...] -- PROGRAM [ARGUMENT...]",
+    .summary = "Record a C, C++ or Rust program's heap or CPU time",
+    .description =
+        "Runs a dynamically linked program, and records each allocation with its stack, or\n"
+        "with --cpu where its CPU time goes. Its output, signals and exit status pass\n"
+        "through. Build it with -g to get files and lines. Record Python with memray.",
+    .examples = "tracekit record -- ./app --port 8080 && tracekit leaks\n"
+                "tracekit record --cpu -o cpu.bin -- ./app && tracekit flamegraph cpu.bin\n"
+                "tracekit record --follow-fork -- make && tracekit summary out.bin out.bin.*",
+    .options = (const struct option_group *const[]){&record_options, NULL},
+    .settings_size = sizeof(struct record_settings),
+    .runs_program = true,
+    .run = run,
+};

@@ -1,0 +1,147 @@
+#include "cli/record/collector.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "cli/record/launch.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#define SNAPSHOT_NS (10 * NS_PER_MS)
+
+static struct subject *find(const struct collector *collector, pid_t pid) {
+    for (size_t i = 0; i < collector->subjects.count; i++)
+        if (collector->subjects.items[i]->pid == pid)
+            return collector->subjects.items[i];
+    return NULL;
+}
+
+/* Pids come round again in a long run; the second holder's name gets "-2". */
+static bool open_child_capture(struct collector *collector, pid_t pid, struct writer *writer) {
+    void *key = GINT_TO_POINTER(pid);
+    int holder = GPOINTER_TO_INT(g_hash_table_lookup(collector->seen, key)) + 1;
+    g_hash_table_insert(collector->seen, key, GINT_TO_POINTER(holder));
+    g_autofree char *path = holder > 1 ? g_strdup_printf("%s.%d-%d", collector->path, pid, holder)
+                                       : g_strdup_printf("%s.%d", collector->path, pid);
+    struct error err;
+    if (writer_open(writer, path, collector->replace, &err))
+        return true;
+    text_print_line(stderr, "tracekit: warning: %s. Process %d is not recorded.", err.message, pid);
+    return false;
+}
+
+static struct subject *add(struct collector *collector, pid_t pid) {
+    struct writer writer, *chosen = &writer;
+    if (pid == collector->lobby->program && !collector->program_joined) {
+        collector->program_joined = true;
+        chosen = &collector->first;
+    } else if (!open_child_capture(collector, pid, &writer)) {
+        return NULL;
+    }
+    struct subject *subject = subject_new(pid, chosen, collector->lobby);
+    array_push(&collector->subjects, subject);
+    return subject;
+}
+
+static void admit(struct collector *collector, int ring_id) {
+    struct shmid_ds status;
+    struct channel_ring *ring =
+        shmctl(ring_id, IPC_STAT, &status) == 0 ? channel_attach(ring_id, sizeof *ring) : NULL;
+    if (!ring)
+        return;
+    struct subject *subject = find(collector, status.shm_cpid);
+    subject = subject ? subject : add(collector, status.shm_cpid);
+    if (subject) {
+        subject_begin_program(subject, ring, ring_id);
+    } else {
+        ring->state = CHANNEL_CLOSED;
+        channel_wake(&ring->state);
+        shmdt(ring);
+    }
+}
+
+static void finish(struct collector *collector, struct subject *subject, enum trace_ending how,
+                   int value) {
+    size_t at = 0;
+    while (collector->subjects.items[at] != subject)
+        at++;
+    collector->subjects.items[at] = array_last(&collector->subjects);
+    collector->subjects.count--;
+    bool is_program = subject->pid == collector->lobby->program;
+    int64_t size_bytes = subject_finish(subject, how, value);
+    if (is_program)
+        collector->size_bytes = size_bytes;
+    else
+        collector->children += size_bytes > 0;
+}
+
+static void finish_program(struct collector *collector, int status) {
+    struct subject *subject = find(collector, collector->lobby->program);
+    if (subject && WIFEXITED(status))
+        finish(collector, subject, TRACE_EXITED, WEXITSTATUS(status));
+    else if (subject)
+        finish(collector, subject, TRACE_SIGNALLED, WTERMSIG(status));
+    collector->lobby->program = 0; /* its pid may now be given to another */
+}
+
+static void take_snapshots(struct collector *collector) {
+    for (size_t i = collector->subjects.count; i-- > 0;) {
+        struct subject *subject = collector->subjects.items[i];
+        if (!subject_snapshot(subject) && subject->pid != collector->lobby->program)
+            finish(collector, subject, TRACE_VANISHED, 0);
+    }
+}
+
+static void serve(struct collector *collector) {
+    for (size_t i = 0; i < CHANNEL_DOORS; i++)
+        if (collector->lobby->doors[i])
+            admit(collector, (int)atomic_exchange(&collector->lobby->doors[i], 0) - 1);
+    for (size_t i = 0; i < collector->subjects.count; i++)
+        subject_drain(collector->subjects.items[i]);
+}
+
+/* Each live process takes two descriptors. The program has been started with the limit as it was.
+ */
+static void raise_file_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+int collector_run(struct collector *collector) {
+    struct channel_lobby *lobby = collector->lobby;
+    collector->seen = g_hash_table_new(NULL, NULL);
+    raise_file_limit();
+    int status = 0;
+    int64_t due_ns = subject_clock_ns() + SNAPSHOT_NS, remind_ns = INT64_MAX;
+    for (bool has_children = true; has_children && !launch_is_interrupted();) {
+        unsigned bell = lobby->bell;
+        serve(collector);
+        has_children = launch_reap();
+        int64_t now_ns = subject_clock_ns();
+        if (lobby->program && launch_has_ended(&status)) {
+            finish_program(collector, status);
+            has_children = has_children && lobby->follows_forks;
+            remind_ns = now_ns + NS_PER_SECOND;
+        }
+        if (now_ns >= remind_ns) {
+            text_print_line(stderr, "tracekit: the program has ended; recording its children until "
+                                    "they do, or until Ctrl-C");
+            remind_ns = INT64_MAX;
+        }
+        if (now_ns >= due_ns) {
+            take_snapshots(collector);
+            due_ns = now_ns + SNAPSHOT_NS - (now_ns - due_ns) % SNAPSHOT_NS;
+        }
+        if (has_children)
+            channel_wait(&lobby->bell, bell, due_ns - now_ns);
+    }
+    lobby->recorder = 0;
+    take_snapshots(collector);
+    while (collector->subjects.count)
+        finish(collector, collector->subjects.items[0],
+               launch_is_interrupted() ? TRACE_STOPPED : TRACE_VANISHED, 0);
+    array_free(&collector->subjects);
+    g_clear_pointer(&collector->seen, g_hash_table_unref);
+    return status;
+}
