@@ -92,6 +92,18 @@ EXPORT void _Exit(int status) {
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
+/* These two leave by the C library's own _exit(). */
+EXPORT void quick_exit(int status) {
+    note_exit();
+    NEXT(quick_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORT int daemon(int nochdir, int noclose) {
+    note_exit();
+    return NEXT(daemon)(nochdir, noclose);
+}
+
 int tracekit_v1_recording(void) {
     return process_is_recorded();
 }

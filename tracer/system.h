@@ -26,7 +26,7 @@
     EACH(memalign) EACH(valloc) EACH(pvalloc) EACH(mmap) EACH(munmap) EACH(mremap) EACH(dlclose)   \
     EACH(dl_iterate_phdr) EACH(pipe2) EACH(pthread_create) EACH(thrd_create) EACH(prctl)           \
     EACH(pthread_setname_np) EACH(sigaction) EACH(signal) EACH(sigprocmask) EACH(pthread_sigmask)  \
-    EACH(_exit)
+    EACH(_exit) EACH(quick_exit) EACH(daemon)
 // clang-format on
 
 /* The definitions that the program would have used without this library. */

@@ -50,7 +50,8 @@ TRACEKIT_IMPORT_ void tracekit_v1_resume(void);
 
 /* Without -fPIC or -fPIE, the linker would settle a plain reference as null for good. */
 #if defined(__x86_64__) && !defined(__PIC__)
-#define TRACEKIT_FIND_(name, found) __asm__("movq " #name "@GOTPCREL(%%rip), %0" : "=r"(found))
+#define TRACEKIT_FIND_(name, found)                                                                \
+    __asm__(".weak " #name "\n\tmovq " #name "@GOTPCREL(%%rip), %0" : "=r"(found))
 #else
 #define TRACEKIT_FIND_(name, found) ((found) = (name))
 #endif

@@ -34,8 +34,6 @@ static void relay(int number, siginfo_t *info, void *context) {
         kill(pid, number);
     if (!pid && (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT))
         interrupted = true;
-    if (number == SIGTSTP)
-        raise(SIGSTOP);
     channel_ring_bell(lobby);
     errno = saved;
 }
@@ -131,11 +129,24 @@ int launch_start(const struct launch *launch, struct error *err) {
     return 0;
 }
 
+/* After Ctrl-Z, the shell waits for this process to stop. One who stops only the program, with
+ * SIGSTOP, will continue only the program. */
+static void mirror_stop(int number) {
+    struct sigaction relaying;
+    if (number != SIGTSTP)
+        return;
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &relaying);
+    raise(number);
+    sigaction(number, &relaying, NULL);
+}
+
 bool launch_reap(void) {
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-        if (pid == running_pid) {
+    while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0) {
+        if (pid == running_pid && WIFSTOPPED(status)) {
+            mirror_stop(WSTOPSIG(status));
+        } else if (pid == running_pid) {
             running_pid = 0;
             wait_status = status;
         }

@@ -159,6 +159,14 @@ int64_t subject_finish(struct subject *subject, enum trace_ending how, int value
     subject_drain(subject);
     close_ring(subject);
     bool warned = subject->stop_reason != NULL;
+    if (!warned && how == TRACE_EXITED && !subject->exited) {
+        text_print_line(stderr,
+                        "tracekit: warning: process %d left without exit(), or became a program "
+                        "that cannot be recorded, "
+                        "such as a static or setuid one",
+                        subject->pid);
+        how = TRACE_VANISHED;
+    }
     if (!warned) {
         subject->stop_reason = how == TRACE_STOPPED ? "the recorder was interrupted" : NULL;
         end_capture(subject, how == TRACE_VANISHED && subject->exited ? TRACE_EXITED_CHILD : how,

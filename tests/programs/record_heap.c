@@ -1,0 +1,151 @@
+/* Allocations with known answers. */
+#include "record.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <malloc.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+static void *aligned_blocks(void *index) {
+    char name[16];
+    snprintf(name, sizeof name, "worker-%zu", (size_t)index);
+    for (int i = 0; i < 100; i++) {
+        void *block;
+        CHECK(posix_memalign(&block, 64, 1000) == 0);
+        KEEP(block);
+    }
+    CHECK(((size_t)index % 2 ? prctl(PR_SET_NAME, name)
+                             : pthread_setname_np(pthread_self(), name)) == 0);
+    return NULL;
+}
+
+FUNCTION void threads(void) {
+    in_threads(100, aligned_blocks);
+}
+
+FUNCTION void family(void) {
+    volatile size_t too_much = SIZE_MAX / 2;
+    errno = EDOM;
+    KEEP(malloc(1));
+    CHECK(errno == EDOM);
+    KEEP(calloc(2, 10));
+    KEEP(aligned_alloc(64, 320));
+    KEEP(memalign(64, 4000));
+    KEEP(valloc(50000));
+    KEEP(pvalloc(600000));
+    void *block = malloc(7);
+    KEEP(block);
+    block = realloc(block, 7000000);
+    CHECK(!realloc(block, too_much) && errno == ENOMEM);
+    CHECK(!malloc(too_much) && !calloc(too_much, too_much));
+    block = malloc(8);
+    KEEP(block);
+    KEEP(realloc(block, 0)); // NOLINT(clang-analyzer-optin.portability.UnixAPI)
+}
+
+INLINED void inner(void) {
+    KEEP(malloc(111));
+}
+
+INLINED void outer(void) {
+    inner();
+}
+
+FUNCTION void inlined(void) {
+    outer();
+}
+
+FUNCTION void recurse(long levels) {
+    if (levels > 1)
+        recurse(levels - 1);
+    else
+        KEEP(malloc(222));
+    KEEP(levels);
+}
+
+FUNCTION void deep(void) {
+    for (int i = 0; i < 2; i++)
+        recurse(strtol(arguments[2], NULL, 10));
+}
+
+FUNCTION char *map_ten(void) {
+    char *start = mmap(NULL, 10 << 16, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    KEEP(start);
+    return start;
+}
+
+FUNCTION void grow(char *piece) {
+    CHECK(mremap(piece, 1 << 16, 20 << 16, MREMAP_MAYMOVE) != MAP_FAILED);
+}
+
+FUNCTION void mappings(void) {
+    char *start = map_ten();
+    CHECK(munmap(start + (3 << 16), (2 << 16) - 1) == 0);
+    CHECK(munmap(start + 1, 1 << 16) != 0 && errno == EINVAL);
+    grow(start);
+}
+
+/* With one arena and no thread caches, the threads keep getting each other's addresses. */
+static void *churn(void *index) {
+    for (int i = 0; i < 20000; i++) {
+        void *block = malloc(40);
+        KEEP(block);
+        block = realloc(block, 400);
+        KEEP(block);
+        if (i % 10)
+            free(block);
+    }
+    return index;
+}
+
+FUNCTION void reuse(void) {
+    in_threads(4, churn);
+}
+
+static void compare_with_libgcc(void) {
+    void *addresses[64];
+    int depth = backtrace(addresses, 64);
+    KEEP(malloc(1000000 + (size_t)depth));
+}
+
+FUNCTION void leaf(int signal_number) {
+    compare_with_libgcc();
+    KEEP(signal_number);
+}
+
+FUNCTION void realigned(size_t size) {
+    _Alignas(256) char fixed[256];
+    KEEP(fixed);
+    KEEP(__builtin_alloca(size));
+    leaf(0);
+    raise(SIGUSR1);
+    KEEP(fixed);
+}
+
+FUNCTION void variable(size_t size) {
+    KEEP(__builtin_alloca(size));
+    realigned(size);
+    KEEP(size);
+}
+
+/* Frames whose size differs from call to call, and a signal's. */
+FUNCTION void odd_frames(void) {
+    signal(SIGUSR1, leaf);
+    for (volatile size_t size = 16; size <= 160; size += 16)
+        variable(size * 5);
+}
+
+FUNCTION void plugins(void) {
+    for (char **path = arguments + 2; *path; path++) {
+        void *plugin = dlopen(*path, RTLD_NOW);
+        CHECK(plugin && chdir("/") == 0);
+        ((void (*)(void))dlsym(plugin, "entry"))();
+        dlclose(plugin);
+        CHECK(chdir(getenv("HOME")) == 0);
+    }
+}
+
+MAIN(CASE(threads), CASE(family), CASE(inlined), CASE(deep), CASE(mappings), CASE(reuse),
+     CASE(odd_frames), CASE(plugins))
