@@ -32,8 +32,8 @@ void rules_learn(struct registers callee, struct registers caller, struct saved_
     }
 }
 
-void rules_learn_outermost(uintptr_t address) {
-    add(address, RULE_OUTERMOST, 0, 0);
+void rules_learn_kind(uintptr_t address, enum rule_kind kind) {
+    add(address, kind, 0, 0);
 }
 
 void rules_clear(void) {

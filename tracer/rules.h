@@ -14,16 +14,20 @@ struct saved_at {
     uintptr_t address, frame_pointer;
 };
 
-enum rule_kind { RULE_NONE, RULE_FIXED_SIZE, RULE_FRAME_POINTER, RULE_OUTERMOST };
+enum rule_kind { RULE_NONE, RULE_NO_TABLE, RULE_OUTERMOST, RULE_FIXED_SIZE, RULE_FRAME_POINTER };
 
 /* From the low end: the kind, the frame's size in words, how many words below its top the frame
  * pointer is saved (0 if it is not), and the bits of the address that do not choose the set. */
-enum { RULE_KIND_BITS = 2, RULE_SIZE_BITS = 18, RULE_SLOT_BITS = 10 };
+enum { RULE_KIND_BITS = 3, RULE_SIZE_BITS = 19, RULE_SLOT_BITS = 8 };
 enum {
     RULE_BITS = RULE_KIND_BITS + RULE_SIZE_BITS + RULE_SLOT_BITS,
     RULE_SET_BITS = 14,
     RULE_WAYS = 8
 };
+
+/* The usual frame of code that keeps a frame pointer: the best guess where there is no table. */
+#define RULE_GUESS                                                                                 \
+    (2U << (RULE_KIND_BITS + RULE_SIZE_BITS) | 2U << RULE_KIND_BITS | RULE_FRAME_POINTER)
 
 extern _Atomic uint64_t rules[1 << RULE_SET_BITS][RULE_WAYS];
 
@@ -41,25 +45,31 @@ static ALWAYS_INLINE uint64_t rules_find(uintptr_t address) {
     return RULE_NONE;
 }
 
-/* Moves to the caller, whose address is 0 if there is none. False if no rule is known. */
-static ALWAYS_INLINE bool rules_apply(struct registers *at) {
-    uint64_t rule = rules_find(at->address);
-    enum rule_kind kind = rule % (1 << RULE_KIND_BITS);
-    size_t size = (rule >> RULE_KIND_BITS) % (1 << RULE_SIZE_BITS);
-    size_t slot = (rule >> (RULE_KIND_BITS + RULE_SIZE_BITS)) % (1 << RULE_SLOT_BITS);
+static ALWAYS_INLINE enum rule_kind rules_kind(uint64_t rule) {
+    return rule % (1 << RULE_KIND_BITS);
+}
+
+/* Moves to the caller, whose address is 0 if there is none. False if the rule is not one to apply,
+ * or would read outside the stack, which ends at `limit`. */
+static ALWAYS_INLINE bool rules_apply(uint64_t rule, struct registers *at, uintptr_t limit) {
+    const size_t word = sizeof(uintptr_t);
+    enum rule_kind kind = rules_kind(rule);
+    size_t size = (rule >> RULE_KIND_BITS) % (1 << RULE_SIZE_BITS) * word;
+    size_t slot = (rule >> (RULE_KIND_BITS + RULE_SIZE_BITS)) % (1 << RULE_SLOT_BITS) * word;
     if (kind == RULE_OUTERMOST) {
         at->address = 0;
         return true;
     }
-    const uintptr_t *top =
-        (const uintptr_t *)(kind == RULE_FIXED_SIZE ? at->stack_pointer : at->frame_pointer) + size;
-    if (kind == RULE_NONE || (uintptr_t)top <= at->stack_pointer)
+    uintptr_t base = kind == RULE_FIXED_SIZE ? at->stack_pointer : at->frame_pointer;
+    uintptr_t top = base + size;
+    if (kind < RULE_FIXED_SIZE || base < at->stack_pointer || top < base || top > limit)
         return false;
-    *at = (struct registers){top[-1], (uintptr_t)top, slot ? *(top - slot) : at->frame_pointer};
+    *at = (struct registers){*(const uintptr_t *)(top - word), top,
+                             slot ? *(const uintptr_t *)(top - slot) : at->frame_pointer};
     return true;
 }
 
 /* Learns from one step that libunwind made, unless the frame is of an unusual kind. */
 void rules_learn(struct registers callee, struct registers caller, struct saved_at saved);
-void rules_learn_outermost(uintptr_t address);
+void rules_learn_kind(uintptr_t address, enum rule_kind kind);
 void rules_clear(void);

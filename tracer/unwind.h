@@ -37,6 +37,9 @@ static ALWAYS_INLINE void unwind_save_context(ucontext_t *context) {
 #define unwind_save_context(context) ((void)getcontext(context))
 #endif
 
+/* Whether the caller has been called by libunwind, during which all signals are blocked. */
+extern THREAD_LOCAL volatile bool unwind_in_libunwind;
+
 /* After code has been unloaded. */
 void unwind_forget(void);
 

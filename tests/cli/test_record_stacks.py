@@ -89,14 +89,28 @@ class Heap(RecordingCase):
         self.assertEqual([depths[int(node)] for _, node in blocks], [int(n) for n, _ in blocks])
         self.assertEqual(len({node for _, node in blocks}), 2)
 
+    def test_a_coroutine_has_a_stack_of_its_own(self):
+        self.run_case("coroutine")
+        found = self.below("in_coroutine", "--leaks")
+        self.assertEqual(found, {"in_coroutine>recurse>recurse>recurse": (666, 3)})
+
+    def test_code_without_unwind_tables_is_passed_by_its_frame_pointers(self):
+        tableless = "-fno-asynchronous-unwind-tables"
+        self.record(build("record_heap.c", tableless, "-fno-omit-frame-pointer"), "deep", 5)
+        self.assertEqual(self.below("main", "--leaks"), {"main>deep" + ">recurse" * 5: (444, 2)})
+        self.record(build("record_heap.c", tableless, "-fomit-frame-pointer"), "threads")
+        self.assertEqual(self.total("aligned_blocks", "--leaks"), 10_000_000)
+
     def test_libraries_loaded_in_turn_keep_their_own_names(self):
         for name, size in ("apple", 1000), ("berry", 3000):
             flags = "-shared", "-fPIC", f"-DNAME={name}", f"-DBYTES={size}"
             shutil.copy(build("record_plugin.c", *flags), self.folder / f"{name}.so")
         environment = {**os.environ, "HOME": str(self.folder)}
         self.run_case("plugins", "./apple.so", "./berry.so", "./apple.so", env=environment)
-        found = self.stacks("--leaks", "--focus", "^entry$")
-        self.assertEqual(found, {"main>plugins>entry>apple": 2000, "main>plugins>entry>berry": 3000})
+        self.assertEqual(
+            self.stacks("--leaks", "--focus", "^entry$"),
+            {"main>plugins>entry>apple": 2000, "main>plugins>entry>berry": 3000},
+        )
 
     def test_another_build_is_refused_by_its_id(self):
         shutil.copy(build("record_heap.c"), self.folder / "app")

@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <ucontext.h>
 
 static void *aligned_blocks(void *index) {
     char name[16];
@@ -137,6 +138,22 @@ FUNCTION void odd_frames(void) {
         variable(size * 5);
 }
 
+FUNCTION void in_coroutine(void) {
+    recurse(3);
+}
+
+FUNCTION void coroutine(void) {
+    static char stack[1 << 16];
+    static ucontext_t caller, callee;
+    for (volatile int i = 0; i < 3; i++) {
+        getcontext(&callee);
+        callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+        callee.uc_link = &caller;
+        makecontext(&callee, in_coroutine, 0);
+        swapcontext(&caller, &callee);
+    }
+}
+
 FUNCTION void plugins(void) {
     for (char **path = arguments + 2; *path; path++) {
         void *plugin = dlopen(*path, RTLD_NOW);
@@ -148,4 +165,4 @@ FUNCTION void plugins(void) {
 }
 
 MAIN(CASE(threads), CASE(family), CASE(inlined), CASE(deep), CASE(mappings), CASE(reuse),
-     CASE(odd_frames), CASE(plugins))
+     CASE(odd_frames), CASE(coroutine), CASE(plugins))
