@@ -83,7 +83,7 @@ static const struct node *operand(const struct node *node, int index) {
 
 static long builtin_keep(long bytes) {
     static void *volatile kept;
-    kept = calloc(1, (size_t)bytes);
+    kept = bytes > 0 ? calloc(1, (size_t)bytes) : NULL;
     return kept != NULL;
 }
 

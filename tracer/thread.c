@@ -63,7 +63,7 @@ struct thread *thread_adopt(void) {
         thread->id = thread_id();
         thread->handle = pthread_self();
         thread->leaving = false;
-        thread->stack.shadow.count = 0;
+        thread->stack.shadow.count = thread->stack.shadow.unkept = 0;
         write_own_name();
     } else {
         ring_abandon(CHANNEL_NO_MEMORY);

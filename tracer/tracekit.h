@@ -65,10 +65,14 @@ TRACEKIT_IMPORT_ void tracekit_v1_resume(void);
             result found_ arguments;                                                               \
     } while (0)
 /* NOLINTEND(bugprone-macro-parentheses) */
-#define TRACEKIT_INLINE_ static __inline__ __attribute__((always_inline, unused))
 
 #else
 #define TRACEKIT_CALL_(result, name, arguments) ((void)0)
+#endif
+
+#ifdef __GNUC__
+#define TRACEKIT_INLINE_ static __inline__ __attribute__((always_inline, unused))
+#else
 #define TRACEKIT_INLINE_ static inline
 #endif
 

@@ -70,8 +70,8 @@ static void report(const struct record_settings *settings, const struct collecto
     if (!collector->program_joined)
         text_print_line(stderr,
                         "tracekit: warning: %s: nothing was recorded, because the program never "
-                        "ran the recorder's library. It, or its interpreter, may be static, "
-                        "setuid or built with a sanitizer",
+                        "ran the recorder's library. It, or its interpreter, may be static or "
+                        "setuid, or lack a library of its own",
                         program);
     int64_t older = collector->children ? count_child_captures(path) - collector->children : 0;
     if (older > 0)
@@ -140,8 +140,8 @@ const struct command record_command = {
     .operands = "[OPTION...] -- PROGRAM [ARGUMENT...]",
     .summary = "Record a C, C++ or Rust program's heap or CPU time",
     .description =
-        "Runs a dynamically linked program, and records each allocation with its stack, or\n"
-        "with --cpu where its CPU time goes. Its output, signals and exit status pass\n"
+        "Runs a dynamically linked program, and records each allocation with its stack,\n"
+        "or with --cpu where its CPU time goes. Its output, signals and exit status pass\n"
         "through. Build it with -g to get files and lines. Record Python with memray.",
     .examples = "tracekit record -- ./app --port 8080 && tracekit leaks\n"
                 "tracekit record --cpu -o cpu.bin -- ./app && tracekit flamegraph cpu.bin\n"

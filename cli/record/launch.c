@@ -67,12 +67,18 @@ static char *preloadable_path(const char *library) {
     return fd < 0 ? g_strdup(library) : g_strdup_printf("/proc/%d/fd/%d", getpid(), fd);
 }
 
+static char **prepend(char **environment, const char *name, const char *item) {
+    const char *others = g_environ_getenv(environment, name);
+    g_autofree char *list = g_strjoin(":", item, others && *others ? others : NULL, NULL);
+    return g_environ_setenv(environment, name, list, TRUE);
+}
+
 static char **make_environment(const struct launch *launch) {
-    const char *others = g_getenv("LD_PRELOAD");
     g_autofree char *library = preloadable_path(launch->library);
-    g_autofree char *preload = g_strjoin(":", library, others && *others ? others : NULL, NULL);
     g_autofree char *id = g_strdup_printf("%d", launch->lobby_id);
-    char **environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, TRUE);
+    char **environment = prepend(g_get_environ(), "LD_PRELOAD", library);
+    /* A program built with AddressSanitizer would refuse to start behind another library. */
+    environment = prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     return g_environ_setenv(environment, CHANNEL_VARIABLE, id, TRUE);
 }
 

@@ -162,8 +162,7 @@ int64_t subject_finish(struct subject *subject, enum trace_ending how, int value
     if (!warned && how == TRACE_EXITED && !subject->exited) {
         text_print_line(stderr,
                         "tracekit: warning: process %d left without exit(), or became a program "
-                        "that cannot be recorded, "
-                        "such as a static or setuid one",
+                        "that cannot be recorded, as after `env -i` or if it is static",
                         subject->pid);
         how = TRACE_VANISHED;
     }

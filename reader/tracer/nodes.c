@@ -1,5 +1,6 @@
 #include "reader/tracer/nodes.h"
 
+#include "base/quantity.h"
 #include "reader/limits.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@ _Static_assert(LIMIT_ROWS <= UINT64_C(1) << (63 - OFFSET_BITS), "every image nee
 
 void tracer_nodes_free(struct tracer_nodes *nodes) {
     array_free(&nodes->codes);
+    array_free(&nodes->depths);
 }
 
 void tracer_nodes_begin_program(struct tracer_nodes *nodes) {
@@ -112,7 +114,11 @@ static bool define_node(struct tracer_nodes *nodes, const struct trace_record *r
     if (record->tag == TRACE_CODE_NODE && !name_node(nodes, numbers[3], numbers[4], &node))
         return false;
     array_push(&nodes->capture->native.nodes, node);
-    return true;
+    array_resize(&nodes->depths, nodes->capture->native.nodes.count);
+    array_last(&nodes->depths) = nodes->depths.items[node.parent] + 1;
+    return array_last(&nodes->depths) <= LIMIT_STACK_DEPTH ||
+           stream_invalid(nodes->stream, "a stack is deeper than the limit of %s frames",
+                          quantity_count(LIMIT_STACK_DEPTH).text);
 }
 
 bool tracer_nodes_define(struct tracer_nodes *nodes, const struct trace_record *record) {

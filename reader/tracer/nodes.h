@@ -12,6 +12,7 @@ struct tracer_nodes {
     /* Numbers start afresh with each program; these many are earlier programs'. */
     size_t earlier_nodes, earlier_images;
     ARRAY(struct frame) codes;
+    id_array depths; /* by the capture's node */
 };
 
 void tracer_nodes_free(struct tracer_nodes *nodes);

@@ -89,15 +89,22 @@ class Records(Case):
             (record(IMAGE, 0, 100), "shorter than its fields"),
             (bytes([IMAGE]) + field(1 << 50), "longer than the limit"),
             (record(RUN, 1, 1, 0, 0, 0), "a second run"),
+            (record(PROGRAM, b"") * 1024, "limit of 1,024 programs"),
             (record(50), "unknown record type 50"),
             (EXIT + b"x", "data follows the end"),
             (BLOCK[:-1], "cut short"),
         ):
             with self.subTest(cause):
                 content = capture(CALL, BLOCK, fault)
-                self.assertEqual(self.stacks("-", input=content, status=3), {"f": 100})
-                message = self.run_tool("info", "-", input=content, status=3).stderr
-                self.assertRegex(message, f"standard input: .*{cause}.* at byte")
+                done = self.run_tool("stats", "--json", "-o", "-", "-", input=content, status=3)
+                self.assertIn('"total_bytes_allocated": 100,', done.stdout)
+                self.assertRegex(done.stderr, f"standard input: .*{cause}.* at byte")
+
+    def test_a_stack_past_the_limit_is_refused(self):
+        low = [bytes([CUT_NODE, i & 0x7F | 0x80, i >> 7 | 0x80]) for i in range(1 << 14)]
+        chain = b"".join(bytes([high]).join([*low, b""]) for high in range(65))
+        done = self.run_tool("info", "-", input=capture(chain), status=3)
+        self.assertIn("deeper than the limit of 1,048,576 frames", done.stderr)
 
     def test_a_bad_header_is_an_error(self):
         for content, cause in (

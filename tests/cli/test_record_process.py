@@ -24,7 +24,7 @@ class Passing(RecordingCase):
         """The recorder and its program's pid, once the program is waiting."""
         recorder = subprocess.Popen(
             [TRACEKIT, "record", "-q", "-f", program(), "waits"],
-            cwd=self.folder, stdout=subprocess.PIPE,
+            cwd=self.folder, stdout=subprocess.PIPE, preexec_fn=os.setpgrp,
         )
         self.addCleanup(recorder.communicate)
         self.addCleanup(recorder.kill)
@@ -55,6 +55,14 @@ class Passing(RecordingCase):
             recorder, _ = self.start()
             recorder.send_signal(number)
             self.assertEqual(recorder.wait(60), number)
+
+    def test_it_stops_and_goes_on_with_the_program(self):
+        recorder, _ = self.start()
+        recorder.send_signal(signal.SIGTSTP)
+        self.assertEqual(os.WSTOPSIG(os.waitpid(recorder.pid, os.WUNTRACED)[1]), signal.SIGTSTP)
+        recorder.send_signal(signal.SIGCONT)
+        recorder.terminate()
+        self.assertEqual(recorder.wait(60), signal.SIGTERM)
 
     def test_a_killed_or_crashed_program_loses_nothing(self):
         def without_core():
@@ -113,6 +121,12 @@ class Children(RecordingCase):
         self.assertEqual((self.total("after", "--leaks"), self.children()), (0, []))
         self.record("--follow-fork", *command)
         self.assertEqual(self.stacks(*OWN, *self.children()), {"main>after": 30})
+
+    def test_a_child_built_with_a_sanitizer_still_runs(self):
+        child = build("record_frames.c", "-fsanitize=address")
+        environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
+        done = self.record("sh", "-c", '"$0" pauses; echo $?', child, env=environment)
+        self.assertEqual(done.stdout, "alone\n0\n")
 
     def test_a_child_that_outlives_the_program_is_waited_for(self):
         self.record("--follow-fork", program(), "orphan")

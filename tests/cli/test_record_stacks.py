@@ -105,8 +105,7 @@ class Heap(RecordingCase):
         for name, size in ("apple", 1000), ("berry", 3000):
             flags = "-shared", "-fPIC", f"-DNAME={name}", f"-DBYTES={size}"
             shutil.copy(build("record_plugin.c", *flags), self.folder / f"{name}.so")
-        environment = {**os.environ, "HOME": str(self.folder)}
-        self.run_case("plugins", "./apple.so", "./berry.so", "./apple.so", env=environment)
+        self.run_case("plugins", "./apple.so", "./berry.so", "./apple.so")
         self.assertEqual(
             self.stacks("--leaks", "--focus", "^entry$"),
             {"main>plugins>entry>apple": 2000, "main>plugins>entry>berry": 3000},

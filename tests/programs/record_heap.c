@@ -105,11 +105,13 @@ FUNCTION void reuse(void) {
     in_threads(4, churn);
 }
 
+// NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): the signal only comes from raise()
 static void compare_with_libgcc(void) {
     void *addresses[64];
     int depth = backtrace(addresses, 64);
     KEEP(malloc(1000000 + (size_t)depth));
 }
+// NOLINTEND(bugprone-signal-handler,cert-sig30-c)
 
 FUNCTION void leaf(int signal_number) {
     compare_with_libgcc();
@@ -155,12 +157,14 @@ FUNCTION void coroutine(void) {
 }
 
 FUNCTION void plugins(void) {
+    char folder[4096];
+    CHECK(getcwd(folder, sizeof folder));
     for (char **path = arguments + 2; *path; path++) {
         void *plugin = dlopen(*path, RTLD_NOW);
         CHECK(plugin && chdir("/") == 0);
         ((void (*)(void))dlsym(plugin, "entry"))();
         dlclose(plugin);
-        CHECK(chdir(getenv("HOME")) == 0);
+        CHECK(chdir(folder) == 0);
     }
 }
 

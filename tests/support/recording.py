@@ -29,6 +29,13 @@ class RecordingCase(Case):
     def record(self, *words: object, **options: object) -> subprocess.CompletedProcess:
         return self.run_tool("record", "-q", "-f", *words, **options)
 
+    def export(self, *words: object, **options: object) -> list[tuple[list[dict], int, int]]:
+        """Without the C library's unnamed frames, which it has unless its debug files are here."""
+        return [
+            ([frame for frame in frames if not frame["function"].startswith("libc.so")], *amount)
+            for frames, *amount in super().export(*words, **options)
+        ]
+
     def below(self, function: str, *words: object) -> dict[str, tuple[int, int]]:
         """{"function>callee": (value, count)}, of the stacks that have the function."""
         sums = collections.defaultdict(lambda: (0, 0))

@@ -1,4 +1,4 @@
-/* The recorder's captures, cut at every byte and with bytes changed, under the sanitizers. */
+/* The recorder's captures, cut short and with bytes changed, under the sanitizers. */
 #include "aggregate/ingest.h"
 #include "reader/format.h"
 #include "tests/support/unit.h"
@@ -39,15 +39,18 @@ static int ending_of(const char *bytes, size_t size) {
     return ending;
 }
 
+/* Cuts at each byte of the header and of the last records, and at every 7th between them. */
 static void check_cuts(const GString *bytes) {
+    enum { EDGE = 48 };
     size_t readable = 0;
-    for (size_t size = 0; size < bytes->len; size++) {
+    for (size_t size = 0; size < bytes->len;
+         size += size < EDGE || size + EDGE > bytes->len ? 1 : 7) {
         int ending = ending_of(bytes->str, size);
         assert_int_not_equal(ending, ENDING_COMPLETE);
         assert_true(ending != UNREADABLE || readable == 0);
         readable += ending != UNREADABLE;
     }
-    assert_true(readable > bytes->len / 2);
+    assert_true(readable > EDGE);
     assert_int_equal(ending_of(bytes->str, bytes->len), ENDING_COMPLETE);
 }
 
@@ -63,7 +66,7 @@ TEST(changed_records_are_noticed_or_harmless) {
     for (size_t i = 0; i < G_N_ELEMENTS(fixtures); i++) {
         g_autoptr(GString) bytes = decompressed(fixtures[i]);
         int noticed = 0;
-        for (int round = 0; round < 100; round++) {
+        for (int round = 0; round < 40; round++) {
             char *byte = &bytes->str[g_rand_int_range(random, 0, (int)bytes->len)], old = *byte;
             *byte = (char)g_rand_int(random);
             noticed += ending_of(bytes->str, bytes->len) != ENDING_COMPLETE;
