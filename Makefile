@@ -16,10 +16,11 @@ OWN_LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
 find = $(sort $(shell find $(1) -name '$(2)'))
 LIBRARY_SOURCES := $(call find,base reader aggregate render,*.c)
 PROGRAM_SOURCES := $(call find,cli,*.c)
+TRACER := $(BUILD)/libtracekit.so
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/unit,*.c))
-C_FILES := $(call find,base reader aggregate render cli tests,*.[ch])
+C_FILES := $(call find,base reader aggregate render cli tracer tests examples bench,*.[ch])
 EMBEDDED := $(addprefix $(BUILD)/,aggregate/store/schema.sql.inc aggregate/store/views.sql.inc \
     $(addprefix templates/page.,html.inc css.inc js.inc))
 
@@ -47,7 +48,7 @@ setup:
 	@$(MAKE) $(OTHER_GOALS)
 else
 
-all: $(BUILD)/tracekit ## Build build/tracekit
+all: $(BUILD)/tracekit $(TRACER) ## Build build/tracekit and the library that `record` preloads
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-13s%s\n", $$1, $$2}'
@@ -71,6 +72,20 @@ $(BUILD)/%.o: %.c
 	@echo $(CC) $<
 	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# It runs inside other programs, so it is never sanitized. libgcc_s must come before libunwind,
+# whose functions of the same names would otherwise take over the program's C++ exceptions.
+TRACER_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fvisibility=hidden \
+    -fno-builtin -fasynchronous-unwind-tables
+$(TRACER): $(call objects,$(call find,tracer,*.c))
+	@echo link $@
+	@$(CC) $(TRACER_CFLAGS) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -Wl,-z,now,-z,defs -o $@ $^ \
+	    -pthread -ldl -Wl,--no-as-needed -lgcc_s $(shell pkg-config --libs libunwind)
+
+$(BUILD)/tracer/%.o: tracer/%.c
+	@mkdir -p $(@D)
+	@echo $(CC) $<
+	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(TRACER_CFLAGS) -MMD -MP -c -o $@ $<
+
 # Files that the program carries inside it, each as the bytes of a C string.
 embed = @mkdir -p $(@D) && (od -An -v -td1 $< | sed 's/[0-9][0-9]*/&,/g'; echo 0) >$@
 $(BUILD)/%.sql.inc: %.sql
@@ -86,8 +101,10 @@ $(BUILD)/bundle/page.css: $(call find,templates,*.css)
 
 $(call objects,aggregate/store/store.c render/page/document.c): $(EMBEDDED)
 
-install: $(BUILD)/tracekit ## Install under DESTDIR and PREFIX
+install: $(BUILD)/tracekit $(TRACER) ## Install under DESTDIR and PREFIX
 	install -D $< "$(DESTDIR)$(PREFIX)/bin/tracekit"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/tracekit" $(TRACER)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" tracer/tracekit.h
 
 test: test-unit test-cli ## Run the tests
 
@@ -109,7 +126,8 @@ conformance: all ## Compare results with a live memray
 	python=$$(scripts/memray-python) && \
 	    TRACEKIT=$(BUILD)/tracekit $$python -m unittest discover -v -t . -s tests/conformance
 
-bench: all ## Measure speed and memory beside memray
+bench: all ## Measure speed and memory beside memray and heaptrack
+	TRACEKIT=$(BUILD)/tracekit $(PYTHON) bench/record.py
 	python=$$(scripts/memray-python) && TRACEKIT=$(BUILD)/tracekit $$python bench/flamegraph.py
 
 node_modules/.package-lock.json: package-lock.json

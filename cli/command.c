@@ -2,10 +2,13 @@
 
 #include "cli/suggest.h"
 
-const struct command *const commands[] = {
-    &flamegraph_command, &leaks_command,     &diff_command, &summary_command, &tree_command,
-    &stats_command,      &transform_command, &info_command, &ingest_command,  &sql_command,
-    &parse_command,      &help_command,      NULL};
+const struct command *const commands[] = {&flamegraph_command, &leaks_command,
+                                          &diff_command,       &summary_command,
+                                          &tree_command,       &stats_command,
+                                          &transform_command,  &info_command,
+                                          &ingest_command,     &sql_command,
+                                          &parse_command,      &record_command,
+                                          &help_command,       NULL};
 
 const struct command *command_find(const char *name, struct error *err) {
     struct suggestion suggestion = {.typed = name};

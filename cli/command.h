@@ -17,13 +17,14 @@ struct command {
     const char *examples;                      /* lines */
     const struct option_group *const *options; /* ends with NULL */
     size_t settings_size;
+    bool runs_program; /* all from the first operand on is that program's, options too */
     /* Returns the exit status. It leaves the error's message empty unless there is one to show. */
     int (*run)(void *settings, const text_array *operands, struct error *err);
 };
 
 extern const struct command flamegraph_command, leaks_command, summary_command, tree_command,
     stats_command, diff_command, transform_command, info_command, ingest_command, sql_command,
-    parse_command, help_command;
+    parse_command, record_command, help_command;
 
 extern const struct command *const commands[]; /* ends with NULL */
 

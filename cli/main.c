@@ -33,7 +33,7 @@ static int run_command(int argc, char **argv, struct error *err) {
     if (!command)
         return STATUS_ERROR;
     g_autofree void *settings = memory_zeroed(command->settings_size, 1);
-    struct parsed_options parsed = {0};
+    struct parsed_options parsed = {.stops_at_operand = command->runs_program};
     int status = STATUS_DONE;
     if (!options_parse(command->options, argc, argv, settings, &parsed, err))
         status = STATUS_ERROR;

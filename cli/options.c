@@ -94,10 +94,10 @@ static bool explain_refusal(const bound_options *bound, int code, char **argv, s
     return error_set(err, "%s has no option --%s; see `tracekit help %s`", argv[0], name, argv[0]);
 }
 
-static bool run_getopt(const bound_options *bound, int argc, char **argv, bool *wants_help,
-                       struct error *err) {
+static bool run_getopt(const bound_options *bound, int argc, char **argv,
+                       struct parsed_options *parsed, struct error *err) {
     g_autofree struct option *table = memory_new(struct option, bound->count + 2);
-    g_autoptr(GString) letters = g_string_new(":h");
+    g_autoptr(GString) letters = g_string_new(parsed->stops_at_operand ? "+:h" : ":h");
     table[bound->count] = (struct option){.name = "help", .val = 'h'};
     for (size_t i = 0; i < bound->count; i++) {
         const struct option_spec *spec = bound->items[i].spec;
@@ -109,7 +109,7 @@ static bool run_getopt(const bound_options *bound, int argc, char **argv, bool *
     for (int code; (code = getopt_long(argc, argv, letters->str, table, NULL)) != -1;) {
         if (code == ':' || code == '?')
             return explain_refusal(bound, code, argv, err);
-        *wants_help = *wants_help || code == 'h';
+        parsed->wants_help = parsed->wants_help || code == 'h';
         for (size_t i = 0; i < bound->count; i++)
             if (bound->items[i].code == code && !apply(bound->items[i], optarg, err))
                 return false;
@@ -123,7 +123,7 @@ bool options_parse(const struct option_group *const *groups, int argc, char **ar
     for (size_t i = 0; i < bound.count; i++)
         if (holds_number(bound.items[i].spec->type))
             *(int64_t *)bound.items[i].field = OPTION_UNSET;
-    bool ok = run_getopt(&bound, argc, argv, &parsed->wants_help, err);
+    bool ok = run_getopt(&bound, argc, argv, parsed, err);
     for (int i = optind; ok && i < argc; i++)
         array_push(&parsed->operands, argv[i]);
     array_free(&bound);

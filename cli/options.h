@@ -34,6 +34,7 @@ struct option_group {
 };
 
 struct parsed_options {
+    bool stops_at_operand; /* set by the caller */
     text_array operands;
     bool wants_help;
 };

@@ -15,6 +15,7 @@ enum event_kind {
     EVENT_TIMED_SAMPLE, /* the same, for a metric that is `timed` */
     EVENT_OBJECT_NEW,   /* address (never 0), site, metric: the one that survivors count in */
     EVENT_OBJECT_END,   /* address (never 0) */
+    EVENT_EXEC,         /* another program takes over: every block and mapping ends */
 };
 
 struct event {

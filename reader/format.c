@@ -1,10 +1,11 @@
 #include "reader/format.h"
 
 #include "reader/memray/memray.h"
+#include "reader/tracer/tracer.h"
 
 enum { DETECTION_BYTES = 1 << 16 };
 
-static const struct format *const formats[] = {&memray_format};
+static const struct format *const formats[] = {&memray_format, &tracer_format};
 
 static void explain_no_format(const struct stream *stream, struct error *err) {
     const struct source *failed = source_failure(stream->source);

@@ -136,6 +136,13 @@ static void map(struct tally *tally, const struct event *event) {
     count_allocation(tally, &clipped, clipped.size != 0);
 }
 
+static void release_all(struct tally *tally) {
+    for (size_t i = 0; i < tally->blocks.capacity; i++)
+        if (block_is_live(&tally->blocks.slots[i]))
+            release_block(tally, &tally->blocks.slots[i]);
+    mappings_remove(&tally->mappings, 0, UINT64_MAX, release_mapping, tally);
+}
+
 static void close_epoch(struct tally *tally, int64_t snapshots) {
     struct ledger *ledger = &tally->ledger;
     int64_t number = clock_close(&tally->clock, snapshots, ledger->total + tally->stated_heap,
@@ -158,6 +165,9 @@ static G_GNUC_NO_INLINE void take_uncommon(struct tally *tally, const struct eve
         break;
     case EVENT_THREAD:
         switch_thread(tally, event->thread);
+        break;
+    case EVENT_EXEC:
+        release_all(tally);
         break;
     case EVENT_HEAP_SIZE:
         tally->stated_heap = event->size;

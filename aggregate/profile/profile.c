@@ -92,7 +92,10 @@ char *profile_thread_label(const struct profile *profile, uint32_t thread) {
     GString *label = g_string_new(NULL);
     if (profile->processes.count > 1)
         g_string_printf(label, "pid %" PRId64 " ", profile->processes.items[found->process]->pid);
-    g_string_append_printf(label, "0x%" PRIx64, found->id);
+    /* Our recorder's ids are the kernel's, which every other tool shows in decimal. */
+    const char *format = facts_text(profile->processes.items[found->process]->facts, FACT_FORMAT);
+    g_string_append_printf(label, g_str_equal(format, "tracekit") ? "%" PRIu64 : "0x%" PRIx64,
+                           found->id);
     if (*name)
         g_string_append_printf(label, " (%s)", name);
     return g_string_free(label, FALSE);

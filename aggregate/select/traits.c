@@ -50,6 +50,16 @@ static bool is_call_machinery(const char *function, const char *file) {
            strcasestr(function, "vectorcall") || g_strv_contains(names, function);
 }
 
+/* What is above every main() and thread, and the wrappers of malloc() that would own every byte. */
+static bool is_native_scaffolding(const char *function) {
+    static const char *const starts[] = {"__libc_start_",  "operator new", "__rust_alloc",
+                                         "__rust_realloc", "__rdl_",       0};
+    static const char *const names[] = {"_start",        "start_thread", "clone",
+                                        "__clone",       "clone3",       "__clone3",
+                                        "__GI___clone3", "__GI___clone", 0};
+    return has_any(function, starts, true) || g_strv_contains(names, function);
+}
+
 static enum role role_of(const struct catalog *catalog, uint32_t frame, const char *package) {
     static const char *const imports[] = {"import_name", "import_from", "import_all_from", 0};
     const char *function = catalog_function(catalog, frame), *file = catalog_file(catalog, frame);
@@ -113,6 +123,12 @@ static struct frame_traits work_out(struct traits *traits, uint32_t frame) {
     }
     const char *package = names_text(&catalog->names, found.package);
     found.role = role_of(catalog, frame, owner.origin == ORIGIN_MINE ? "" : package);
+    const char *function = catalog_function(catalog, frame);
+    if (catalog->frames.items[frame].kind == FRAME_NATIVE && is_native_scaffolding(function) &&
+        (found.origin != ORIGIN_MINE || g_str_equal(function, "_start")) &&
+        g_str_equal(facts_text(traits->profile->processes.items[0]->facts, FACT_FORMAT),
+                    "tracekit"))
+        found.role = ROLE_RUNNER;
     return found;
 }
 
