@@ -16,11 +16,12 @@ OWN_LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
 find = $(sort $(shell find $(1) -name '$(2)'))
 LIBRARY_SOURCES := $(call find,base reader aggregate render tui,*.c)
 PROGRAM_SOURCES := $(call find,cli,*.c)
+TRACER := $(BUILD)/libtracekit.so
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 PROTO := $(BUILD)/reader/pprof/profile.pb-c
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/unit,*.c))
-C_FILES := $(call find,base reader aggregate render tui cli tests,*.[ch])
+C_FILES := $(call find,base reader aggregate render tui cli tracer tests examples bench,*.[ch])
 EMBEDDED := $(addprefix $(BUILD)/,aggregate/store/schema.sql.inc aggregate/store/views.sql.inc \
     $(addprefix templates/page.,html.inc css.inc js.inc))
 
@@ -48,7 +49,7 @@ setup:
 	@$(MAKE) $(OTHER_GOALS)
 else
 
-all: $(BUILD)/tracekit ## Build build/tracekit
+all: $(BUILD)/tracekit $(TRACER) ## Build build/tracekit and the library that `record` preloads
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-13s%s\n", $$1, $$2}'
@@ -72,6 +73,20 @@ $(BUILD)/%.o: %.c
 	@echo $(CC) $<
 	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# It runs inside other programs, so it is never sanitized. libgcc_s must come before libunwind,
+# whose functions of the same names would otherwise take over the program's C++ exceptions.
+TRACER_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fvisibility=hidden \
+    -fno-builtin -fasynchronous-unwind-tables
+$(TRACER): $(call objects,$(call find,tracer,*.c))
+	@echo link $@
+	@$(CC) $(TRACER_CFLAGS) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -Wl,-z,now,-z,defs -o $@ $^ \
+	    -pthread -ldl -Wl,--no-as-needed -lgcc_s $(shell pkg-config --libs libunwind)
+
+$(BUILD)/tracer/%.o: tracer/%.c
+	@mkdir -p $(@D)
+	@echo $(CC) $<
+	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(TRACER_CFLAGS) -MMD -MP -c -o $@ $<
+
 # Files that the program carries inside it, each as the bytes of a C string.
 embed = @mkdir -p $(@D) && (od -An -v -td1 $< | sed 's/[0-9][0-9]*/&,/g'; echo 0) >$@
 $(BUILD)/%.sql.inc: %.sql
@@ -94,8 +109,34 @@ $(PROTO).o: $(PROTO).c
 	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 $(call objects,$(call find,reader/pprof render/export,*.c)): $(PROTO).h
 
-install: $(BUILD)/tracekit ## Install under DESTDIR and PREFIX
-	install -D $< "$(DESTDIR)$(PREFIX)/bin/tracekit"
+ROOT = $(DESTDIR)$(PREFIX)
+MANUAL := share/man/man1/tracekit.1
+BASH_COMPLETION := share/bash-completion/completions/tracekit
+ZSH_COMPLETION ?= share/zsh/site-functions/_tracekit
+
+install: all ## Install under DESTDIR and PREFIX
+	install -D $(BUILD)/tracekit "$(ROOT)/bin/tracekit"
+	install -D -m 644 -t "$(ROOT)/lib/tracekit" $(TRACER)
+	install -D -m 644 -t "$(ROOT)/include" tracer/tracekit.h
+	install -D -m 644 -t "$(ROOT)/share/doc/tracekit" README.md
+	install -D -m 644 -t "$(ROOT)/share/doc/tracekit/docs" docs/*
+	$(BUILD)/tracekit help --as man | install -D -m 644 /dev/stdin "$(ROOT)/$(MANUAL)"
+	$(BUILD)/tracekit help --as bash | install -D -m 644 /dev/stdin "$(ROOT)/$(BASH_COMPLETION)"
+	$(BUILD)/tracekit help --as zsh | install -D -m 644 /dev/stdin "$(ROOT)/$(ZSH_COMPLETION)"
+
+uninstall: ## Remove what install put there
+	cd "$(ROOT)" && rm -rf bin/tracekit lib/tracekit include/tracekit.h share/doc/tracekit \
+	    $(MANUAL) $(BASH_COMPLETION) $(ZSH_COMPLETION)
+
+deb: all ## Make a Debian package in build/
+	rm -rf $(BUILD)/package
+	@$(MAKE) install DESTDIR=$(BUILD)/package PREFIX=/usr \
+	    ZSH_COMPLETION=share/zsh/vendor-completions/_tracekit
+	scripts/deb $(BUILD)/package $(VERSION) $(BUILD)
+
+dist: ## Make an archive of the committed sources in build/
+	@mkdir -p $(BUILD)
+	git archive --prefix=tracekit-$(VERSION)/ -o $(BUILD)/tracekit-$(VERSION).tar.gz HEAD
 
 test: test-unit test-cli test-page ## Run the tests
 
@@ -130,7 +171,7 @@ conformance: all ## Compare results with a live memray
 	python=$$(scripts/memray-python) && \
 	    TRACEKIT=$(BUILD)/tracekit $$python -m unittest discover -v -t . -s tests/conformance
 
-BENCH ?= flamegraph interactive formats record
+BENCH ?= flamegraph interactive formats record scale
 bench: all node_modules/.package-lock.json ## Measure speed and memory; BENCH=NAME runs one
 	python=$$(scripts/memray-python) && for name in $(BENCH); do \
 	    TRACEKIT=$(BUILD)/tracekit $$python bench/$$name.py || exit; done

@@ -110,7 +110,8 @@ static bool has_expanded_too_far(struct source *source) {
         file = file->below;
     source->failed = source->delivered_bytes / LIMIT_EXPANSION > file->delivered_bytes;
     if (source->failed)
-        error_format(&source->failure, "the data expands past the limit of %s times the file's size",
+        error_format(&source->failure,
+                     "the data expands past the limit of %s times the file's size",
                      quantity_count(LIMIT_EXPANSION).text);
     return source->failed;
 }

@@ -17,6 +17,7 @@
 #define FACT_WARNING "warning"
 #define FACT_DEFAULT_METRIC "default_metric"
 #define FACT_AGGREGATED "aggregated"
+#define FACT_HIDES_SCAFFOLDING "hides_scaffolding" /* such as the frames above main() */
 #define FACT_NATIVE "native_stacks"
 #define FACT_PYTHON_VERSION "python_version"
 #define FACT_PYTHON_ALLOCATOR "python_allocator"

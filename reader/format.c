@@ -5,11 +5,13 @@
 #include "reader/pprof/pprof.h"
 #include "reader/text/folded.h"
 #include "reader/text/perf.h"
+#include "reader/tracer/tracer.h"
 #include "reader/vmprof/vmprof.h"
 
 /* Those with a signature come first, and those that are known only by their shape last. */
-static const struct format *const formats[] = {&memray_format, &vmprof_format, &heaptrack_format,
-                                               &perf_format,   &pprof_format,  &folded_format};
+static const struct format *const formats[] = {&memray_format,    &tracer_format, &vmprof_format,
+                                               &heaptrack_format, &perf_format,   &pprof_format,
+                                               &folded_format};
 
 /* What to say about a file that is a step away from being readable; or NULL. */
 static const char *near_miss(const uint8_t *bytes, size_t size) {

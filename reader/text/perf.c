@@ -89,7 +89,7 @@ static uint32_t stack_of(struct replay *replay) {
         if (!at->frame.module && at->frame.flags && i + 1 < replay->frames.count &&
             at[1].address == at->address)
             at->frame.module = at[1].frame.module;
-        stack = stacks_follow(&catalog->stacks, stack, catalog_frame(catalog, at->frame));
+        stack = stacks_push(&catalog->stacks, stack, catalog_frame(catalog, at->frame));
     }
     return stack;
 }

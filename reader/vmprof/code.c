@@ -18,13 +18,13 @@ void vmprof_code_init(struct vmprof_code *code) {
 
 void vmprof_code_free(struct vmprof_code *code) {
     table_free(&code->frames);
-    table_free(&code->stacks);
+    stacks_free(&code->stacks);
     table_free(&code->named_ids);
     array_free(&code->names);
 }
 
 static uint32_t push(struct vmprof_code *code, uint32_t stack, struct vmprof_frame frame) {
-    return stacks_follow(&code->stacks, stack, table_intern(&code->frames, &frame) + 1);
+    return stacks_push(&code->stacks, stack, table_intern(&code->frames, &frame) + 1);
 }
 
 /* A compiled loop shows twice: as its interpreted frame, and straight after as a JIT frame. Any

@@ -50,6 +50,7 @@ static const char *const worded_facts[] = {FACT_FORMAT,
                                            FACT_PERIOD_UNIT,
                                            FACT_NEGATIVE_VALUES,
                                            FACT_DECIMAL_THREADS,
+                                           FACT_HIDES_SCAFFOLDING,
                                            NULL};
 
 static void describe_format(const fact_list *facts, fact_list *rows) {

@@ -45,7 +45,8 @@ static void write_reports(struct analysis *analysis, FILE *out) {
 
 static void run_whole(const char *path, FILE *out) {
     struct analysis_options options = {
-        .cache = {.ingest = {.most_snapshots = INGEST_UNSET, .temporary_threshold = INGEST_UNSET}, .no_store = true},
+        .cache = {.ingest = {.most_snapshots = INGEST_UNSET, .temporary_threshold = INGEST_UNSET},
+                  .no_store = true},
         .selection = {.from_ns = -1, .to_ns = -1}};
     if (!store_detect(path)) /* no binary of this machine is read, and thinning is tried */
         options.cache.ingest = (struct ingest_options){16, 1, {.sysroot = "/dev/null"}};
@@ -98,7 +99,8 @@ static bool decode(const char *path, const char *name, bool prints, FILE *out) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const char *target = g_getenv("FUZZ_TARGET"), *path = g_getenv("FUZZ_FILE");
-    if (!g_file_set_contents_full(path, (const char *)bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+    if (!g_file_set_contents_full(path, (const char *)bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE,
+                                  0600, NULL))
         abort();
     uint64_t lot = XXH3_64bits(bytes, size) % WHOLE_RUN_EVERY;
     FILE *out = fopen("/dev/null", "w");
