@@ -8,7 +8,8 @@ VERSION := $(shell sed -n 's/.*TRACEKIT_VERSION "\(.*\)"/\1/p' base/version.h)
 PACKAGES := glib-2.0 jansson libdw libelf liblz4 libprotobuf-c libxxhash libzstd ncursesw sqlite3 zlib
 
 # -fwrapv: sums of what a corrupt store holds may wrap, and must not be undefined.
-OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -DNCURSES_WIDECHAR -fwrapv -pthread -I. -I$(BUILD) \
+# -fno-tree-slp-vectorize: pairing two sums in a vector costs the pass more than it saves.
+OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -DNCURSES_WIDECHAR -fwrapv -fno-tree-slp-vectorize -pthread -I. -I$(BUILD) \
     -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR) \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 OWN_LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread

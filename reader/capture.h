@@ -75,17 +75,16 @@ struct capture {
 void capture_init(struct capture *capture);
 void capture_free(struct capture *capture);
 
-static ALWAYS_INLINE void capture_emit(struct capture *capture, struct event event) {
+/* The sink, with room for `count` events, which is at most SINK_LEAST_ROOM. */
+static ALWAYS_INLINE struct event_sink *capture_room(struct capture *capture, ptrdiff_t count) {
     struct event_sink *sink = capture->sink;
-    if (G_UNLIKELY(sink->next == sink->end))
+    if (G_UNLIKELY(sink->end - sink->next < count))
         sink->flush(sink, capture->sites.count);
-    /* Member by member: copied whole, it would be built on the stack and read back too soon. */
-    struct event *slot = sink->next++;
-    slot->address = event.address;
-    slot->size = event.size;
-    slot->site = event.site;
-    slot->kind = event.kind;
-    slot->metric = event.metric;
+    return sink;
+}
+
+static ALWAYS_INLINE void capture_emit(struct capture *capture, struct event event) {
+    event_put(capture_room(capture, 1)->next++, event);
 }
 
 /* Each gives the id of a row, which is added if it is new. */

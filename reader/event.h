@@ -33,7 +33,19 @@ struct event {
     uint16_t kind, metric;
 };
 
-/* A decoder fills the room from `next` to `end`; `flush` takes what is there and makes more. */
+/* Member by member: copied whole, it would be built on the stack and read back too soon. */
+static ALWAYS_INLINE void event_put(struct event *slot, struct event event) {
+    slot->address = event.address;
+    slot->size = event.size;
+    slot->site = event.site;
+    slot->kind = event.kind;
+    slot->metric = event.metric;
+}
+
+enum { SINK_LEAST_ROOM = 256 };
+
+/* A decoder fills the room from `next` to `end`; `flush` takes what is there and makes room for at
+ * least SINK_LEAST_ROOM more. */
 struct event_sink {
     struct event *next, *end;
     void (*flush)(struct event_sink *sink, size_t site_count);

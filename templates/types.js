@@ -17,7 +17,7 @@
  * @property {string} unit
  * @property {"none" | "heap" | "samples"} timeline
  * @property {Span} [total] series; the peak's is in each Scope
- * @property {Span} [changes] series: the net change in each bucket
+ * @property {Span} [samples] series: what was sampled in each bucket
  * @property {Span} [lifetimes] series: by the buckets of allocation and of release
  * @property {Span} [functions] frame, own and total (value, count), from before stacks were merged
  */
@@ -27,6 +27,7 @@
  * @typedef {object} Scope
  * @property {string} label
  * @property {Span} [peak] series
+ * @property {Span} [changes] series: the heap's net change in each bucket
  * @property {Span} [peaks] series: how each bucket's peak differs from that of the one before
  * @property {number[]} [heights] of those peaks
  */

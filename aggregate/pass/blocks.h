@@ -39,19 +39,24 @@ static ALWAYS_INLINE struct block *blocks_home(const struct blocks *blocks, uint
     return blocks->slots + (size_t)((wide)hash * blocks->capacity >> 64);
 }
 
-/* The slot of that address, or the unused one where it belongs. */
-static ALWAYS_INLINE struct block *blocks_find(const struct blocks *blocks, uint64_t address) {
-    struct block *slot = blocks_home(blocks, address);
-    while (slot->address != address && slot->address != 0)
+/* The slot of that address, or the unused one where it belongs. `slot` is its home. */
+static ALWAYS_INLINE struct block *blocks_search(const struct blocks *blocks, struct block *slot,
+                                                 uint64_t address) {
+    while (G_UNLIKELY(slot->address != address) && slot->address != 0)
         if (G_UNLIKELY(++slot == blocks->slots + blocks->capacity))
             slot = blocks->slots;
     return slot;
 }
 
+static ALWAYS_INLINE struct block *blocks_find(const struct blocks *blocks, uint64_t address) {
+    return blocks_search(blocks, blocks_home(blocks, address), address);
+}
+
 /* The slot of that address, marked as freed if it is new. There must be `room`. */
-static ALWAYS_INLINE struct block *blocks_claim(struct blocks *blocks, uint64_t address) {
-    struct block *slot = blocks_find(blocks, address);
-    if (slot->address == 0) {
+static ALWAYS_INLINE struct block *blocks_claim(struct blocks *blocks, struct block *home,
+                                                uint64_t address) {
+    struct block *slot = blocks_search(blocks, home, address);
+    if (slot->address != address) {
         slot->address = address;
         slot->site = BLOCK_FREED;
         blocks->room--;

@@ -3,7 +3,8 @@
 #include "aggregate/store/store.h"
 
 void ledger_init(struct ledger *ledger, bool first_peak_wins) {
-    *ledger = (struct ledger){.margin = first_peak_wins, .peaks = 1, .run_peaks = 1};
+    *ledger = (struct ledger){
+        .margin = first_peak_wins, .next_peak = first_peak_wins, .peaks = 1, .run_peaks = 1};
 }
 
 void ledger_free(struct ledger *ledger) {
@@ -22,9 +23,9 @@ static struct amount at_epoch_peak(const struct ledger *ledger, const struct acc
 }
 
 void ledger_close_epoch(struct ledger *ledger, struct packer *packer, int64_t epoch) {
-    bool holds_run_peak = ledger->epoch_peak >= ledger->run_peak + ledger->margin;
+    bool holds_run_peak = ledger_epoch_peak(ledger) >= ledger->run_peak + ledger->margin;
     ledger->run_peaks += holds_run_peak;
-    ledger->run_peak = MAX(ledger->run_peak, ledger->epoch_peak);
+    ledger->run_peak = MAX(ledger->run_peak, ledger_epoch_peak(ledger));
 
     packer_begin(packer, (struct packed_key){PACKED_RISE, STORE_HEAP, epoch});
     for (size_t i = 0; i < ledger->touched.count; i++) {
@@ -44,7 +45,7 @@ void ledger_close_epoch(struct ledger *ledger, struct packer *packer, int64_t ep
 
     ledger->touched.count = 0;
     ledger->peaks_before_epoch = ledger->peaks++;
-    ledger->epoch_peak = ledger->total;
+    ledger->next_peak = ledger->total + ledger->margin;
 }
 
 static struct amount total_of(const struct ledger *ledger, uint32_t site, int metric) {

@@ -20,8 +20,9 @@ struct ledger {
     ARRAY(struct account) accounts;
     ARRAY(struct rare_account) rare;
     ARRAY(struct entry) touched; /* sites that changed in this epoch, as they began it */
-    int64_t total, epoch_peak, run_peak;
-    int64_t margin; /* by which a total must exceed the peak to replace it: 0 or 1 */
+    int64_t total, run_peak;
+    int64_t next_peak; /* the least total that would be the open epoch's new peak */
+    int64_t margin;    /* by which a total must exceed the peak to replace it: 0 or 1 */
     uint64_t peaks, peaks_before_epoch, run_peaks;
 };
 
@@ -40,9 +41,15 @@ static ALWAYS_INLINE struct account *ledger_post(struct ledger *ledger, uint32_t
     }
     amount_add(&account->live, change);
     ledger->total += change.value;
-    ledger->peaks += ledger->total >= ledger->epoch_peak + ledger->margin;
-    ledger->epoch_peak = MAX(ledger->epoch_peak, ledger->total);
+    if (G_UNLIKELY(ledger->total >= ledger->next_peak)) {
+        ledger->peaks++;
+        ledger->next_peak = ledger->total + ledger->margin;
+    }
     return account;
+}
+
+static inline int64_t ledger_epoch_peak(const struct ledger *ledger) {
+    return ledger->next_peak - ledger->margin;
 }
 
 /* Writes the epoch's changes and rises, and begins the next. */

@@ -1,10 +1,16 @@
 /* The live mapped ranges, in address order. Unmapping may trim a mapping, or split it in two. */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/array.h"
 
+struct shelf_entry {
+    uint64_t end; /* of the shelf's last piece */
+    struct shelf *shelf;
+};
+
+/* A sorted array, cut into shelves so that a change moves little. A zeroed one is empty. */
 struct mappings {
-    GTree *pieces;
+    ARRAY(struct shelf_entry) shelves;
 };
 
 /* Part of a mapping that has gone, or that is still there at the end. */
@@ -17,7 +23,6 @@ struct mapping_part {
 
 typedef void mapping_visitor(void *context, const struct mapping_part *part);
 
-void mappings_init(struct mappings *mappings);
 void mappings_free(struct mappings *mappings);
 
 /* The range must not be empty, and must be free. */

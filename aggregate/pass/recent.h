@@ -23,6 +23,12 @@ static ALWAYS_INLINE void recent_add(struct recent *recent, const struct event *
 /* The newest allocation that `release` undoes, or NULL. An unmap must match in size too. */
 static ALWAYS_INLINE const struct event *recent_find(const struct recent *recent,
                                                      const struct event *release, bool by_size) {
+    if (G_LIKELY(recent->length == 2) && !by_size) { /* the usual threshold, without a loop */
+        const struct event *newer = &recent->ring[recent->newest & 1],
+                           *older = &recent->ring[~recent->newest & 1];
+        const struct event *candidate = newer->address == release->address ? newer : older;
+        return candidate->address == release->address ? candidate : NULL;
+    }
     for (size_t age = 0; age < recent->length; age++) {
         const struct event *allocation = &recent->ring[(recent->newest - age) & recent->mask];
         if (allocation->address == release->address &&

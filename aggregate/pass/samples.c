@@ -35,7 +35,8 @@ void samples_add(struct samples *samples, const struct event *event) {
         return;
     }
     blocks_reserve(&samples->objects, 1);
-    struct block *object = blocks_claim(&samples->objects, event->address);
+    struct block *object = blocks_claim(
+        &samples->objects, blocks_home(&samples->objects, event->address), event->address);
     object->site = event->kind == EVENT_OBJECT_NEW ? event->site : BLOCK_FREED;
     object->born = event->metric;
 }

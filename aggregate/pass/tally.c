@@ -7,7 +7,9 @@
 #include "aggregate/pass/sizes.h"
 #include "aggregate/pass/thinning.h"
 
-enum { PREFETCH_DISTANCE = 24, MOST_SNAPSHOTS = INT32_MAX };
+/* Memory is fetched a stride of events ahead; accounts, only when there are too many to stay near.
+ */
+enum { STRIDE = 16, CACHED_SITES = 2048, MOST_SNAPSHOTS = INT32_MAX };
 
 struct tally {
     struct blocks blocks;
@@ -42,7 +44,6 @@ struct tally *tally_new(const struct tally_options *options, struct store *store
     tally->clock.most_snapshots = options->most_snapshots;
     blocks_init(&tally->blocks);
     ledger_init(&tally->ledger, options->rules.first_peak_wins);
-    mappings_init(&tally->mappings);
     samples_init(&tally->samples);
     packer_open(&tally->packer, &store->sql);
     switch_thread(tally, 0);
@@ -104,8 +105,9 @@ static ALWAYS_INLINE void count_release(struct tally *tally, const struct event 
     tally->frees++;
 }
 
-static ALWAYS_INLINE void allocate(struct tally *tally, const struct event *event) {
-    struct block *block = blocks_claim(&tally->blocks, event->address);
+static ALWAYS_INLINE void allocate(struct tally *tally, const struct event *event,
+                                   struct block *home) {
+    struct block *block = blocks_claim(&tally->blocks, home, event->address);
     if (G_UNLIKELY(block->site != BLOCK_FREED)) /* its free was never recorded */
         release_block(tally, block);
     block->size = event->size;
@@ -114,9 +116,10 @@ static ALWAYS_INLINE void allocate(struct tally *tally, const struct event *even
     count_allocation(tally, event, 1);
 }
 
-static ALWAYS_INLINE void deallocate(struct tally *tally, const struct event *event) {
-    struct block *block = blocks_find(&tally->blocks, event->address);
-    if (G_LIKELY(block_is_live(block)))
+static ALWAYS_INLINE void deallocate(struct tally *tally, const struct event *event,
+                                     struct block *home) {
+    struct block *block = blocks_search(&tally->blocks, home, event->address);
+    if (G_LIKELY(block->address == event->address && block->site != BLOCK_FREED))
         release_block(tally, block);
     count_release(tally, event, false);
 }
@@ -125,7 +128,7 @@ static ALWAYS_INLINE void deallocate(struct tally *tally, const struct event *ev
 static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct event *event) {
     struct ledger *ledger = &tally->ledger;
     struct amount block = {event->size, 1};
-    if (ledger->total + event->size >= ledger->epoch_peak + ledger->margin) {
+    if (ledger->total + event->size >= ledger->next_peak) {
         ledger_post(ledger, event->site, block);
         ledger_post(ledger, event->site, (struct amount){-event->size, -1});
     }
@@ -162,7 +165,7 @@ static void release_all(struct tally *tally) {
 static void close_epoch(struct tally *tally, int64_t snapshots) {
     struct ledger *ledger = &tally->ledger;
     int64_t number = clock_close(&tally->clock, snapshots, ledger->total + tally->stated_heap,
-                                 ledger->epoch_peak + tally->stated_peak);
+                                 ledger_epoch_peak(ledger) + tally->stated_peak);
     tally->stated_peak = tally->stated_heap;
     ledger_close_epoch(ledger, &tally->packer, number);
     sums_flush(&tally->lifetimes, &tally->packer,
@@ -198,32 +201,48 @@ static G_GNUC_NO_INLINE void take_uncommon(struct tally *tally, const struct eve
     }
 }
 
+/* Works out where each event's block is, and starts fetching it and the site's account. */
+static ALWAYS_INLINE void look_ahead(struct tally *tally, const struct event *events, size_t count,
+                                     struct block **homes) {
+    const struct blocks blocks = tally->blocks;
+    for (size_t i = 0; i < count; i++) {
+        homes[i] = blocks_home(&blocks, events[i].address);
+        __builtin_prefetch(homes[i]);
+        __builtin_prefetch(&homes[i][1].address);
+    }
+    const struct ledger *ledger = &tally->ledger;
+    for (size_t i = 0; ledger->accounts.count > CACHED_SITES && i < count; i++) {
+        if (events[i].site < ledger->accounts.count) {
+            __builtin_prefetch(&ledger->accounts.items[events[i].site]);
+            __builtin_prefetch(&ledger->accounts.items[events[i].site].peak_seen);
+            __builtin_prefetch(&ledger->rare.items[events[i].site].temporary);
+        }
+    }
+}
+
+static ALWAYS_INLINE void take(struct tally *tally, const struct event *event, struct block *home) {
+    if (event->kind == EVENT_ALLOCATE)
+        allocate(tally, event, home);
+    else if (G_LIKELY(event->kind == EVENT_FREE))
+        deallocate(tally, event, home);
+    else if (event->kind == EVENT_TEMPORARY)
+        allocate_and_free(tally, event);
+    else
+        take_uncommon(tally, event);
+}
+
 void tally_events(struct tally *tally, const struct event *events, size_t count,
                   size_t site_count) {
     ledger_add_sites(&tally->ledger, site_count);
     blocks_reserve(&tally->blocks, count);
-    for (size_t i = 0; i < count; i++) {
-        const struct event *event = &events[i];
-        if (i + PREFETCH_DISTANCE < count) {
-            const char *slot =
-                (char *)blocks_home(&tally->blocks, event[PREFETCH_DISTANCE].address);
-            __builtin_prefetch(slot);
-            __builtin_prefetch(slot + 2 * sizeof(struct block) - 1);
-            uint32_t site = event[PREFETCH_DISTANCE].site;
-            if (site < site_count) {
-                __builtin_prefetch(&tally->ledger.accounts.items[site]);
-                __builtin_prefetch(&tally->ledger.accounts.items[site].peak_seen);
-                __builtin_prefetch(&tally->ledger.rare.items[site].temporary);
-            }
-        }
-        if (event->kind == EVENT_ALLOCATE)
-            allocate(tally, event);
-        else if (G_LIKELY(event->kind == EVENT_FREE))
-            deallocate(tally, event);
-        else if (event->kind == EVENT_TEMPORARY)
-            allocate_and_free(tally, event);
-        else
-            take_uncommon(tally, event);
+    struct block *homes[2][STRIDE];
+    look_ahead(tally, events, MIN(count, STRIDE), homes[0]);
+    for (size_t first = 0, side = 0; first < count; first += STRIDE, side ^= 1) {
+        size_t end = MIN(first + STRIDE, count);
+        look_ahead(tally, events + end, MIN(count - end, STRIDE), homes[side ^ 1]);
+        struct block **home = homes[side];
+        for (const struct event *event = events + first; event < events + end; event++)
+            take(tally, event, *home++);
     }
 }
 

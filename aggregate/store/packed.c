@@ -2,7 +2,7 @@
 
 #include "base/digits.h"
 
-enum { ROW_BYTES = 1 << 18, ENTRY_ROOM = 5 * DIGITS_ROOM };
+enum { ROW_BYTES = 1 << 18, ENTRY_ROOM = 5 * DIGITS_ROOM, TEXT_SLACK = 32 };
 
 static const char *const kind_names[PACKED_KINDS] = {[PACKED_TOTAL] = "total",
                                                      [PACKED_CHANGE] = "change",
@@ -81,51 +81,69 @@ void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key
         stmt_bind_int(&unpacker->query, last_epoch);
 }
 
-/* Reads the separator `before` and a number. Anything else sets *at to an empty string. */
-static ALWAYS_INLINE int64_t read_field(const char **at, char before) {
-    const char *next = *at;
-    if (G_UNLIKELY(*next++ != before)) {
-        *at = "";
-        return 0;
-    }
-    uint64_t negative = *next == '-', value = 0;
-    next += negative;
-    for (unsigned digit; (digit = (unsigned)(*next - '0')) < 10; next++)
-        value = value * 10 + digit;
-    *at = next;
+/* The number that begins a word of text, if it has fewer than eight digits; *length says. */
+static ALWAYS_INLINE uint64_t leading_number(uint64_t text, size_t *length) {
+    uint64_t others =
+        ((text + 0x4646464646464646) | (text - 0x3030303030303030)) & 0x8080808080808080;
+    *length = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+    uint64_t digits = (text & 0x0f0f0f0f0f0f0f0f) << (-*length * 8 & 63);
+    digits = (digits * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ff;
+    digits = (digits * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffff;
+    return digits * (1 + (UINT64_C(10000) << 32)) >> 32;
+}
+
+/* Reads a number, and gives the character after it. Eight more bytes must be readable. */
+static ALWAYS_INLINE int64_t read_number(const char **at, bool is_signed, char *after) {
+    uint64_t negative = is_signed && **at == '-', text;
+    const char *next = *at + negative;
+    size_t length;
+    memcpy(&text, next, sizeof text);
+    uint64_t value = leading_number(GUINT64_FROM_LE(text), &length);
+    next += length;
+    for (; G_UNLIKELY(length == 8) && g_ascii_isdigit(*next); next++)
+        value = value * 10 + (uint64_t)(*next - '0');
+    *after = *next;
+    *at = next + 1;
     return (int64_t)((value ^ -negative) + negative);
 }
 
-static bool parse_entries(struct unpacker *unpacker, const char *at) {
-    unpacker->entries.count = 0;
-    if (*at != '[')
-        return false;
-    do {
-        at++;
-        uint64_t site = (uint64_t)read_field(&at, '[');
-        struct entry entry = {.site = (uint32_t)site};
-        entry.amount.value = read_field(&at, ',');
-        entry.amount.count = read_field(&at, ',');
-        if (*at == ',')
-            entry.born = (uint32_t)read_field(&at, ',');
-        if (*at++ != ']' || site >= unpacker->site_count)
-            return false;
-        array_push(&unpacker->entries, entry);
-    } while (*at == ',');
-    return g_str_equal(at, "]");
+/* `text` is followed by TEXT_SLACK zeros, which no entry can run through. */
+static bool parse_entries(struct unpacker *unpacker, const char *text, size_t size) {
+    enum { SHORTEST_ENTRY = sizeof "[,,]" };
+    array_reserve(&unpacker->entries, size / SHORTEST_ENTRY + 1);
+    struct entry *entry = unpacker->entries.items;
+    const char *at = text;
+    bool good = *at++ == '[';
+    for (char after = ','; good && after == ','; after = *at++, entry++) {
+        char first, second, last;
+        good = *at++ == '[';
+        uint64_t site = (uint64_t)read_number(&at, false, &first);
+        entry->amount.value = read_number(&at, true, &second);
+        entry->amount.count = read_number(&at, true, &last);
+        entry->born = last == ',' ? (uint32_t)read_number(&at, false, &last) : 0;
+        entry->site = (uint32_t)site;
+        good = good && first == ',' && second == ',' && last == ']' && site < unpacker->site_count;
+    }
+    unpacker->entries.count = good ? (size_t)(entry - unpacker->entries.items) : 0;
+    return good && at == text + size && at[-1] == ']';
 }
 
 bool unpacker_next(struct unpacker *unpacker) {
     if (!stmt_next(&unpacker->query))
         return false;
     unpacker->epoch = stmt_int(&unpacker->query, 0);
-    return parse_entries(unpacker, stmt_text(&unpacker->query, 1)) ||
+    size_t size;
+    const void *bytes = stmt_bytes(&unpacker->query, 1, &size);
+    array_reserve(&unpacker->text, size + TEXT_SLACK);
+    memset(mempcpy(unpacker->text.items, bytes, size), 0, TEXT_SLACK);
+    return parse_entries(unpacker, unpacker->text.items, size) ||
            sql_corrupt(unpacker->query.sql, "packed entries are malformed");
 }
 
 void unpacker_close(struct unpacker *unpacker) {
     stmt_finish(&unpacker->query);
     array_free(&unpacker->entries);
+    array_free(&unpacker->text);
 }
 
 size_t packed_count_epochs(struct sql *sql, struct packed_key key, int64_t last_epoch) {

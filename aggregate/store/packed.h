@@ -46,6 +46,7 @@ struct unpacker {
     struct stmt query;
     size_t site_count;
     int64_t epoch;
+    ARRAY(char) text;
     ARRAY(struct entry) entries; /* of the current row; each site is below `site_count` */
 };
 

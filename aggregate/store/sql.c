@@ -106,6 +106,12 @@ const char *stmt_text(struct stmt *stmt, int column) {
     return text ? (const char *)text : "";
 }
 
+const void *stmt_bytes(struct stmt *stmt, int column, size_t *size) {
+    const void *bytes = sqlite3_column_blob(stmt->handle, column);
+    *size = bytes ? (size_t)sqlite3_column_bytes(stmt->handle, column) : 0;
+    return bytes ? bytes : "";
+}
+
 uint32_t stmt_id(struct stmt *stmt, int column, size_t count) {
     uint64_t id = (uint64_t)stmt_int(stmt, column);
     return id < count ? (uint32_t)id

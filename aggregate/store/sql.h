@@ -52,6 +52,9 @@ static inline int64_t stmt_int(struct stmt *stmt, int column) {
 /* Valid until the next row; "" for NULL. */
 const char *stmt_text(struct stmt *stmt, int column);
 
+/* The same, as bytes without a NUL, which saves a copy. */
+const void *stmt_bytes(struct stmt *stmt, int column, size_t *size);
+
 /* A column that must lie in [0, count). Anything else marks the store corrupt and gives 0. */
 uint32_t stmt_id(struct stmt *stmt, int column, size_t count);
 

@@ -107,7 +107,7 @@ void memray_print(struct memray_decoder *decoder, struct capture *capture, FILE 
     uint64_t offset, events = 0;
     do {
         offset = stream_offset(decoder->stream);
-        if (!memray_next(decoder, decoder->layout, &record))
+        if (!memray_next(decoder, &record))
             break;
         print_record(decoder, &record, out);
         events += record.type == MEMRAY_ALLOCATION;

@@ -82,9 +82,8 @@ void memray_decoder_finish(struct memray_decoder *decoder, struct capture *captu
                       (int64_t)(stream_offset(stream) + stream_available(stream)));
 }
 
-bool memray_unknown_allocator(struct memray_decoder *decoder, uint64_t number) {
-    return stream_invalid(decoder->stream, "the file is corrupt: unknown allocator %u",
-                          (unsigned)number);
+void memray_unknown_allocator(struct memray_decoder *decoder, uint64_t number) {
+    stream_invalid(decoder->stream, "the file is corrupt: unknown allocator %u", (unsigned)number);
 }
 
 static void unknown_tag(struct stream *stream, uint64_t tag) {
@@ -300,6 +299,16 @@ static void read_format_6(struct memray_decoder *decoder, struct memray_record *
     }
 }
 
+static void read_object(struct memray_decoder *decoder, struct memray_record *record) {
+    const uint8_t *at = decoder->stream->at;
+    unsigned tag = *at++;
+    record->type = tag & 1 ? MEMRAY_OBJECT_NEW : MEMRAY_OBJECT_END;
+    record->address = memray_pointer(decoder, tag >> 1 & 15, &at);
+    if (tag & 1 && decoder->header.native)
+        record->node = decoder->running.native += varint_read_signed(&at);
+    (void)stream_advance(decoder->stream, at);
+}
+
 /* The writer of formats 6 and 7 may have been killed inside a record, leaving zeros for the rest
  * of it. Those make an allocator of 0, which is not damage. */
 static bool only_padding_follows(struct stream *stream) {
@@ -320,6 +329,8 @@ bool memray_next_uncommon(struct memray_decoder *decoder, struct memray_record *
             stream->fault = STREAM_ENDED;
     } else if (decoder->header.aggregated) {
         read_aggregated(decoder, *stream->at++, record);
+    } else if (decoder->layout == MEMRAY_CACHED && *stream->at >> 5 == 1) {
+        read_object(decoder, record);
     } else {
         read_all_allocations(decoder, *stream->at++, record);
     }

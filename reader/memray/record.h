@@ -58,7 +58,7 @@ struct memray_decoder {
     struct stream *stream;
     struct memray_header header;
     enum memray_layout layout;
-    uint8_t allocators[16]; /* by memray's number; ALLOCATOR_NONE where there is none */
+    uint8_t allocators[256]; /* by memray's number; ALLOCATOR_NONE where there is none */
     struct {
         uint64_t address, native, frame, line, ip;
     } running; /* what the file's deltas are added to */
@@ -82,7 +82,7 @@ void memray_decoder_finish(struct memray_decoder *decoder, struct capture *captu
 /* Any record but those decoded inline. The stream is at its tag. */
 MUST_CHECK bool memray_next_uncommon(struct memray_decoder *decoder, struct memray_record *record);
 
-bool memray_unknown_allocator(struct memray_decoder *decoder, uint64_t number);
+void memray_unknown_allocator(struct memray_decoder *decoder, uint64_t number);
 
 static ALWAYS_INLINE bool memray_is_free(unsigned allocator) {
     return allocator == MEMRAY_FREE || allocator == MEMRAY_PYMALLOC_FREE;
@@ -90,8 +90,10 @@ static ALWAYS_INLINE bool memray_is_free(unsigned allocator) {
 
 static ALWAYS_INLINE bool memray_set_allocator(struct memray_decoder *decoder, uint64_t number,
                                                unsigned *allocator) {
-    *allocator = number < 16 ? decoder->allocators[number] : ALLOCATOR_NONE;
-    return G_LIKELY(*allocator != ALLOCATOR_NONE) || memray_unknown_allocator(decoder, number);
+    *allocator = number <= UINT8_MAX ? decoder->allocators[number] : ALLOCATOR_NONE;
+    if (G_UNLIKELY(*allocator == ALLOCATOR_NONE))
+        memray_unknown_allocator(decoder, number);
+    return *allocator != ALLOCATOR_NONE;
 }
 
 static ALWAYS_INLINE uint64_t memray_pointer(struct memray_decoder *decoder, unsigned slot,
@@ -103,80 +105,85 @@ static ALWAYS_INLINE uint64_t memray_pointer(struct memray_decoder *decoder, uns
     return decoder->pointers[decoder->newest_pointer] = decoder->running.address << 3;
 }
 
-static ALWAYS_INLINE bool memray_next_cached(struct memray_decoder *decoder,
+static ALWAYS_INLINE void memray_read_cached(struct memray_decoder *decoder, const uint8_t **at,
                                              struct memray_record *record) {
-    const uint8_t *at = decoder->stream->at;
-    unsigned tag = *at++;
-    if (tag & 0x80) {
+    unsigned tag = *(*at)++;
+    if (G_LIKELY(tag & 0x80)) {
+        record->address = memray_pointer(decoder, tag >> 3 & 15, at);
+        unsigned number = G_LIKELY(tag & 7) ? tag & 7 : *(*at)++;
         record->type = MEMRAY_ALLOCATION;
-        record->address = memray_pointer(decoder, tag >> 3 & 15, &at);
-        unsigned number = tag & 7 ? tag & 7 : *at++;
+        record->allocator = number;
         record->node = record->size = 0;
         if (number != 1 && number != 5) { /* the two frees */
             if (decoder->header.native)
-                record->node = decoder->running.native += varint_read_signed(&at);
-            record->size = varint_read(&at);
+                record->node = decoder->running.native += varint_read_signed(at);
+            record->size = varint_read(at);
         }
-        return stream_advance(decoder->stream, at) &&
-               memray_set_allocator(decoder, number, &record->allocator);
-    }
-    if (tag & 0x40) {
+    } else if (tag & 0x40) {
         record->type = MEMRAY_PUSH;
         record->is_entry = tag & 1;
-        record->id = varint_read(&at);
-        record->offset = (int64_t)varint_read_signed(&at);
-    } else if (tag & 0x20) {
-        record->type = tag & 1 ? MEMRAY_OBJECT_NEW : MEMRAY_OBJECT_END;
-        record->address = memray_pointer(decoder, tag >> 1 & 15, &at);
-        record->node = 0;
-        if (tag & 1 && decoder->header.native)
-            record->node = decoder->running.native += varint_read_signed(&at);
+        record->id = varint_read(at);
+        record->offset = (int64_t)varint_read_signed(at);
     } else {
         record->type = MEMRAY_POP;
         record->count = (tag & 15) + 1;
     }
-    return stream_advance(decoder->stream, at);
 }
 
-static ALWAYS_INLINE bool memray_next_nibbles(struct memray_decoder *decoder,
+static ALWAYS_INLINE void memray_read_nibbles(struct memray_decoder *decoder, const uint8_t **at,
                                               struct memray_record *record) {
-    const uint8_t *at = decoder->stream->at;
-    unsigned type = *at & 15, flags = *at >> 4;
-    at++;
+    unsigned type = **at & 15, flags = **at >> 4;
+    ++*at;
     if (type <= 2) {
         record->type = MEMRAY_ALLOCATION;
-        record->address = decoder->running.address += varint_read_signed(&at);
+        record->allocator = flags;
+        record->address = decoder->running.address += varint_read_signed(at);
         record->size =
-            type == 1 && memray_is_free(decoder->allocators[flags]) ? 0 : varint_read(&at);
-        record->node = type == 2 ? decoder->running.native += varint_read_signed(&at) : 0;
-        return stream_advance(decoder->stream, at) &&
-               memray_set_allocator(decoder, flags, &record->allocator);
-    }
-    if (type == 4) {
+            type == 1 && memray_is_free(decoder->allocators[flags]) ? 0 : varint_read(at);
+        record->node = type == 2 ? decoder->running.native += varint_read_signed(at) : 0;
+    } else if (type == 4) {
         record->type = MEMRAY_PUSH;
-        record->id = decoder->running.frame += varint_read_signed(&at);
+        record->id = decoder->running.frame += varint_read_signed(at);
         record->offset = 0;
         record->is_entry = false;
     } else {
         record->type = MEMRAY_POP;
         record->count = flags + 1;
     }
-    return stream_advance(decoder->stream, at);
+}
+
+static ALWAYS_INLINE bool memray_is_common(enum memray_layout layout, unsigned tag) {
+    enum { COMMON_NIBBLES = 1 << 1 | 1 << 2 | 1 << 4 | 1 << 9 };
+    return layout == MEMRAY_CACHED ? tag >= 0x40 || tag >> 4 == 1
+                                   : layout == MEMRAY_NIBBLES && COMMON_NIBBLES >> (tag & 15) & 1;
+}
+
+/* Reads a common record at *at, unchecked. memray_settle() must follow. */
+static ALWAYS_INLINE void memray_read_common(struct memray_decoder *decoder,
+                                             enum memray_layout layout, const uint8_t **at,
+                                             struct memray_record *record) {
+    if (layout == MEMRAY_CACHED)
+        memray_read_cached(decoder, at, record);
+    else
+        memray_read_nibbles(decoder, at, record);
+}
+
+/* Turns the file's number for the allocator into ours. False, with a fault, if it is unknown. */
+static ALWAYS_INLINE bool memray_settle(struct memray_decoder *decoder,
+                                        struct memray_record *record) {
+    return record->type != MEMRAY_ALLOCATION ||
+           memray_set_allocator(decoder, record->allocator, &record->allocator);
 }
 
 /* False at the end of the data, or with a fault on the stream. */
-static ALWAYS_INLINE bool memray_next(struct memray_decoder *decoder, enum memray_layout layout,
-                                      struct memray_record *record) {
-    enum { COMMON_NIBBLES = 1 << 1 | 1 << 2 | 1 << 4 | 1 << 9 };
-    if (!stream_prepare(decoder->stream))
+static inline bool memray_next(struct memray_decoder *decoder, struct memray_record *record) {
+    struct stream *stream = decoder->stream;
+    if (!stream_prepare(stream))
         return false;
-    unsigned tag = *decoder->stream->at;
-    if (layout == MEMRAY_CACHED && G_LIKELY(tag >= 0x10))
-        return memray_next_cached(decoder, record);
-    if (layout == MEMRAY_NIBBLES && G_LIKELY(COMMON_NIBBLES >> (tag & 15) & 1))
-        return memray_next_nibbles(decoder, record);
-    struct memray_record uncommon = {0}; /* so that *record can stay in registers */
-    bool read = memray_next_uncommon(decoder, &uncommon);
-    *record = uncommon;
-    return read;
+    const uint8_t *at = stream->at;
+    *record = (struct memray_record){0};
+    if (!memray_is_common(decoder->layout, *at))
+        return memray_next_uncommon(decoder, record);
+    memray_read_common(decoder, decoder->layout, &at, record);
+    return stream_advance(stream, at) && memray_settle(decoder, record);
 }

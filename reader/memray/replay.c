@@ -8,6 +8,8 @@
  * without a visit to the large tables. */
 enum { CACHE_SLOTS = 1 << 13, FRAME_SLOTS = 1 << 11 };
 
+enum { RUN_BYTES = SINK_LEAST_ROOM };
+
 #define NO_SITE UINT32_MAX
 
 struct cached_call {
@@ -175,29 +177,31 @@ static ALWAYS_INLINE uint32_t find_site(struct replay *replay, unsigned allocato
     return add_plain_site(replay, allocator);
 }
 
-static ALWAYS_INLINE bool allocation(struct replay *replay, const struct memray_record *record) {
-    uint16_t kind = EVENT_FREE;
-    uint32_t site = 0;
+/* Puts the event, if there is one, at *out. */
+static ALWAYS_INLINE bool allocation(struct replay *replay, const struct memray_record *record,
+                                     struct event **out) {
     replay->events++;
     if (G_UNLIKELY(record->address == 0)) {
         replay->failed_allocations += record->allocator < ALLOCATORS;
+        return true;
+    }
+    if (memray_is_free(record->allocator)) {
+        event_put((*out)++, (struct event){.kind = EVENT_FREE, .address = record->address});
         return true;
     }
     if (G_UNLIKELY(record->size > LIMIT_BLOCK_BYTES))
         return stream_invalid(replay->decoder->stream,
                               "the file is corrupt: an allocation is larger than %s",
                               quantity_size(LIMIT_BLOCK_BYTES).text);
-    if (record->allocator < ALLOCATORS) {
-        kind = record->allocator == ALLOCATOR_MMAP ? EVENT_MAP : EVENT_ALLOCATE;
-        if (G_UNLIKELY((site = find_site(replay, record->allocator, record->node)) == NO_SITE))
-            return false;
-    } else if (G_UNLIKELY(record->allocator == MEMRAY_MUNMAP)) {
-        kind = EVENT_UNMAP;
+    struct event event = {
+        .kind = EVENT_UNMAP, .address = record->address, .size = (int64_t)record->size};
+    if (G_LIKELY(record->allocator != MEMRAY_MUNMAP)) {
+        event.kind = G_UNLIKELY(record->allocator == ALLOCATOR_MMAP) ? EVENT_MAP : EVENT_ALLOCATE;
+        event.site = find_site(replay, record->allocator, record->node);
     }
-    capture_emit(replay->capture, (struct event){.kind = kind,
-                                                 .address = record->address,
-                                                 .size = (int64_t)record->size,
-                                                 .site = site});
+    if (G_UNLIKELY(event.site == NO_SITE))
+        return false;
+    event_put((*out)++, event);
     return true;
 }
 
@@ -231,7 +235,7 @@ static bool object(struct replay *replay, const struct memray_record *record) {
     return true;
 }
 
-static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, struct memray_record record) {
+static bool uncommon(struct replay *replay, struct memray_record record) {
     struct capture *capture = replay->capture;
     const GString *name = replay->decoder->name;
     switch (record.type) {
@@ -259,22 +263,56 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, struct memray_recor
     }
 }
 
-static ALWAYS_INLINE void replay_records(struct replay *replay, enum memray_layout layout) {
+static ALWAYS_INLINE bool common(struct replay *replay, const struct memray_record *record,
+                                 struct event **out) {
+    if (record->type == MEMRAY_ALLOCATION)
+        return allocation(replay, record, out);
+    return record->type == MEMRAY_PUSH ? push(replay, record) : pop(replay, record->count);
+}
+
+/* Takes common records while they lie well within the window, with the places in the stream and in
+ * the sink held in registers. A record is at least a byte and gives at most one event, so the sink
+ * needs no check. On a fault, the stream is left at the record's start. */
+static ALWAYS_INLINE bool replay_run(struct replay *replay, enum memray_layout layout) {
+    struct memray_decoder *decoder = replay->decoder;
+    struct stream *stream = decoder->stream;
+    const uint8_t *at = stream->at;
+    size_t safe_bytes = stream_available(stream) - MIN(stream_available(stream), STREAM_SLACK);
+    const uint8_t *limit = at + MIN(safe_bytes, RUN_BYTES);
+    struct event *out = capture_room(replay->capture, RUN_BYTES)->next;
+    bool good = true;
+    while (good && at < limit && G_LIKELY(memray_is_common(layout, *at))) {
+        struct memray_record record = {0};
+        stream->at = at;
+        memray_read_common(decoder, layout, &at, &record);
+        good = memray_settle(decoder, &record) && common(replay, &record, &out);
+    }
+    stream->at = good ? at : stream->at;
+    replay->capture->sink->next = out;
+    return good;
+}
+
+static G_GNUC_NO_INLINE bool replay_cached_run(struct replay *replay) {
+    return replay_run(replay, MEMRAY_CACHED);
+}
+
+static G_GNUC_NO_INLINE bool replay_nibbles_run(struct replay *replay) {
+    return replay_run(replay, MEMRAY_NIBBLES);
+}
+
+static void replay_records(struct replay *replay) {
     struct memray_decoder *decoder = replay->decoder;
     struct memray_record record = {.type = MEMRAY_POP};
     uint64_t offset;
     for (bool good = true; good;) {
+        if (decoder->layout != MEMRAY_PLAIN)
+            good =
+                (decoder->layout == MEMRAY_CACHED ? replay_cached_run : replay_nibbles_run)(replay);
         offset = stream_offset(decoder->stream);
-        if (!memray_next(decoder, layout, &record))
-            break;
-        if (record.type == MEMRAY_ALLOCATION)
-            good = allocation(replay, &record);
-        else if (record.type == MEMRAY_PUSH)
-            good = push(replay, &record);
-        else if (record.type == MEMRAY_POP)
-            good = pop(replay, record.count);
-        else
-            good = record.type != MEMRAY_TRAILER && uncommon(replay, record);
+        good = good && memray_next(decoder, &record) && record.type != MEMRAY_TRAILER &&
+               (record.type <= MEMRAY_POP
+                    ? common(replay, &record, &capture_room(replay->capture, 1)->next)
+                    : uncommon(replay, record));
     }
     memray_decoder_finish(decoder, replay->capture, offset, record.type == MEMRAY_TRAILER,
                           replay->events);
@@ -301,13 +339,7 @@ void memray_replay(struct memray_decoder *decoder, struct capture *capture) {
         replay->objects = capture_metric(capture, "objects", "count", false);
     switch_thread(replay, 0);
 
-    if (decoder->layout == MEMRAY_CACHED)
-        replay_records(replay, MEMRAY_CACHED);
-    else if (decoder->layout == MEMRAY_NIBBLES)
-        replay_records(replay, MEMRAY_NIBBLES);
-    else
-        replay_records(replay, MEMRAY_PLAIN);
-
+    replay_records(replay);
     if (replay->failed_allocations)
         facts_add(&capture->facts, FACT_WARNING, "%s failed and took no memory; not counted",
                   quantity_counted((int64_t)replay->failed_allocations, "allocation").text);

@@ -30,15 +30,12 @@ static json_t *scope_json(struct series *series, const char *label, bool *chosen
     selection.metric = profile_metric(series->profile, METRIC_PEAK);
     selection.range = ticks_all(series->profile);
     selection.filter.processes = chosen;
+    if (profile_metric(series->profile, METRIC_GROWTH))
+        series_heap(series, chosen, scope);
     if (!selection.metric)
         return scope;
     g_autofree struct amount *peak = known_peak ? NULL : selection_amounts(&selection);
     json_object_set_new(scope, "peak", series_total(series, known_peak ? known_peak : peak));
-    if (selection.metric->timeline == TIMELINE_HEAP) {
-        json_t *heights = json_array();
-        json_object_set_new(scope, "peaks", series_peaks(series, chosen, heights));
-        json_object_set_new(scope, "heights", heights);
-    }
     return scope;
 }
 
@@ -90,8 +87,8 @@ static json_t *metric_json(struct series *series, size_t index) {
                         series_total(series, series->draft->content->totals[index]));
     if (metric->timeline == TIMELINE_HEAP && g_str_equal(metric->name, METRIC_LEAKS))
         json_object_set_new(object, "lifetimes", series_lifetimes(series));
-    else if (metric->timeline != TIMELINE_NONE)
-        json_object_set_new(object, "changes", series_changes(series, metric));
+    else if (metric->timeline == TIMELINE_SAMPLES)
+        json_object_set_new(object, "samples", series_samples(series, metric));
     return object;
 }
 

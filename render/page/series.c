@@ -41,9 +41,9 @@ json_t *series_total(struct series *series, const struct amount *by_site) {
     return numbers_since(&draft->numbers, start);
 }
 
-/* Adds `sign` times the entries of the epochs from key.epoch to before `end`. */
+/* Adds `sign` times the entries of the epochs from key.epoch to before `end`, to one run or two. */
 static void add(struct series *series, struct process *process, struct packed_key key, int64_t end,
-                int64_t sign) {
+                int64_t sign, struct run *also) {
     if (key.epoch >= end)
         return;
     const uint32_t *rows = series->draft->rows + process->first_site;
@@ -52,9 +52,12 @@ static void add(struct series *series, struct process *process, struct packed_ke
     while (unpacker_next(&packed)) {
         for (size_t i = 0; i < packed.entries.count; i++) {
             const struct entry *entry = &packed.entries.items[i];
-            if (rows[entry->site] != NO_ROW)
-                run_add(&series->run, rows[entry->site],
-                        (struct amount){sign * entry->amount.value, sign * entry->amount.count});
+            struct amount amount = {sign * entry->amount.value, sign * entry->amount.count};
+            if (rows[entry->site] == NO_ROW)
+                continue;
+            run_add(&series->run, rows[entry->site], amount);
+            if (also)
+                run_add(also, rows[entry->site], amount);
         }
     }
     unpacker_close(&packed);
@@ -64,69 +67,99 @@ static int64_t epoch_at(const struct process *process, size_t tick) {
     return (int64_t)ticks_epoch(process, tick);
 }
 
-json_t *series_changes(struct series *series, const struct metric *metric) {
+json_t *series_samples(struct series *series, const struct metric *metric) {
     number_bytes *numbers = &series->draft->numbers;
     size_t start = numbers->count;
     for (size_t bucket = 0; bucket < series->buckets.count; bucket++) {
         struct range ticks = series->buckets.items[bucket];
         for (size_t i = 0; i < series->profile->processes.count; i++) {
             struct process *process = series->profile->processes.items[i];
-            int64_t id = process_metric_id(process, metric);
-            struct packed_key key = {PACKED_CHANGE,
-                                     metric->timeline == TIMELINE_HEAP ? STORE_HEAP : id,
+            struct packed_key key = {PACKED_CHANGE, process_metric_id(process, metric),
                                      epoch_at(process, ticks.first)};
-            if (id >= 0)
-                add(series, process, key, epoch_at(process, ticks.last + 1), 1);
+            add(series, process, key, epoch_at(process, ticks.last + 1), 1, NULL);
         }
         run_flush(&series->run, bucket, bucket, numbers);
     }
     return numbers_since(numbers, start);
 }
 
-/* Adds the way from the peak of one epoch to that of a later one. Either is -1 for holding nothing,
- * as a process does before it begins and after it ends. */
-static void add_move(struct series *series, struct process *process, int64_t from, int64_t to) {
-    if (from == to)
-        return;
-    if (from >= 0)
-        add(series, process, (struct packed_key){PACKED_RISE, STORE_HEAP, from}, from + 1, -1);
-    if (to < 0) {
-        add(series, process, (struct packed_key){PACKED_CHANGE, STORE_HEAP, 0}, from, -1);
-        return;
-    }
-    add(series, process, (struct packed_key){PACKED_CHANGE, STORE_HEAP, MAX(from, 0)}, to, 1);
-    add(series, process, (struct packed_key){PACKED_RISE, STORE_HEAP, to}, to + 1, 1);
+/* How much of a process the peaks so far add up to. */
+struct progress {
+    int64_t epochs; /* the changes of so many */
+    int64_t rise;   /* and the rise of this one, plus 1 */
+};
+
+/* Moves on to an epoch. Its changes go into both runs, so they are read once. */
+static void advance(struct series *series, struct process *process, struct progress *progress,
+                    int64_t epoch, struct run *changes) {
+    add(series, process, (struct packed_key){PACKED_CHANGE, STORE_HEAP, progress->epochs}, epoch, 1,
+        changes);
+    progress->epochs = MAX(progress->epochs, epoch);
 }
 
-json_t *series_peaks(struct series *series, const bool *chosen, json_t *heights) {
+/* Makes the peaks add up to what the process holds at the peak of a tick: nothing, if it has not
+ * begun or has ended. */
+static void move_to_peak(struct series *series, struct process *process, struct progress *progress,
+                         size_t tick, struct run *changes) {
+    int64_t epoch = epoch_at(process, tick), rise = ticks_alive(process, tick) ? epoch + 1 : 0;
+    advance(series, process, progress, epoch, changes);
+    if (progress->rise && progress->rise != rise)
+        add(series, process, (struct packed_key){PACKED_RISE, STORE_HEAP, progress->rise - 1},
+            progress->rise, -1, NULL);
+    if (rise && progress->rise != rise)
+        add(series, process, (struct packed_key){PACKED_RISE, STORE_HEAP, epoch}, rise, 1, NULL);
+    progress->rise = rise;
+    if (progress->epochs == (int64_t)process->epochs.count) {
+        add(series, process, (struct packed_key){PACKED_CHANGE, STORE_HEAP, 0}, epoch, -1, NULL);
+        progress->epochs = INT64_MAX;
+    }
+}
+
+void series_heap(struct series *series, const bool *chosen, json_t *scope) {
     const struct profile *profile = series->profile;
-    number_bytes *numbers = &series->draft->numbers;
+    number_bytes *numbers = &series->draft->numbers, later = {0};
     size_t start = numbers->count;
     g_autofree int64_t *bounds = ticks_peak_bounds(profile, chosen);
-    g_autofree int64_t *reached = memory_new(int64_t, profile->processes.count); /* plus 1 */
+    g_autofree struct progress *progress = memory_new(struct progress, profile->processes.count);
+    json_t *heights = json_array();
+    struct run changes;
+    run_init(&changes, series->draft->row_count);
     for (size_t bucket = 0; bucket < series->buckets.count; bucket++) {
         struct range ticks = series->buckets.items[bucket];
         size_t peak = ticks.first;
         for (size_t tick = ticks.first; tick <= ticks.last; tick++)
             peak = bounds[tick] > bounds[peak] ? tick : peak;
         json_array_append_new(heights, json_integer(bounds[peak]));
+        for (size_t i = 0; i < profile->processes.count; i++)
+            if (!chosen || chosen[i])
+                move_to_peak(series, profile->processes.items[i], &progress[i], peak, &changes);
+        run_flush(&series->run, bucket, bucket, numbers);
         for (size_t i = 0; i < profile->processes.count; i++) {
             struct process *process = profile->processes.items[i];
-            bool counts = (!chosen || chosen[i]) && ticks_alive(process, peak);
-            int64_t epoch = counts ? epoch_at(process, peak) : -1;
-            add_move(series, process, reached[i] - 1, epoch);
-            reached[i] = epoch + 1;
+            if (!chosen || chosen[i])
+                advance(series, process, &progress[i], epoch_at(process, ticks.last + 1), &changes);
         }
-        run_flush(&series->run, bucket, bucket, numbers);
+        run_flush(&changes, bucket, bucket, &later);
     }
-    return numbers_since(numbers, start);
+    run_free(&series->run); /* it has what followed the last peak */
+    run_init(&series->run, series->draft->row_count);
+    json_object_set_new(scope, "heights", heights);
+    json_object_set_new(scope, "peaks", numbers_since(numbers, start));
+    json_object_set_new(scope, "changes", numbers_append(numbers, &later));
+    run_free(&changes);
 }
 
 typedef ARRAY(struct entry) entry_array;
 
-/* Sorts the lifetimes that ended from key.epoch to `last` by the bucket that they began in. */
-static void sort_lifetimes(struct series *series, struct process *process, struct packed_key key,
-                           int64_t last, const uint32_t *bucket_by_tick, entry_array *by_birth) {
+/* Sorts the lifetimes that ended in one bucket by the earlier one that they began in. */
+static void sort_lifetimes(struct series *series, struct process *process, size_t died,
+                           const uint32_t *bucket_by_tick, entry_array *by_birth) {
+    struct packed_key key = {PACKED_LIFETIME, STORE_HEAP, PACKED_NO_EPOCH};
+    int64_t last = 0;
+    if (died < series->buckets.count) {
+        key.epoch = epoch_at(process, series->buckets.items[died].first);
+        last = epoch_at(process, series->buckets.items[died].last + 1) - 1;
+    }
     const uint32_t *rows = series->draft->rows + process->first_site;
     struct unpacker packed;
     unpacker_open(&packed, &process->store.sql, key, last, process->site_count);
@@ -136,7 +169,10 @@ static void sort_lifetimes(struct series *series, struct process *process, struc
             entry.site = rows[entry.site];
             if (entry.site == NO_ROW || entry.born >= process->end_ticks.count)
                 continue;
-            entry_array *born = &by_birth[bucket_by_tick[process->end_ticks.items[entry.born]]];
+            uint32_t bucket = bucket_by_tick[process->end_ticks.items[entry.born]];
+            if (bucket >= died)
+                continue;
+            entry_array *born = &by_birth[bucket];
             array_push(born, entry);
         }
     }
@@ -154,21 +190,13 @@ json_t *series_lifetimes(struct series *series) {
     }
     g_autofree entry_array *by_birth = memory_new(entry_array, count);
     for (size_t died = 1; died <= count; died++) {
-        for (size_t i = 0; i < profile->processes.count; i++) {
-            struct process *process = profile->processes.items[i];
-            struct packed_key key = {PACKED_LIFETIME, STORE_HEAP, PACKED_NO_EPOCH};
-            int64_t last = 0;
-            if (died < count) {
-                key.epoch = epoch_at(process, series->buckets.items[died].first);
-                last = epoch_at(process, series->buckets.items[died].last + 1) - 1;
-            }
-            sort_lifetimes(series, process, key, last, bucket_by_tick, by_birth);
-        }
-        for (size_t born = 0; born < count; born++) {
+        for (size_t i = 0; i < profile->processes.count; i++)
+            sort_lifetimes(series, profile->processes.items[i], died, bucket_by_tick, by_birth);
+        for (size_t born = 0; born < died; born++) {
             entry_array *entries = &by_birth[born];
-            for (size_t i = 0; born < died && i < entries->count; i++)
+            for (size_t i = 0; i < entries->count; i++)
                 run_add(&series->run, entries->items[i].site, entries->items[i].amount);
-            if (born < died && entries->count)
+            if (entries->count)
                 run_flush(&series->run, born, died, numbers);
             array_free(entries);
         }

@@ -19,12 +19,11 @@ size_t series_bucket(const struct series *series, size_t tick);
 
 MUST_CHECK json_t *series_total(struct series *series, const struct amount *by_site);
 
-/* A run for each bucket: the net change in it. */
-MUST_CHECK json_t *series_changes(struct series *series, const struct metric *metric);
+/* A run for each bucket: what was sampled in it. */
+MUST_CHECK json_t *series_samples(struct series *series, const struct metric *metric);
 
-/* A run for each bucket: how its peak differs from that of the bucket before. The peak is that of
- * the `chosen` processes together; NULL chooses all. Appends each peak's height to `heights`. */
-MUST_CHECK json_t *series_peaks(struct series *series, const bool *chosen, json_t *heights);
+/* Sets a scope's `changes`, `peaks` and `heights`, for the `chosen` processes; NULL chooses all. */
+void series_heap(struct series *series, const bool *chosen, json_t *scope);
 
 /* A run for each pair of buckets: what was allocated in the first and freed in the second, which
  * is one past the last for what was never freed. */

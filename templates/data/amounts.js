@@ -75,10 +75,11 @@ export function selectAmounts(model, metric, range, who, byCount) {
   let wanted;
   if (range) {
     const [from, to] = range;
-    span = metric.lifetimes ?? metric.changes ?? scope.peaks;
+    const changes = metric.name === "growth" ? scope.changes : metric.samples;
+    span = metric.lifetimes ?? changes ?? scope.peaks;
     const peak = highestBucket(scope.heights ?? [], range);
     if (metric.lifetimes) wanted = (born, died) => born >= from && born <= to && died > to;
-    else if (metric.changes) wanted = (bucket) => bucket >= from && bucket <= to;
+    else if (changes) wanted = (bucket) => bucket >= from && bucket <= to;
     else wanted = (bucket) => bucket <= peak;
   }
   const amounts = sumRuns(model.series(span), rowLanes.length, byCount, wanted);
@@ -126,7 +127,7 @@ export function sumAmounts({ values, others }, rows) {
 export function curves(model, metric, who, groupOf) {
   const { scope, lanes } = resolveWho(model, who);
   const sampled = metric.timeline === "samples";
-  const { runs, entries } = model.series(sampled ? metric.changes : scope.peaks);
+  const { runs, entries } = model.series(sampled ? metric.samples : scope.peaks);
   /** @type {Map<number, Float64Array>} */
   const found = new Map();
   const curveOfRow = Array.from(runs.length ? model.forest.rowLanes : [], (lane, row) => {

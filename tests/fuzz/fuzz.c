@@ -60,7 +60,7 @@ static void run_whole(const char *path, FILE *out) {
 
 struct checking_sink {
     struct event_sink sink;
-    struct event events[256];
+    struct event events[SINK_LEAST_ROOM];
 };
 
 static void check_events(struct event_sink *sink, size_t site_count) {
