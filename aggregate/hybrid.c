@@ -155,6 +155,7 @@ void hybrid_merge(struct capture *capture, const struct symbolized *native) {
                             .native_levels = find_loops(&capture->catalog, &native->stacks),
                             .python_levels = find_groups(&capture->catalog)};
     stacks_init(&merger.merged);
+    table_expect(&merger.pairings, native->stacks.count + 4 * capture->sites.count);
     int64_t unmatched = 0;
     for (size_t i = 0; i < capture->sites.count; i++) {
         struct capture_site *site = &capture->sites.items[i];

@@ -2,7 +2,7 @@
 
 enum { FEWEST_SLOTS = 64, MOST_ROWS = INT32_MAX };
 
-void table_index_update(struct table_index *index, const void *rows, size_t count, size_t size) {
+void table_index_reserve(struct table_index *index, size_t count) {
     if (count >= MOST_ROWS)
         memory_exhausted();
     if (count * 2 >= index->mask) {
@@ -13,6 +13,10 @@ void table_index_update(struct table_index *index, const void *rows, size_t coun
         index->slots = memory_new(uint32_t, slots);
         index->mask = slots - 1;
     }
+}
+
+void table_index_update(struct table_index *index, const void *rows, size_t count, size_t size) {
+    table_index_reserve(index, count);
     for (; index->rows < count; index->rows++) {
         size_t at = hash_row((const char *)rows + index->rows * size, size);
         while (index->slots[at & index->mask])

@@ -38,6 +38,7 @@ static ALWAYS_INLINE uint64_t hash_row(const void *row, size_t size) {
 
 /* Makes the index cover `count` rows, with room for one more. */
 void table_index_update(struct table_index *index, const void *rows, size_t count, size_t size);
+void table_index_reserve(struct table_index *index, size_t count);
 void table_index_clear(struct table_index *index);
 void table_index_free(struct table_index *index);
 
@@ -78,6 +79,9 @@ static ALWAYS_INLINE uint32_t table_find_or_add(struct table_index *index, void 
     (array_reserve(table, 1), *table_slot(&(table)->index, (table)->items, (table)->count,         \
                                           TABLE_ROW(table, row), sizeof *(table)->items) -         \
                                   1)
+
+/* Makes the index large enough for that many rows, which saves building it again and again. */
+#define table_expect(table, rows) table_index_reserve(&(table)->index, rows)
 
 #define table_clear(table) (table_index_clear(&(table)->index), (void)((table)->count = 0))
 #define table_free(table) (table_index_free(&(table)->index), array_free(table))

@@ -1,7 +1,7 @@
 /** Starts the page, and draws it again whenever anything changes. */
 
 import { Model } from "./data/model.js";
-import { inflate } from "./data/payload.js";
+import { openPayload } from "./data/payload.js";
 import { listenToKeys } from "./keys.js";
 import { Session } from "./session.js";
 import { fromFragment, openingState, toFragment } from "./state.js";
@@ -16,14 +16,6 @@ import { showStatus } from "./views/status.js";
 import { Table } from "./views/table.js";
 import { Timeline } from "./views/timeline.js";
 import { showToolbar } from "./views/toolbar.js";
-
-async function readModel() {
-  const [data, numbers] = await Promise.all([
-    inflate(part("data").textContent ?? "").json(),
-    inflate(part("numbers").textContent ?? "").arrayBuffer(),
-  ]);
-  return new Model(data, new Uint8Array(numbers));
-}
 
 /** @param {Model} model */
 function start(model) {
@@ -74,8 +66,8 @@ function start(model) {
   follow();
 }
 
-readModel()
-  .then(start)
+openPayload(part("data").textContent ?? "")
+  .then(({ data, numbers }) => start(new Model(data, numbers)))
   .catch((error) => {
     part("notice").hidden = false;
     part("notice").textContent =

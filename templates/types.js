@@ -18,7 +18,6 @@
  * @property {"none" | "heap" | "samples"} timeline
  * @property {Span} [total] series; the peak's is in each Scope
  * @property {Span} [samples] series: what was sampled in each bucket
- * @property {Span} [lifetimes] series: by the buckets of allocation and of release
  * @property {Span} [functions] frame, own and total (value, count), from before stacks were merged
  */
 
@@ -94,6 +93,7 @@
  * @property {number} importsFrame the owner of what imports allocate
  * @property {{process: number, label: string}[]} lanes
  * @property {{endNs: number, heap: number, rss: number}[]} buckets
+ * @property {Span} lifetimes series: the heap's blocks, by the buckets of allocation and of release
  * @property {Metric[]} metrics
  * @property {Scope} all
  * @property {(Scope | null)[]} processes empty if there is only one

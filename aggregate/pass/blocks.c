@@ -21,7 +21,7 @@ void blocks_rebuild(struct blocks *blocks, size_t count) {
         live += block_is_live(&blocks->slots[i]);
     size_t wanted = live + count;
     struct blocks old = *blocks;
-    blocks->capacity = FEWEST_SLOTS + 3 * wanted + 5 * MIN(wanted, SMALL_TABLE_BLOCKS);
+    blocks->capacity = FEWEST_SLOTS + 3 * wanted + 4 * MIN(wanted, SMALL_TABLE_BLOCKS);
     blocks->room = 2 * wanted + MIN(wanted, SMALL_TABLE_BLOCKS) / 2 - live;
     blocks->slots = memory_map(blocks->capacity * sizeof *blocks->slots);
 

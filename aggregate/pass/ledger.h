@@ -4,7 +4,7 @@
  * until then as its share of that peak; so peaks need no second pass and no copying. */
 #pragma once
 
-#include "aggregate/store/packed.h"
+#include "aggregate/store/packer.h"
 
 struct account { /* one cache line */
     struct amount live, at_peak, allocated;

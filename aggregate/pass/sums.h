@@ -1,7 +1,7 @@
 /* Sums of entries by site and birth, for when few of all the sites have any. */
 #pragma once
 
-#include "aggregate/store/packed.h"
+#include "aggregate/store/packer.h"
 #include "base/table.h"
 
 struct sum_key {

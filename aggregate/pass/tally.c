@@ -284,9 +284,10 @@ static void write_heap(struct tally *tally) {
     facts_add_int(facts, FACT_ALLOCATIONS, allocations);
     facts_add_int(facts, FACT_ALLOCATED_BYTES, tally->allocated_bytes);
     facts_add_int(facts, FACT_FREES, tally->frees);
-    sizes_write(&tally->sizes, tally->store);
     write_survivors(tally);
     ledger_write_totals(&tally->ledger, &tally->packer);
+    packer_flush(&tally->packer);
+    sizes_write(&tally->sizes, tally->store);
 }
 
 void tally_finish(struct tally *tally, const struct capture *capture) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "aggregate/pass/clock.h"
-#include "aggregate/store/packed.h"
+#include "aggregate/store/packer.h"
 
 struct thinning {
     const struct clock *clock;

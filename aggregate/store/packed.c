@@ -1,69 +1,19 @@
 #include "aggregate/store/packed.h"
 
-#include "base/digits.h"
-
-enum { ROW_BYTES = 1 << 18, ENTRY_ROOM = 5 * DIGITS_ROOM, TEXT_SLACK = 32 };
+enum { TEXT_SLACK = 32 };
 
 static const char *const kind_names[PACKED_KINDS] = {[PACKED_TOTAL] = "total",
                                                      [PACKED_CHANGE] = "change",
                                                      [PACKED_RISE] = "rise",
                                                      [PACKED_LIFETIME] = "lifetime"};
 
-static void bind_key(struct stmt *stmt, struct packed_key key) {
+void packed_bind_key(struct stmt *stmt, struct packed_key key) {
     if (key.epoch == PACKED_NO_EPOCH)
         stmt_bind_null(stmt);
     else
         stmt_bind_int(stmt, key.epoch);
     stmt_bind_text(stmt, kind_names[key.kind]);
     stmt_bind_int(stmt, key.metric);
-}
-
-void packer_open(struct packer *packer, struct sql *sql) {
-    *packer = (struct packer){.insert = stmt_prepare(sql, "INSERT INTO packed VALUES (?, ?, ?, ?)"),
-                              .text = memory_new(char, ROW_BYTES + ENTRY_ROOM)};
-    packer->at = packer->text;
-}
-
-void packer_flush(struct packer *packer) {
-    if (packer->at == packer->text)
-        return;
-    packer->text[0] = '[';
-    *packer->at++ = ']';
-    bind_key(&packer->insert, packer->key);
-    stmt_bind_bytes(&packer->insert, packer->text, (size_t)(packer->at - packer->text));
-    stmt_next(&packer->insert);
-    packer->at = packer->text;
-}
-
-void packer_begin(struct packer *packer, struct packed_key key) {
-    packer_flush(packer);
-    packer->key = key;
-}
-
-static ALWAYS_INLINE char *write_field(char *at, char before, int64_t value) {
-    *at = before;
-    return digits_write(at + 1, value);
-}
-
-void packer_add(struct packer *packer, struct entry entry) {
-    if (amount_is_zero(entry.amount))
-        return;
-    char *at = packer->at;
-    *at++ = ',';
-    at = write_field(at, '[', entry.site);
-    at = write_field(at, ',', entry.amount.value);
-    at = write_field(at, ',', entry.amount.count);
-    if (packer->key.kind == PACKED_LIFETIME)
-        at = write_field(at, ',', entry.born);
-    *at++ = ']';
-    packer->at = at;
-    if (at - packer->text >= ROW_BYTES)
-        packer_flush(packer);
-}
-
-void packer_close(struct packer *packer) {
-    stmt_finish(&packer->insert);
-    g_clear_pointer(&packer->text, g_free);
 }
 
 void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key key,
@@ -74,11 +24,13 @@ void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key
                                    " WHERE epoch BETWEEN ?1 AND ?4 AND kind = ?2 AND metric_id = ?3"
                                    " ORDER BY epoch";
     bool ranged = key.epoch != PACKED_NO_EPOCH;
+    pthread_mutex_lock(&sql->lock);
     *unpacker = (struct unpacker){.query = stmt_prepare(sql, ranged ? by_epoch : whole_run),
                                   .site_count = site_count};
-    bind_key(&unpacker->query, key);
+    packed_bind_key(&unpacker->query, key);
     if (ranged)
         stmt_bind_int(&unpacker->query, last_epoch);
+    pthread_mutex_unlock(&sql->lock);
 }
 
 /* The number that begins a word of text, if it has fewer than eight digits; *length says. */
@@ -128,20 +80,33 @@ static bool parse_entries(struct unpacker *unpacker, const char *text, size_t si
     return good && at == text + size && at[-1] == ']';
 }
 
-bool unpacker_next(struct unpacker *unpacker) {
+static bool fetch_text(struct unpacker *unpacker) {
     if (!stmt_next(&unpacker->query))
         return false;
     unpacker->epoch = stmt_int(&unpacker->query, 0);
-    size_t size;
-    const void *bytes = stmt_bytes(&unpacker->query, 1, &size);
-    array_reserve(&unpacker->text, size + TEXT_SLACK);
-    memset(mempcpy(unpacker->text.items, bytes, size), 0, TEXT_SLACK);
-    return parse_entries(unpacker, unpacker->text.items, size) ||
-           sql_corrupt(unpacker->query.sql, "packed entries are malformed");
+    const void *bytes = stmt_bytes(&unpacker->query, 1, &unpacker->text.count);
+    array_reserve(&unpacker->text, unpacker->text.count + TEXT_SLACK);
+    memset(mempcpy(unpacker->text.items, bytes, unpacker->text.count), 0, TEXT_SLACK);
+    return true;
+}
+
+bool unpacker_next(struct unpacker *unpacker) {
+    struct sql *sql = unpacker->query.sql;
+    pthread_mutex_lock(&sql->lock);
+    bool fetched = fetch_text(unpacker);
+    pthread_mutex_unlock(&sql->lock);
+    if (!fetched || parse_entries(unpacker, unpacker->text.items, unpacker->text.count))
+        return fetched;
+    pthread_mutex_lock(&sql->lock);
+    sql_corrupt(sql, "packed entries are malformed");
+    pthread_mutex_unlock(&sql->lock);
+    return false;
 }
 
 void unpacker_close(struct unpacker *unpacker) {
+    pthread_mutex_lock(&unpacker->query.sql->lock);
     stmt_finish(&unpacker->query);
+    pthread_mutex_unlock(&unpacker->query.sql->lock);
     array_free(&unpacker->entries);
     array_free(&unpacker->text);
 }
@@ -150,7 +115,7 @@ size_t packed_count_epochs(struct sql *sql, struct packed_key key, int64_t last_
     struct stmt query =
         stmt_prepare(sql, "SELECT count(DISTINCT epoch) FROM packed"
                           " WHERE epoch BETWEEN ?1 AND ?4 AND kind = ?2 AND metric_id = ?3");
-    bind_key(&query, key);
+    packed_bind_key(&query, key);
     stmt_bind_int(&query, last_epoch);
     size_t count = stmt_next(&query) ? (size_t)stmt_int(&query, 0) : 0;
     stmt_finish(&query);

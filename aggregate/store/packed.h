@@ -21,27 +21,11 @@ struct entry {
     struct amount amount;
 };
 
-struct packer {
-    struct stmt insert;
-    struct packed_key key;
-    char *text, *at;
-};
+/* Binds the epoch, the kind and the metric. */
+void packed_bind_key(struct stmt *stmt, struct packed_key key);
 
-void packer_open(struct packer *packer, struct sql *sql);
-
-/* Entries added from now on go under `key`. */
-void packer_begin(struct packer *packer, struct packed_key key);
-
-/* An entry of zero is left out. */
-void packer_add(struct packer *packer, struct entry entry);
-
-/* Writes what is buffered, so that queries see it. */
-void packer_flush(struct packer *packer);
-
-/* Does not flush. */
-void packer_close(struct packer *packer);
-
-/* Goes through the rows of one kind and metric, in order of epoch. */
+/* Goes through the rows of one kind and metric, in order of epoch. Several threads may each use
+ * one, if nothing else uses the connection meanwhile. */
 struct unpacker {
     struct stmt query;
     size_t site_count;

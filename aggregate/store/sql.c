@@ -17,7 +17,7 @@ static void note_status(struct sql *sql, int status) {
 }
 
 void sql_open(struct sql *sql, const char *uri, int flags, const char *name) {
-    *sql = (struct sql){.name = g_strdup(name)};
+    *sql = (struct sql){.name = g_strdup(name), .lock = PTHREAD_MUTEX_INITIALIZER};
     flags |= SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     note_status(sql, sqlite3_open_v2(uri, &sql->db, flags, NULL));
 }
@@ -57,9 +57,10 @@ bool sql_corrupt(struct sql *sql, const char *what) {
 }
 
 bool sql_check(const struct sql *sql, struct error *err) {
-    if (sql->failed)
+    bool failed = sql->failed;
+    if (failed)
         *err = sql->failure;
-    return !sql->failed;
+    return !failed;
 }
 
 struct stmt stmt_prepare(struct sql *sql, const char *text) {

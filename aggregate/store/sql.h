@@ -4,12 +4,15 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
 #include <sqlite3.h>
+#include <stdatomic.h>
 
 struct sql {
     sqlite3 *db;
-    char *name; /* of the file, for messages */
-    bool failed;
+    char *name;           /* of the file, for messages */
+    pthread_mutex_t lock; /* for those who share it; nothing here takes it */
+    atomic_bool failed;
     struct error failure;
 };
 

@@ -7,6 +7,8 @@
 void memray_definitions_free(struct memray_definitions *definitions) {
     table_free(&definitions->frame_ids);
     table_free(&definitions->code_ids);
+    table_free(&definitions->site_keys);
+    array_free(&definitions->sites);
     array_free(&definitions->frames);
     array_free(&definitions->codes);
     array_free(&definitions->spans);
@@ -142,7 +144,12 @@ bool memray_site(struct memray_definitions *definitions, struct memray_level lev
     const struct native_stack native = {(uint32_t)node, (uint32_t)generation, level.outer_loops};
     struct capture_site key = {.stack = level.stack, .context = capture_context(capture, context)};
     key.native = node ? table_intern(&capture->native.stacks, &native) : 0;
-    *site = capture_site(capture, key);
+    uint32_t index = table_intern(&definitions->site_keys, &key);
+    if (index == definitions->sites.count) {
+        array_push(&definitions->sites, (uint32_t)capture->sites.count);
+        array_push(&capture->sites, key);
+    }
+    *site = definitions->sites.items[index];
     return *site < LIMIT_ROWS || capture_within_limits(capture, definitions->decoder->stream);
 }
 

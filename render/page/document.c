@@ -1,12 +1,13 @@
 #include "render/page/document.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 
 #include <string.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum { COMPRESSION_LEVEL = 3 };
+enum { COMPRESSION_LEVEL = 3, PIECE_BYTES = 1 << 18 };
 
 static const char markup[] = {
 #include "templates/page.html.inc"
@@ -40,21 +41,40 @@ static char *encode(const void *bytes, size_t size, int strategy) {
     return g_base64_encode(deflated, stream.total_out);
 }
 
+/* The JSON, and then the numbers in pieces, which are compressed side by side. */
+struct pieces {
+    const char *json;
+    const number_bytes *numbers;
+    char **encoded;
+};
+
+static void encode_piece(void *context, size_t index) {
+    struct pieces *pieces = context;
+    if (index == 0) {
+        pieces->encoded[0] = encode(pieces->json, strlen(pieces->json), Z_DEFAULT_STRATEGY);
+        return;
+    }
+    /* Numbers seldom repeat at a distance, and looking for that takes most of zlib's time. */
+    size_t start = (index - 1) * PIECE_BYTES;
+    pieces->encoded[index] = encode(pieces->numbers->items + start,
+                                    MIN(pieces->numbers->count - start, PIECE_BYTES), Z_RLE);
+}
+
 GString *document_build(const json_t *data, const number_bytes *numbers) {
     g_autofree char *hash = script_hash();
     g_autofree char *json = json_dumps(data, JSON_COMPACT);
     if (!json)
         memory_exhausted();
-    g_autofree char *encoded_json = encode(json, strlen(json), Z_DEFAULT_STRATEGY);
-    /* Numbers seldom repeat at a distance, and looking for that takes most of zlib's time. */
-    g_autofree char *encoded_numbers = encode(numbers->items, numbers->count, Z_RLE);
+    size_t count = 1 + (numbers->count + PIECE_BYTES - 1) / PIECE_BYTES;
+    g_auto(GStrv) encoded = memory_new(char *, count + 1);
+    parallel_for(count, encode_piece, &(struct pieces){json, numbers, encoded});
+    g_autofree char *lines = g_strjoinv("\n", encoded);
     const struct {
         const char *marker, *text;
     } parts[] = {/* in the order that they come in the markup */
                  {"{{script-hash}}", hash},
                  {"/*{{style}}*/", style},
-                 {"{{data}}", encoded_json},
-                 {"{{numbers}}", encoded_numbers},
+                 {"{{data}}", lines},
                  {"/*{{script}}*/", script}};
     GString *page = g_string_new(NULL);
     const char *rest = markup;

@@ -1,4 +1,5 @@
 /* A page's metrics and timeline. */
+#include "base/parallel.h"
 #include "render/json.h"
 #include "render/page/series.h"
 
@@ -85,23 +86,39 @@ static json_t *metric_json(struct series *series, size_t index) {
         return object; /* its amounts are in the scopes */
     json_object_set_new(object, "total",
                         series_total(series, series->draft->content->totals[index]));
-    if (metric->timeline == TIMELINE_HEAP && g_str_equal(metric->name, METRIC_LEAKS))
-        json_object_set_new(object, "lifetimes", series_lifetimes(series));
-    else if (metric->timeline == TIMELINE_SAMPLES)
+    if (metric->timeline == TIMELINE_SAMPLES)
         json_object_set_new(object, "samples", series_samples(series, metric));
     return object;
+}
+
+struct work {
+    struct series *series;
+    number_bytes lifetimes;
+};
+
+/* The two halves take about as long, and share nothing that they change. */
+static void work_out_half(void *context, size_t half) {
+    struct work *work = context;
+    struct series *series = work->series;
+    if (half == 1) {
+        series_lifetimes(series, &work->lifetimes);
+        return;
+    }
+    json_t *metrics = json_array();
+    for (size_t i = 0; i < series->profile->metrics.count; i++)
+        json_array_append_new(metrics, metric_json(series, i));
+    json_object_set_new(series->draft->data, "metrics", metrics);
+    add_scopes(series);
 }
 
 void draft_add_metrics(struct draft *draft) {
     const struct selection *selection = &draft->content->analysis->selection;
     struct series series;
     series_init(&series, draft);
-    json_t *metrics = json_array();
-    for (size_t i = 0; i < series.profile->metrics.count; i++)
-        json_array_append_new(metrics, metric_json(&series, i));
-    json_object_set_new(draft->data, "metrics", metrics);
+    struct work work = {.series = &series};
+    parallel_for(profile_metric(series.profile, METRIC_GROWTH) ? 2 : 1, work_out_half, &work);
+    json_object_set_new(draft->data, "lifetimes", numbers_append(&draft->numbers, &work.lifetimes));
     json_object_set_new(draft->data, "buckets", buckets_json(&series));
-    add_scopes(&series);
     if (selection_is_ranged(selection))
         json_object_set_new(json_object_get(draft->data, "opening"), "range",
                             json_pack("[II]",

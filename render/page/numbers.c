@@ -23,7 +23,8 @@ json_t *numbers_since(const number_bytes *numbers, size_t start) {
 json_t *numbers_append(number_bytes *numbers, number_bytes *more) {
     size_t start = numbers->count;
     array_resize(numbers, start + more->count);
-    memcpy(numbers->items + start, more->items, more->count);
+    if (more->count)
+        memcpy(numbers->items + start, more->items, more->count);
     array_free(more);
     return numbers_since(numbers, start);
 }

@@ -152,7 +152,7 @@ void series_heap(struct series *series, const bool *chosen, json_t *scope) {
 typedef ARRAY(struct entry) entry_array;
 
 /* Sorts the lifetimes that ended in one bucket by the earlier one that they began in. */
-static void sort_lifetimes(struct series *series, struct process *process, size_t died,
+static void sort_lifetimes(const struct series *series, struct process *process, size_t died,
                            const uint32_t *bucket_by_tick, entry_array *by_birth) {
     struct packed_key key = {PACKED_LIFETIME, STORE_HEAP, PACKED_NO_EPOCH};
     int64_t last = 0;
@@ -179,10 +179,11 @@ static void sort_lifetimes(struct series *series, struct process *process, size_
     unpacker_close(&packed);
 }
 
-json_t *series_lifetimes(struct series *series) {
+void series_lifetimes(const struct series *series, number_bytes *numbers) {
     const struct profile *profile = series->profile;
-    number_bytes *numbers = &series->draft->numbers;
-    size_t start = numbers->count, count = series->buckets.count;
+    size_t count = series->buckets.count;
+    struct run run;
+    run_init(&run, series->draft->row_count);
     g_autofree uint32_t *bucket_by_tick = memory_new(uint32_t, profile->ticks.count);
     for (size_t tick = 1; tick < profile->ticks.count; tick++) {
         uint32_t before = bucket_by_tick[tick - 1];
@@ -195,11 +196,11 @@ json_t *series_lifetimes(struct series *series) {
         for (size_t born = 0; born < died; born++) {
             entry_array *entries = &by_birth[born];
             for (size_t i = 0; i < entries->count; i++)
-                run_add(&series->run, entries->items[i].site, entries->items[i].amount);
+                run_add(&run, entries->items[i].site, entries->items[i].amount);
             if (entries->count)
-                run_flush(&series->run, born, died, numbers);
+                run_flush(&run, born, died, numbers);
             array_free(entries);
         }
     }
-    return numbers_since(numbers, start);
+    run_free(&run);
 }

@@ -26,5 +26,6 @@ MUST_CHECK json_t *series_samples(struct series *series, const struct metric *me
 void series_heap(struct series *series, const bool *chosen, json_t *scope);
 
 /* A run for each pair of buckets: what was allocated in the first and freed in the second, which
- * is one past the last for what was never freed. */
-MUST_CHECK json_t *series_lifetimes(struct series *series);
+ * is one past the last for what was never freed. It goes in a list of its own, so that it can
+ * be worked out beside the others. */
+void series_lifetimes(const struct series *series, number_bytes *numbers);

@@ -76,9 +76,10 @@ export function selectAmounts(model, metric, range, who, byCount) {
   if (range) {
     const [from, to] = range;
     const changes = metric.name === "growth" ? scope.changes : metric.samples;
-    span = metric.lifetimes ?? changes ?? scope.peaks;
+    const lifetimes = metric.name === "leaks" ? model.data.lifetimes : undefined;
+    span = lifetimes ?? changes ?? scope.peaks;
     const peak = highestBucket(scope.heights ?? [], range);
-    if (metric.lifetimes) wanted = (born, died) => born >= from && born <= to && died > to;
+    if (lifetimes) wanted = (born, died) => born >= from && born <= to && died > to;
     else if (changes) wanted = (bucket) => bucket >= from && bucket <= to;
     else wanted = (bucket) => bucket <= peak;
   }

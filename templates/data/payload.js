@@ -1,16 +1,36 @@
 /** Opens the data that the program put in the page. */
 
-/** @import {Span} from "../types.js" */
+/** @import {Data, Span} from "../types.js" */
 
 /**
  * @param {string} base64 deflated bytes
  * @returns {Response}
  */
-export function inflate(base64) {
+function inflate(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+}
+
+/**
+ * @param {string} text a line with the JSON, and then lines with pieces of the numbers
+ * @returns {Promise<{data: Data, numbers: Uint8Array}>}
+ */
+export async function openPayload(text) {
+  const [json, ...pieces] = await Promise.all(
+    text
+      .trim()
+      .split(/\s+/)
+      .map((line) => inflate(line).arrayBuffer()),
+  );
+  const numbers = new Uint8Array(pieces.reduce((sum, piece) => sum + piece.byteLength, 0));
+  let at = 0;
+  for (const piece of pieces) {
+    numbers.set(new Uint8Array(piece), at);
+    at += piece.byteLength;
+  }
+  return { data: JSON.parse(new TextDecoder().decode(json)), numbers };
 }
 
 /**

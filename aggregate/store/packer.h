@@ -1,0 +1,54 @@
+/* Writes packed rows. Spelling out and inserting them costs as much as working them out does, so
+ * that happens on a thread of its own: nothing else may use the connection until packer_flush(). */
+#pragma once
+
+#include "aggregate/store/packed.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+enum { PARCELS = 8, PARCEL_ENTRIES = 8192 };
+
+struct parcel_row {
+    struct packed_key key;
+    size_t end; /* of its entries, which begin where those of the row before end */
+};
+
+struct parcel {
+    ARRAY(struct parcel_row) rows;
+    size_t count;
+    bool is_last; /* the sign to stop */
+    struct entry entries[PARCEL_ENTRIES];
+};
+
+struct packer {
+    struct packed_key key;
+    struct parcel *parcel; /* being filled */
+    struct parcel *ring;
+    sem_t full, empty;
+    pthread_t thread;
+    struct stmt insert;
+};
+
+/* The packer must not be moved. */
+void packer_open(struct packer *packer, struct sql *sql);
+
+/* Entries added from now on go under `key`. */
+void packer_begin(struct packer *packer, struct packed_key key);
+
+void packer_send(struct packer *packer);
+
+/* An entry of zero is left out. */
+static inline void packer_add(struct packer *packer, struct entry entry) {
+    struct parcel *parcel = packer->parcel;
+    parcel->entries[parcel->count] = entry;
+    parcel->count += !amount_is_zero(entry.amount);
+    if (parcel->count == PARCEL_ENTRIES)
+        packer_send(packer);
+}
+
+/* Waits until everything has been written, so that queries see it. */
+void packer_flush(struct packer *packer);
+
+/* Does not flush. */
+void packer_close(struct packer *packer);
