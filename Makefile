@@ -20,6 +20,7 @@ PROGRAM_SOURCES := $(call find,cli,*.c)
 TRACER := $(BUILD)/libtracekit.so
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 PROTO := $(BUILD)/reader/pprof/profile.pb-c
+LIBRARY := $(call objects,$(LIBRARY_SOURCES)) $(PROTO).o
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/unit,*.c))
 C_FILES := $(call find,base reader aggregate render tui cli tracer tests examples bench,*.[ch])
@@ -65,7 +66,7 @@ demo: $(BUILD)/tracekit ## Render the example capture, and say what to try next
 	@printf '\n%s\n' 'Open that page in a browser. Then try:'
 	@printf '  $< %s $(BUILD)/demo/service.bin\n' leaks tui
 
-$(BUILD)/tracekit: $(call objects,$(PROGRAM_SOURCES) $(LIBRARY_SOURCES)) $(PROTO).o
+$(BUILD)/tracekit: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY)
 	@echo link $@
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS)
 
@@ -145,7 +146,8 @@ checked:
 	@$(MAKE) BUILD=$(CHECKED) CFLAGS='$(SANITIZE)' all unit-tests
 
 unit-tests: $(UNIT_TESTS)
-$(UNIT_TESTS) $(BUILD)/tests/fuzz/fuzz: %: %.o $(call objects,$(call find,tests/support,*.c) $(LIBRARY_SOURCES)) $(PROTO).o
+$(UNIT_TESTS): $(call objects,$(call find,tests/support,*.c))
+$(UNIT_TESTS) $(BUILD)/tests/fuzz/fuzz $(BUILD)/bench/floor: %: %.o $(LIBRARY)
 	@echo link $@
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS) -lcmocka
 
@@ -173,7 +175,7 @@ conformance: all ## Compare results with a live memray
 	    TRACEKIT=$(BUILD)/tracekit $$python -m unittest discover -v -t . -s tests/conformance
 
 BENCH ?= flamegraph interactive formats record scale
-bench: all node_modules/.package-lock.json ## Measure speed and memory; BENCH=NAME runs one
+bench: all $(BUILD)/bench/floor node_modules/.package-lock.json ## Measure speed and memory; BENCH=NAME runs one
 	python=$$(scripts/memray-python) && for name in $(BENCH); do \
 	    TRACEKIT=$(BUILD)/tracekit $$python bench/$$name.py || exit; done
 

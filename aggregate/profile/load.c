@@ -1,5 +1,6 @@
 #include "aggregate/profile/load.h"
 
+#include "aggregate/store/pairs.h"
 #include "reader/limits.h"
 
 /* A store's ids count from 0; these turn them into the profile's. */
@@ -23,9 +24,8 @@ static uint32_t position_of(const char *text, const char *const *names, size_t c
 }
 
 /* An id in a table whose row 0, the empty one, all processes share. */
-static uint32_t chained_id(struct stmt *query, int column, uint32_t base, size_t count) {
-    uint32_t id = stmt_id(query, column, count - base);
-    return id ? base + id : 0;
+static uint32_t chained_id(struct loader *loader, int64_t id, uint32_t base, size_t count) {
+    return sql_id(loader->sql, id, count - base) ? base + (uint32_t)id : 0;
 }
 
 static void load_frames(struct loader *loader) {
@@ -49,16 +49,19 @@ static void load_frames(struct loader *loader) {
 static void load_stacks(struct loader *loader) {
     stack_table *stacks = &loader->profile->catalog.stacks;
     loader->stack_base = (uint32_t)stacks->count - 1;
-    struct stmt query =
-        stmt_prepare(loader->sql, "SELECT parent_id, frame_id FROM stack WHERE id > 0 ORDER BY id");
-    while (stmt_next(&query)) {
-        struct stack stack = {chained_id(&query, 0, loader->stack_base, stacks->count),
-                              loader->frames.items[stmt_id(&query, 1, loader->frames.count)]};
-        if (stack.frame == FRAME_NONE)
-            sql_corrupt(loader->sql, "a stack has no frame");
-        array_push(stacks, stack);
+    struct pair_reader reader = pairs_open(loader->sql, "stack_block");
+    while (pairs_next(&reader)) {
+        for (size_t i = reader.blocks == 1; i < reader.pairs.count; i++) { /* not the empty one */
+            struct pair pair = reader.pairs.items[i];
+            struct stack stack = {
+                chained_id(loader, pair.first, loader->stack_base, stacks->count),
+                loader->frames.items[sql_id(loader->sql, pair.second, loader->frames.count)]};
+            if (stack.frame == FRAME_NONE)
+                sql_corrupt(loader->sql, "a stack has no frame");
+            array_push(stacks, stack);
+        }
     }
-    stmt_finish(&query);
+    pairs_close(&reader);
 }
 
 static void load_threads(struct loader *loader) {
@@ -79,9 +82,9 @@ static void load_labels(struct loader *loader) {
     struct stmt query =
         stmt_prepare(loader->sql, "SELECT parent_id, key, value, unit FROM label ORDER BY id");
     while (stmt_next(&query)) {
-        struct label label = {chained_id(&query, 0, loader->label_base, profile->labels.count),
-                              name_in(loader, &query, 1), name_in(loader, &query, 2),
-                              name_in(loader, &query, 3)};
+        struct label label = {
+            chained_id(loader, stmt_int(&query, 0), loader->label_base, profile->labels.count),
+            name_in(loader, &query, 1), name_in(loader, &query, 2), name_in(loader, &query, 3)};
         array_push(&profile->labels, label);
     }
     stmt_finish(&query);
@@ -94,9 +97,10 @@ static void load_contexts(struct loader *loader) {
         stmt_prepare(loader->sql, "SELECT thread_id, allocator, label_id FROM context ORDER BY id");
     while (stmt_next(&query)) {
         struct context context = {
-            loader->thread_base + stmt_id(&query, 0, profile->threads.count - loader->thread_base),
+            loader->thread_base + sql_id(loader->sql, stmt_int(&query, 0),
+                                         profile->threads.count - loader->thread_base),
             position_of(stmt_text(&query, 1), allocator_names, ALLOCATORS),
-            chained_id(&query, 2, loader->label_base, profile->labels.count)};
+            chained_id(loader, stmt_int(&query, 2), loader->label_base, profile->labels.count)};
         array_push(&profile->contexts, context);
     }
     stmt_finish(&query);
@@ -106,15 +110,17 @@ static void load_sites(struct loader *loader) {
     struct profile *profile = loader->profile;
     size_t contexts = profile->contexts.count - loader->context_base;
     loader->process->first_site = (uint32_t)profile->sites.count;
-    struct stmt query =
-        stmt_prepare(loader->sql, "SELECT stack_id, context_id FROM site ORDER BY id");
-    while (stmt_next(&query)) {
-        struct site site = {
-            chained_id(&query, 0, loader->stack_base, profile->catalog.stacks.count),
-            loader->context_base + stmt_id(&query, 1, contexts)};
-        array_push(&profile->sites, site);
+    struct pair_reader reader = pairs_open(loader->sql, "site_block");
+    while (pairs_next(&reader)) {
+        for (size_t i = 0; i < reader.pairs.count; i++) {
+            struct pair pair = reader.pairs.items[i];
+            struct site site = {
+                chained_id(loader, pair.first, loader->stack_base, profile->catalog.stacks.count),
+                loader->context_base + sql_id(loader->sql, pair.second, contexts)};
+            array_push(&profile->sites, site);
+        }
     }
-    stmt_finish(&query);
+    pairs_close(&reader);
     loader->process->site_count = (uint32_t)profile->sites.count - loader->process->first_site;
 }
 

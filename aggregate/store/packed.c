@@ -1,5 +1,7 @@
 #include "aggregate/store/packed.h"
 
+#include "base/digits.h"
+
 enum { TEXT_SLACK = 32 };
 
 static const char *const kind_names[PACKED_KINDS] = {[PACKED_TOTAL] = "total",
@@ -33,24 +35,12 @@ void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key
     pthread_mutex_unlock(&sql->lock);
 }
 
-/* The number that begins a word of text, if it has fewer than eight digits; *length says. */
-static ALWAYS_INLINE uint64_t leading_number(uint64_t text, size_t *length) {
-    uint64_t others =
-        ((text + 0x4646464646464646) | (text - 0x3030303030303030)) & 0x8080808080808080;
-    *length = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
-    uint64_t digits = (text & 0x0f0f0f0f0f0f0f0f) << (-*length * 8 & 63);
-    digits = (digits * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ff;
-    digits = (digits * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffff;
-    return digits * (1 + (UINT64_C(10000) << 32)) >> 32;
-}
-
 /* Reads a number, and gives the character after it. Eight more bytes must be readable. */
 static ALWAYS_INLINE int64_t read_number(const char **at, bool is_signed, char *after) {
-    uint64_t negative = is_signed && **at == '-', text;
+    uint64_t negative = is_signed && **at == '-';
     const char *next = *at + negative;
     size_t length;
-    memcpy(&text, next, sizeof text);
-    uint64_t value = leading_number(GUINT64_FROM_LE(text), &length);
+    uint64_t value = digits_read(next, &length);
     next += length;
     for (; G_UNLIKELY(length == 8) && g_ascii_isdigit(*next); next++)
         value = value * 10 + (uint64_t)(*next - '0');

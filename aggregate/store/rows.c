@@ -1,56 +1,6 @@
 #include "aggregate/store/rows.h"
 
-/* Running a statement costs more than a short row does, so one inserts many. */
-enum { ROWS_PER_STATEMENT = 128 };
-
-static struct stmt prepare_insert(struct sql *sql, const char *table, size_t columns, size_t rows,
-                                  const char *id) {
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "INSERT OR FAIL INTO %s VALUES ", table);
-    for (size_t row = 0; row < rows; row++) {
-        g_string_append_printf(text, "%s(%s", row ? "," : "", id);
-        for (size_t column = 0; column < columns; column++)
-            g_string_append(text, ",?");
-        g_string_append_c(text, ')');
-    }
-    return stmt_prepare(sql, text->str);
-}
-
-/* Appends `row_count` rows of `columns` integers to a table whose other column is its row id,
- * which counts from 0. `cell` gives each value. */
-static void write_integers(struct sql *sql, const char *table, size_t columns, size_t row_count,
-                           int64_t (*cell)(const void *data, size_t row, size_t column),
-                           const void *data) {
-    for (size_t row = 0; row < row_count;) {
-        /* SQLite would start at 1, so the first row names its id. NULL appends, with no search. */
-        size_t batch = row == 0 ? 1 : MIN(row_count - row, ROWS_PER_STATEMENT);
-        size_t end = row == 0 ? 1 : row_count - (row_count - row) % batch;
-        struct stmt insert = prepare_insert(sql, table, columns, batch, row == 0 ? "0" : "NULL");
-        while (row < end) {
-            for (size_t last = row + batch; row < last; row++)
-                for (size_t column = 0; column < columns; column++)
-                    stmt_bind_int(&insert, cell(data, row, column));
-            stmt_next(&insert);
-        }
-        stmt_finish(&insert);
-    }
-}
-
-static int64_t stack_cell(const void *data, size_t row, size_t column) {
-    const struct stack *stack = (const struct stack *)data + row;
-    return column == 0 ? stack->parent : stack->frame;
-}
-
-static int64_t site_cell(const void *data, size_t row, size_t column) {
-    const struct capture_site *site = (const struct capture_site *)data + row;
-    return column == 0 ? site->stack : site->context;
-}
-
-static int64_t epoch_cell(const void *data, size_t row, size_t column) {
-    const struct epoch *epoch = (const struct epoch *)data + row;
-    return (int64_t[]){epoch->end_ns, epoch->heap_bytes, epoch->peak_bytes,
-                       epoch->rss_bytes}[column];
-}
+#include "aggregate/store/pairs.h"
 
 static void write_frames(struct sql *sql, const struct catalog *catalog) {
     struct stmt insert = stmt_prepare(sql, "INSERT INTO frame VALUES (?, ?, ?, ?, ?, ?, ?)");
@@ -138,14 +88,25 @@ static void write_metrics(struct sql *sql, const struct capture *capture) {
 void rows_write_capture(struct sql *sql, const struct capture *capture) {
     const stack_table *stacks = &capture->catalog.stacks;
     write_frames(sql, &capture->catalog);
-    write_integers(sql, "stack", 2, stacks->count, stack_cell, stacks->items);
+    pairs_write(sql, "stack_block", stacks->items, stacks->count, sizeof *stacks->items);
     write_threads(sql, capture);
     write_labels(sql, capture);
     write_contexts(sql, capture);
-    write_integers(sql, "site", 2, capture->sites.count, site_cell, capture->sites.items);
+    pairs_write(sql, "site_block", capture->sites.items, capture->sites.count,
+                sizeof *capture->sites.items);
     write_metrics(sql, capture);
 }
 
 void rows_write_epochs(struct sql *sql, const epoch_array *epochs) {
-    write_integers(sql, "epoch", 4, epochs->count, epoch_cell, epochs->items);
+    struct stmt insert = stmt_prepare(sql, "INSERT INTO epoch VALUES (?, ?, ?, ?, ?)");
+    for (size_t id = 0; id < epochs->count; id++) {
+        const struct epoch *epoch = &epochs->items[id];
+        stmt_bind_int(&insert, (int64_t)id);
+        stmt_bind_int(&insert, epoch->end_ns);
+        stmt_bind_int(&insert, epoch->heap_bytes);
+        stmt_bind_int(&insert, epoch->peak_bytes);
+        stmt_bind_int(&insert, epoch->rss_bytes);
+        stmt_next(&insert);
+    }
+    stmt_finish(&insert);
 }

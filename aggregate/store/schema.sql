@@ -8,8 +8,12 @@ CREATE TABLE frame (
     function TEXT, file TEXT, line INTEGER, module TEXT, kind TEXT, inlined INTEGER
 );
 
--- Stack 0 is the empty stack, and frame 0 is its placeholder.
-CREATE TABLE stack (id INTEGER PRIMARY KEY, parent_id INTEGER, frame_id INTEGER);
+-- Stacks and sites are pairs of ids, each id in eight digits, 256 pairs to a block. So pair N is
+-- the 16 digits from position N % 256 * 16 + 1 of block N / 256.
+-- A stack is its parent and its frame. Stack 0 is the empty one, and frame 0 its placeholder.
+CREATE TABLE stack_block (id INTEGER PRIMARY KEY, digits TEXT);
+-- A site is its stack and its context.
+CREATE TABLE site_block (id INTEGER PRIMARY KEY, digits TEXT);
 
 CREATE TABLE thread (id INTEGER PRIMARY KEY, tid INTEGER, name TEXT);
 
@@ -17,8 +21,6 @@ CREATE TABLE thread (id INTEGER PRIMARY KEY, tid INTEGER, name TEXT);
 CREATE TABLE label (id INTEGER PRIMARY KEY, parent_id INTEGER, key TEXT, value TEXT, unit TEXT);
 
 CREATE TABLE context (id INTEGER PRIMARY KEY, thread_id INTEGER, allocator TEXT, label_id INTEGER);
-
-CREATE TABLE site (id INTEGER PRIMARY KEY, stack_id INTEGER, context_id INTEGER);
 
 -- timeline is 'heap', 'samples' or 'none'.
 CREATE TABLE metric (id INTEGER PRIMARY KEY, name TEXT, unit TEXT, timeline TEXT);

@@ -113,12 +113,6 @@ const void *stmt_bytes(struct stmt *stmt, int column, size_t *size) {
     return bytes ? bytes : "";
 }
 
-uint32_t stmt_id(struct stmt *stmt, int column, size_t count) {
-    uint64_t id = (uint64_t)stmt_int(stmt, column);
-    return id < count ? (uint32_t)id
-                      : sql_corrupt(stmt->sql, "a row refers to one that is missing");
-}
-
 void stmt_finish(struct stmt *stmt) {
     sqlite3_finalize(stmt->handle);
     stmt->handle = NULL;

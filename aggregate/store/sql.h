@@ -1,5 +1,5 @@
-/* The one way to SQLite. A connection remembers its first failure and ignores later calls, so a
- * run of statements reads straight down and is checked once, by sql_check(). */
+/* SQLite, for statements of our own. A connection remembers its first failure and ignores later
+ * calls, so a run of statements reads straight down and is checked once, by sql_check(). */
 #pragma once
 
 #include "base/error.h"
@@ -35,6 +35,12 @@ int64_t sql_int(struct sql *sql, const char *query);
 /* Records that the content makes no sense. Always false. */
 bool sql_corrupt(struct sql *sql, const char *what);
 
+/* An id that must lie in [0, count). Anything else marks the store corrupt and gives 0. */
+static inline uint32_t sql_id(struct sql *sql, int64_t id, size_t count) {
+    return (uint64_t)id < count ? (uint32_t)id
+                                : sql_corrupt(sql, "a row refers to one that is missing");
+}
+
 MUST_CHECK bool sql_check(const struct sql *sql, struct error *err);
 
 struct stmt stmt_prepare(struct sql *sql, const char *text);
@@ -57,8 +63,5 @@ const char *stmt_text(struct stmt *stmt, int column);
 
 /* The same, as bytes without a NUL, which saves a copy. */
 const void *stmt_bytes(struct stmt *stmt, int column, size_t *size);
-
-/* A column that must lie in [0, count). Anything else marks the store corrupt and gives 0. */
-uint32_t stmt_id(struct stmt *stmt, int column, size_t count);
 
 void stmt_finish(struct stmt *stmt);

@@ -9,24 +9,34 @@ FROM epoch;
 
 CREATE VIEW sizes AS SELECT bytes, count FROM size;
 
+CREATE VIEW site AS
+WITH RECURSIVE place (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM place WHERE n < 255)
+SELECT id * 256 + n AS id,
+       substr(CAST(digits AS BLOB), n * 16 + 1, 8) + 0 AS stack_id,
+       substr(CAST(digits AS BLOB), n * 16 + 9, 8) + 0 AS context_id
+FROM site_block CROSS JOIN place WHERE n * 16 < length(CAST(digits AS BLOB));
+
 CREATE VIEW sites AS
 SELECT site.id AS site, frame.function, frame.file, frame.line, frame.kind,
        thread.tid AS thread, thread.name AS thread_name, context.allocator
 FROM site
-JOIN stack ON stack.id = site.stack_id
-JOIN frame ON frame.id = stack.frame_id
-JOIN context ON context.id = site.context_id
-JOIN thread ON thread.id = context.thread_id;
+CROSS JOIN stack_block AS block ON block.id = stack_id / 256
+CROSS JOIN frame ON frame.id = substr(CAST(block.digits AS BLOB), stack_id % 256 * 16 + 9, 8) + 0
+CROSS JOIN context ON context.id = site.context_id
+CROSS JOIN thread ON thread.id = context.thread_id;
 
 CREATE VIEW site_frames AS
-WITH RECURSIVE walk (site, depth, stack_id) AS (
-    SELECT id, 0, stack_id FROM site WHERE stack_id > 0
+WITH RECURSIVE walk (site, depth, frame_id, next_id, last_id) AS (
+    SELECT id, -1, 0, stack_id, stack_id + 1 FROM site
     UNION ALL
-    SELECT site, depth + 1, parent_id FROM walk JOIN stack ON stack.id = walk.stack_id
-    WHERE parent_id BETWEEN 1 AND stack.id - 1
+    SELECT site, depth + 1,
+           substr(CAST(block.digits AS BLOB), next_id % 256 * 16 + 9, 8) + 0,
+           substr(CAST(block.digits AS BLOB), next_id % 256 * 16 + 1, 8) + 0, next_id
+    FROM walk JOIN stack_block AS block ON block.id = next_id / 256
+    WHERE next_id BETWEEN 1 AND last_id - 1
 )
 SELECT site, depth, function, file, line, module, kind, inlined
-FROM walk JOIN stack ON stack.id = walk.stack_id JOIN frame ON frame.id = stack.frame_id;
+FROM walk JOIN frame ON frame.id = walk.frame_id WHERE depth >= 0;
 
 CREATE VIEW site_labels AS
 WITH RECURSIVE walk (context_id, label_id) AS (
@@ -45,17 +55,30 @@ SELECT kind, metric_id, epoch,
 FROM packed CROSS JOIN json_each(packed.entries) AS entry;
 
 CREATE VIEW totals AS
-SELECT metric.name AS metric, metric.unit, sites.*, unpacked.value, unpacked.count,
-       (WITH RECURSIVE walk (stack_id, text) AS (
-            SELECT stack_id, '' FROM site WHERE site.id = unpacked.site
+WITH entry AS (
+    SELECT metric.name AS metric, metric.unit, site, value, count,
+           substr(CAST(block.digits AS BLOB), site % 256 * 16 + 1, 8) + 0 AS stack_id,
+           substr(CAST(block.digits AS BLOB), site % 256 * 16 + 9, 8) + 0 AS context_id
+    FROM metric CROSS JOIN unpacked CROSS JOIN site_block AS block ON block.id = site / 256
+    WHERE unpacked.epoch IS NULL AND unpacked.kind = 'total' AND metric_id = metric.id
+)
+SELECT metric, unit, site, frame.function, frame.file, frame.line, frame.kind,
+       thread.tid AS thread, thread.name AS thread_name, context.allocator, value, count,
+       (WITH RECURSIVE walk (next_id, last_id, text) AS (
+            SELECT stack_id, stack_id + 1, ''
             UNION ALL
-            SELECT parent_id, frame.function || ';' || text
-            FROM walk JOIN stack ON stack.id = walk.stack_id JOIN frame ON frame.id = frame_id
-            WHERE parent_id < stack.id
-        ) SELECT substr(text, 1, length(text) - 1) FROM walk WHERE stack_id = 0) AS stack
-FROM metric CROSS JOIN unpacked CROSS JOIN sites
-WHERE unpacked.epoch IS NULL AND unpacked.kind = 'total' AND metric_id = metric.id
-  AND sites.site = unpacked.site;
+            SELECT substr(CAST(step.digits AS BLOB), next_id % 256 * 16 + 1, 8) + 0, next_id,
+                   caller.function || ';' || text
+            FROM walk JOIN stack_block AS step ON step.id = next_id / 256
+            JOIN frame AS caller
+              ON caller.id = substr(CAST(step.digits AS BLOB), next_id % 256 * 16 + 9, 8) + 0
+            WHERE next_id BETWEEN 1 AND last_id - 1
+        ) SELECT substr(text, 1, length(text) - 1) FROM walk WHERE next_id = 0) AS stack
+FROM entry
+CROSS JOIN stack_block AS block ON block.id = stack_id / 256
+CROSS JOIN frame ON frame.id = substr(CAST(block.digits AS BLOB), stack_id % 256 * 16 + 9, 8) + 0
+CROSS JOIN context ON context.id = context_id
+CROSS JOIN thread ON thread.id = context.thread_id;
 
 CREATE VIEW peak AS
 SELECT site, function, file, line, kind, thread, thread_name, allocator, value AS bytes, count, stack

@@ -153,8 +153,9 @@ class Kept(StoreCase):
         endless = "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n)"
         endless += " SELECT id, 1, 2 FROM n"
         for statements, words in (
-            ("UPDATE stack SET parent_id = id", "damaged"),
-            ("UPDATE site SET context_id = 99", "damaged"),
+            ("UPDATE stack_block SET digits = '00000000000000000000000100000001'", "damaged"),
+            ("UPDATE stack_block SET digits = 'not digits at all'", "damaged"),
+            ("UPDATE site_block SET digits = '0000000100000099'", "damaged"),
             ("UPDATE packed SET entries = '[[5,1,1]]'", "damaged"),
             ("UPDATE packed SET entries = '[[0,1'", "damaged"),
             ("PRAGMA user_version = 99", "version 99"),
@@ -180,7 +181,7 @@ class Sql(StoreCase):
 
     def test_nothing_can_be_written(self):
         for query in (
-            "DELETE FROM site",
+            "DELETE FROM site_block",
             "ATTACH 'x.db' AS x",
             "VACUUM INTO 'x.db'",
             "SELECT 1; SELECT 2",
