@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 PYTHON ?= python3
 
 VERSION := $(shell sed -n 's/.*TRACEKIT_VERSION "\(.*\)"/\1/p' base/version.h)
-PACKAGES := glib-2.0 jansson libdw libelf liblz4 libprotobuf-c libxxhash libzstd ncursesw sqlite3 zlib
+PACKAGES := glib-2.0 jansson libdeflate libdw libelf liblz4 libprotobuf-c libxxhash libzstd ncursesw sqlite3 zlib
 
 # -fwrapv: sums of what a corrupt store holds may wrap, and must not be undefined.
 # -fno-tree-slp-vectorize: pairing two sums in a vector costs the pass more than it saves.
@@ -33,7 +33,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: all help setup demo install clean test test-unit test-cli test-page checked unit-tests conformance \
-    bench fuzz fuzzer lint format uninstall deb dist
+    bench races fuzz fuzzer lint format uninstall deb dist
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
@@ -159,6 +159,12 @@ test-cli: checked
 
 test-page: checked node_modules/.package-lock.json
 	TRACEKIT=$(CHECKED)/tracekit node --test tests/page/page.test.js
+
+# setarch: ThreadSanitizer cannot start where addresses are as random as newer kernels make them.
+races: ## Run the tests of everything that has threads under ThreadSanitizer
+	@$(MAKE) BUILD=$(BUILD)/races CFLAGS='-O1 -g -fsanitize=thread' all
+	TRACEKIT=$(BUILD)/races/tracekit G_SLICE=always-malloc setarch -R $(PYTHON) -m unittest \
+	    $(addprefix tests.cli.test_,memray store.Reuse page leaks native heaptrack)
 
 # Each runs for FUZZ_SECONDS; as many at once as there are processors.
 FUZZ_TARGETS ?= memray heaptrack pprof vmprof perf folded tracekit store

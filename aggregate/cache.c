@@ -5,7 +5,6 @@
 #include "base/version.h"
 #include "reader/symbols/naming.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -14,15 +13,11 @@
 #define CACHE_FOLDER ".tracekit-cache"
 #define PROGRAM "tracekit " TRACEKIT_VERSION
 
-static int64_t nanoseconds(struct timespec time) {
-    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
-
 /* Changes whenever the file is written to or replaced: not even `cp -p` can set its ctime. */
 static char *stamp_of(const struct stat *status) {
     return g_strdup_printf("%jd:%ju:%" PRId64 ":%" PRId64, (intmax_t)status->st_size,
-                           (uintmax_t)status->st_ino, nanoseconds(status->st_mtim),
-                           nanoseconds(status->st_ctim));
+                           (uintmax_t)status->st_ino, quantity_ns(status->st_mtim),
+                           quantity_ns(status->st_ctim));
 }
 
 /* A running profiler fills its file's padding through a mapping, which may leave the stamp alone.
@@ -86,8 +81,14 @@ static bool reuse(const char *path, const char *cache_path, const char *stamp,
     return fresh;
 }
 
+/* A link could lead anywhere, and another user's folder could hold anything. */
+static bool is_own_folder(const char *folder) {
+    struct stat status;
+    return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+}
+
 static bool make_cache_folder(const char *folder) {
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+    if (mkdir(folder, 0777) != 0 && !is_own_folder(folder))
         return false;
     g_autofree char *ignore = g_build_filename(folder, ".gitignore", NULL);
     return g_file_test(ignore, G_FILE_TEST_EXISTS) ||
@@ -108,7 +109,7 @@ static bool build(const char *path, const struct stat *status, const char *cache
     if (status) {
         g_autofree char *stamp = stamp_of(status);
         facts_add(&store->facts, FACT_CAPTURE_STAMP, "%s", stamp);
-        facts_add_int(&store->facts, FACT_CAPTURE_MTIME_NS, nanoseconds(status->st_mtim));
+        facts_add_int(&store->facts, FACT_CAPTURE_MTIME_NS, quantity_ns(status->st_mtim));
     }
     return store_commit(store, err);
 }
@@ -120,7 +121,7 @@ static bool obtain_cached(const char *path, const struct stat *status,
     g_autofree char *folder = g_build_filename(parent, CACHE_FOLDER, NULL);
     g_autofree char *cache_path = g_strdup_printf("%s/%s.tkdb", folder, text_basename(path));
     g_autofree char *stamp = stamp_of(status);
-    if (reuse(path, cache_path, stamp, options, store)) {
+    if (is_own_folder(folder) && reuse(path, cache_path, stamp, options, store)) {
         store->cache_path = g_steal_pointer(&cache_path);
         return true;
     }
@@ -134,7 +135,7 @@ static bool obtain_cached(const char *path, const struct stat *status,
         if (capture_is_at_fault)
             return false;
     }
-    /* The folder is read-only or its disk is full. */
+    /* The folder is read-only or not ours, or its disk is full. */
     return build(path, status, NULL, options, progress, store, err);
 }
 

@@ -91,6 +91,9 @@ static bool ingest_stream(const struct format *format, struct stream *stream,
                                   format->rules};
     struct tally *tally = tally_new(&shape, store);
     bool ok = run_pass(format, stream, &capture, tally, store, err);
+    const struct source *failed = source_failure(stream->source);
+    if (ok && failed && !failed->below) /* the disk's fault, which may pass, and not the file's */
+        ok = error_set(err, "%s: %s", stream->path, failed->failure.message);
     if (ok)
         tally_finish(tally, &capture);
     tally_free(tally);

@@ -2,9 +2,15 @@
 
 #include "base/text.h"
 
+#include <xxhash.h>
+
+guint names_hash(const void *text) {
+    return (guint)XXH3_64bits(text, strlen(text));
+}
+
 void names_init(struct names *names) {
     *names = (struct names){
-        .ids = g_hash_table_new(g_str_hash, g_str_equal),
+        .ids = g_hash_table_new(names_hash, g_str_equal),
         .storage = g_string_chunk_new(1 << 16),
         .scratch = g_string_new(NULL),
     };

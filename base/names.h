@@ -11,6 +11,9 @@ struct names {
     GString *scratch;
 };
 
+/* For a GHashTable of names from a capture: g_str_hash() gives whole families of them one value. */
+guint names_hash(const void *text);
+
 void names_init(struct names *names);
 void names_free(struct names *names);
 

@@ -4,15 +4,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_standard_output(const char *path) {
-    return g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
+FILE *output_open_stream(const char *path) {
+    if (g_str_equal(path, "-"))
+        return stdout;
+    struct stat file, stream;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (stat(path, &file) == 0 && !S_ISCHR(file.st_mode) && fstat(fd, &stream) == 0 &&
+            file.st_dev == stream.st_dev && file.st_ino == stream.st_ino)
+            return fd == STDOUT_FILENO ? stdout : stderr;
+    return NULL;
 }
 
 bool output_open(struct output *output, const char *path, bool replace, struct error *err) {
-    *output = (struct output){.replace = replace};
-    if (is_standard_output(path)) {
-        output->file = stdout;
-        output->path = g_strdup("standard output");
+    *output = (struct output){.file = output_open_stream(path), .replace = replace};
+    if (output->file) {
+        output->path = g_strdup(output->file == stdout ? "standard output" : "standard error");
         return true;
     }
     output->path = g_strdup(path);
@@ -40,7 +46,7 @@ bool output_commit(struct output *output, struct error *err) {
 }
 
 void output_close(struct output *output) {
-    if (output->file && output->file != stdout)
+    if (output->file && output->file != stdout && output->file != stderr)
         fclose(output->file);
     scratch_close(&output->scratch);
     g_free(output->path);

@@ -12,6 +12,9 @@ struct output {
     struct scratch scratch; /* zeroed unless the output is a regular file */
 };
 
+/* stdout or stderr, if the path is "-" or leads to the file that one of them is; else NULL. */
+FILE *output_open_stream(const char *path);
+
 /* "-" is standard output. An existing file is an error unless `replace` is set. */
 MUST_CHECK bool output_open(struct output *output, const char *path, bool replace,
                             struct error *err);

@@ -2,8 +2,9 @@
 
 #include "base/compiler.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 enum { MOST_THREADS = 16 };
 
@@ -23,11 +24,22 @@ static void *work(void *data) {
 
 void parallel_for(size_t count, void (*job)(void *context, size_t index), void *context) {
     struct jobs jobs = {.count = count, .job = job, .context = context};
+    /* One more than there are processors, so that three like jobs on two end together. */
     pthread_t helpers[MOST_THREADS];
-    size_t started = 0, wanted = MIN(count, MIN(g_get_num_processors(), MOST_THREADS));
+    size_t started = 0, wanted = MIN(count, MIN(g_get_num_processors() + 1, MOST_THREADS));
     while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, &jobs) == 0)
         started++;
     work(&jobs);
     while (started)
         pthread_join(helpers[--started], NULL);
+}
+
+pthread_t parallel_start(void *(*run)(void *data), void *data) {
+    pthread_t thread;
+    int failure = pthread_create(&thread, NULL, run, data);
+    if (failure) {
+        fprintf(stderr, "tracekit: cannot start a thread: %s\n", g_strerror(failure));
+        exit(2);
+    }
+    return thread;
 }

@@ -6,6 +6,10 @@
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_SECOND INT64_C(1000000000)
 
+static inline int64_t quantity_ns(struct timespec time) {
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
 /* Returned by value, so that `quantity_size(n).text` can be an argument of printf. */
 struct quantity {
     char text[48];

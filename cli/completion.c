@@ -1,5 +1,6 @@
+#include "cli/completion.h"
+
 #include "cli/command.h"
-#include "cli/manual.h"
 #include "render/export/export.h"
 
 static void put_command_names(FILE *out) {
@@ -9,8 +10,8 @@ static void put_command_names(FILE *out) {
 
 /* The words that an option's argument is one of, with spaces between them; NULL if it is free. */
 static char *choices_of(const struct option_spec *spec) {
-    static const char *const metrics[] = {"peak",      "leaks",     "growth",
-                                          "allocated", "temporary", NULL};
+    static const char *const metrics[] = {METRIC_PEAK,      METRIC_LEAKS,     METRIC_GROWTH,
+                                          METRIC_ALLOCATED, METRIC_TEMPORARY, NULL};
     const char *const *choices = g_str_equal(spec->name, "metric") ? metrics : spec->choices;
     return choices ? g_strjoinv(" ", (char **)choices) : NULL;
 }

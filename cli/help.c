@@ -1,5 +1,7 @@
 #include "cli/help.h"
 
+#include "base/text.h"
+
 enum { HELP_COLUMN = 28, HELP_WIDTH = 80 };
 
 void help_print_overview(FILE *out) {
@@ -19,15 +21,11 @@ static void print_option(const struct option_spec *spec, FILE *out) {
     int column = spec->letter ? fprintf(out, "  -%c, ", spec->letter) : fprintf(out, "      ");
     column += fprintf(out, "--%s%s%s", spec->name, spec->argument ? " " : "",
                       spec->argument ? spec->argument : "");
-    bool fresh_line = column >= HELP_COLUMN - 1;
-    g_auto(GStrv) words = g_strsplit(spec->help, " ", -1);
-    for (char **word = words; *word; word++) {
-        if (fresh_line || column + 1 + (int)strlen(*word) > HELP_WIDTH)
-            column = fprintf(out, "\n") - 1;
-        column += fprintf(out, "%*s%s", MAX(HELP_COLUMN - column, 1), "", *word);
-        fresh_line = false;
-    }
-    fputc('\n', out);
+    g_auto(GStrv) lines = text_wrap(spec->help, HELP_WIDTH - HELP_COLUMN);
+    if (column >= HELP_COLUMN - 1)
+        column = fprintf(out, "\n") - 1;
+    for (char **line = lines; *line; line++, column = 0)
+        fprintf(out, "%*s%s\n", HELP_COLUMN - column, "", *line);
 }
 
 void help_print_command(const struct command *command, FILE *out) {

@@ -1,9 +1,11 @@
 #include "cli/inputs.h"
 
 #include "aggregate/ingest.h"
+#include "aggregate/profile/open.h"
 #include "base/quantity.h"
 #include "base/text.h"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -97,16 +99,29 @@ char *inputs_report_path(const struct inputs *inputs, const char *kind, const ch
                            stem, name, extension);
 }
 
+int64_t inputs_count_children(const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    const char *name = text_basename(path);
+    int64_t count = 0;
+    for (const char *other; listing && (other = g_dir_read_name(listing));) {
+        g_autofree char *parent = g_str_has_prefix(other, name) ? profile_parent_name(other) : NULL;
+        count += g_strcmp0(parent, name) == 0;
+    }
+    return count;
+}
+
 char *inputs_mention_children(const text_array *inputs) {
-    const char *parent = inputs->items[0], *name = text_basename(parent);
-    g_autofree char *folder = g_path_get_dirname(parent);
-    g_autoptr(GDir) listing = inputs->count == 1 ? g_dir_open(folder, 0, NULL) : NULL;
-    size_t count = 0, length = strlen(name);
-    for (const char *other; listing && (other = g_dir_read_name(listing));)
-        count += g_str_has_prefix(other, name) && other[length] == '.' &&
-                 g_ascii_string_to_unsigned(other + length + 1, 10, 1, INT32_MAX, NULL, NULL);
+    const char *parent = inputs->items[0];
+    int64_t count = inputs->count == 1 ? inputs_count_children(parent) : 0;
     return count ? g_strdup_printf(
                        "%s has %s of forked processes beside it; to read all, name %s %s.*", parent,
-                       quantity_counted((int64_t)count, "capture").text, parent, parent)
+                       quantity_counted(count, "capture").text, parent, parent)
                  : NULL;
+}
+
+void inputs_allow_many(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }

@@ -14,7 +14,7 @@ static void end_by_signal(int number) {
 }
 
 static void prepare_process(void) {
-    static const int fatal[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE};
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGABRT, SIGTRAP};
     for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++) {
         struct sigaction action = {.sa_handler = end_by_signal, .sa_flags = SA_RESETHAND}, old;
         if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
@@ -24,8 +24,11 @@ static void prepare_process(void) {
     setlocale(LC_CTYPE, "");
     atexit(scratch_remove_all);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    /* Large arrays go back to the system when they are freed, instead of fragmenting the heap. */
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    /* The largest arrays go back to the system when they are freed, instead of fragmenting the
+     * heap. The rest is kept for reuse, since touching a new page costs more than filling it. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_TOP_PAD, 4 << 20);
 }
 
 static int run_command(int argc, char **argv, struct error *err) {

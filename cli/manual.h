@@ -1,8 +1,6 @@
-/* The manual page and shell completion, made from the tables of commands and options. */
+/* The manual page, made from the tables of commands and options. */
 #pragma once
 
 #include <stdio.h>
 
 void manual_print(FILE *out);
-void completion_print_bash(FILE *out);
-void completion_print_zsh(FILE *out);

@@ -5,17 +5,6 @@
 #include "render/notices.h"
 #include "render/text/gates.h"
 
-#include <sys/resource.h>
-
-/* Every capture's store stays open, and a test suite can leave thousands. */
-static void allow_many_files(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static bool load(struct analysis *analysis, const text_array *paths,
                  const struct analysis_options *options, struct error *err) {
     struct progress_bar bar;
@@ -26,6 +15,11 @@ static bool load(struct analysis *analysis, const text_array *paths,
     g_auto(GStrv) notices = notices_list(&analysis->profile);
     for (char **notice = notices; *notice; notice++)
         text_print_line(stderr, "tracekit: warning: %s", *notice);
+    for (size_t i = 0; i < analysis->profile.processes.count; i++)
+        if (selection_lacks(&analysis->selection, i))
+            text_print_line(
+                stderr, "tracekit: warning: %s has no metric '%s', and adds nothing to it",
+                analysis->profile.processes.items[i]->path, analysis->selection.metric->name);
     g_autofree char *children = inputs_mention_children(paths);
     if (children)
         text_print_line(stderr, "tracekit: note: %s", children);
@@ -53,13 +47,14 @@ static bool open_output(struct report *report, const struct report_settings *set
     const char *path = settings->output.path ? settings->output.path : usual;
     return inputs_protect(&report->inputs.paths, path, err) &&
            inputs_protect(&settings->baselines, path, err) &&
+           (!plan->other_inputs || inputs_protect(plan->other_inputs, path, err)) &&
            output_open(&report->output, path, settings->output.force, err);
 }
 
 bool report_begin(struct report *report, struct report_settings *settings,
                   const text_array *operands, const struct report_plan *plan, struct error *err) {
     *report = (struct report){.gates.allow_doubt = settings->allow_incomplete};
-    allow_many_files();
+    inputs_allow_many(); /* every capture's store stays open */
     return settings_choose_metric(&settings->analysis, !plan->without_selection, plan->metrics,
                                   err) &&
            inputs_find(&report->inputs, operands, plan->first_input, err) &&

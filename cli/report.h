@@ -12,8 +12,9 @@ struct report_plan {
     size_t first_input;         /* among the operands */
     bool without_selection;     /* the command has no selection options */
     const char *const *metrics; /* those that it prefers to the profile's default; ends with NULL */
-    const char *kind, *extension; /* for the default file name; NULL for standard output */
-    bool keeps_suffix;            /* that name has the capture's whole name */
+    const char *kind, *extension;   /* for the default file name; NULL for standard output */
+    const text_array *other_inputs; /* that the output must not replace; or NULL */
+    bool keeps_suffix;              /* that name has the capture's whole name */
 };
 
 struct report {

@@ -27,6 +27,8 @@ struct context {
     uint32_t thread, allocator, labels;
 };
 
+#define NO_SITE UINT32_MAX
+
 struct capture_site {
     uint32_t stack, context, native;
 };
@@ -38,6 +40,12 @@ struct capture_metric {
     uint64_t magnitude; /* of the values given to capture_sample() */
 };
 
+#define METRIC_PEAK "peak"
+#define METRIC_LEAKS "leaks"
+#define METRIC_GROWTH "growth"
+#define METRIC_ALLOCATED "allocated"
+#define METRIC_TEMPORARY "temporary"
+#define METRIC_OBJECTS "objects"
 #define METRIC_SAMPLES "samples"
 #define METRIC_JIT_SAMPLES "jit-samples" /* those of METRIC_SAMPLES that were in compiled code */
 

@@ -70,6 +70,11 @@ bool format_read(const struct format *format, struct stream *stream, struct capt
         return false;
     if (capture->has_negative_values)
         facts_add_int(&capture->facts, FACT_NEGATIVE_VALUES, 1);
+    uint64_t magnitude = 0;
+    for (size_t i = 0; i < capture->metrics.count; i++)
+        magnitude = MAX(magnitude, capture->metrics.items[i].magnitude);
+    if (magnitude)
+        facts_add_int(&capture->facts, FACT_MAGNITUDE, (int64_t)magnitude);
     facts_add(&capture->facts, FACT_ENDING, "%s", ending_names[capture->ending]);
     return true;
 }

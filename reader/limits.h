@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-#define LIMIT_STRING_BYTES (1 << 20)         /* a name, a path or a line of text */
-#define LIMIT_BLOB_BYTES (16 << 20)          /* one line table or other record */
+#define LIMIT_STRING_BYTES (1 << 20)         /* a name or a path in a binary format */
+#define LIMIT_BLOB_BYTES (16 << 20)          /* a line of text, a line table or another record */
 #define LIMIT_TEXT_BYTES (1 << 30)           /* all names and line tables together */
 #define LIMIT_ROW_TEXT_BYTES (1U << 31)      /* the same, counting a name again for each use */
 #define LIMIT_STACK_DEPTH (1 << 20)          /* frames in one stack */

@@ -7,7 +7,8 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-bool lines_look_like_text(const uint8_t *bytes, size_t size) {
+/* Whether the bytes could be text: UTF-16 and binary data hold NULs. */
+static bool lines_look_like_text(const uint8_t *bytes, size_t size) {
     return !memchr(bytes, 0, size);
 }
 

@@ -12,9 +12,6 @@ struct lines {
     size_t skipped, first_skipped;
 };
 
-/* Whether the bytes could be text: UTF-16 and binary data hold NULs. */
-bool lines_look_like_text(const uint8_t *bytes, size_t size);
-
 void lines_open(struct lines *lines, struct stream *stream);
 void lines_close(struct lines *lines);
 

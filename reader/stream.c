@@ -141,8 +141,7 @@ uint64_t stream_varint(struct stream *stream) {
 }
 
 uint64_t stream_signed_varint(struct stream *stream) {
-    uint64_t value = stream_varint(stream);
-    return (value >> 1) ^ -(value & 1);
+    return unzigzag(stream_varint(stream));
 }
 
 size_t stream_length_until(struct stream *stream, int terminator, size_t limit) {
@@ -165,12 +164,16 @@ static void copy_out(GString *out, const uint8_t *bytes, size_t count) {
 
 void stream_string(struct stream *stream, GString *out) {
     size_t length = stream->fault ? 0 : stream_length_until(stream, '\0', LIMIT_STRING_BYTES);
-    if (length > LIMIT_STRING_BYTES)
-        stream_invalid(stream, "a string is longer than the limit of %s",
-                       quantity_size(LIMIT_STRING_BYTES).text);
+    stream_string_allowed(stream, length);
     copy_out(out, stream_take(stream, length + 1), length);
 }
 
 void stream_bytes(struct stream *stream, uint64_t count, GString *out) {
     copy_out(out, stream_take(stream, count), count);
+}
+
+bool stream_string_allowed(struct stream *stream, uint64_t size) {
+    return size <= LIMIT_STRING_BYTES ||
+           stream_invalid(stream, "a string is longer than the limit of %s",
+                          quantity_size(LIMIT_STRING_BYTES).text);
 }

@@ -90,11 +90,17 @@ static ALWAYS_INLINE uint64_t varint_read(const uint8_t **at) {
     return value;
 }
 
-/* The same for a zigzag number, which comes back in two's complement. */
-static ALWAYS_INLINE uint64_t varint_read_signed(const uint8_t **at) {
-    uint64_t value = varint_read(at);
+/* A zigzag number, in two's complement. */
+static ALWAYS_INLINE uint64_t unzigzag(uint64_t value) {
     return (value >> 1) ^ -(value & 1);
 }
+
+static ALWAYS_INLINE uint64_t varint_read_signed(const uint8_t **at) {
+    return unzigzag(varint_read(at));
+}
+
+/* False, with a fault, if a string of that size is past the limit. */
+bool stream_string_allowed(struct stream *stream, uint64_t size);
 
 /* The next `count` bytes, at most LIMIT_BLOB_BYTES of them; NULL after a fault. */
 const uint8_t *stream_take(struct stream *stream, uint64_t count);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { LARGEST_FILE_BYTES = 16 << 20, MOST_READ_BYTES = 256 << 20, LONGEST_LINE = 240 };
 
@@ -46,8 +47,8 @@ static char *find_file(const struct sources *sources, const char *name) {
     g_autofree char *folder = g_path_get_dirname(sources->profile->processes.items[0]->path);
     g_autofree char *beside = g_canonicalize_filename(folder, NULL);
     g_autofree char *joined = g_canonicalize_filename(name, beside);
-    char *real = realpath(joined, NULL);
-    return real ? real : realpath(name, NULL);
+    const char *found = access(joined, F_OK) == 0 ? joined : name;
+    return access(found, F_OK) == 0 ? realpath(found, NULL) : NULL;
 }
 
 static bool is_allowed(const struct sources *sources, const char *path, const struct stat *status) {

@@ -158,8 +158,9 @@ char *wording_short_name(const char *function) {
     GString *name = g_string_new(NULL);
     int depth = 0;
     for (const char *at = function; *at; at++) {
-        bool in_name = at == function || at[-1] == ' ' || at[-1] == ':' || at[-1] == '.' ||
-                       (depth == 0 && g_str_has_suffix(name->str, "operator"));
+        bool in_name =
+            at == function || at[-1] == ' ' || at[-1] == ':' || at[-1] == '.' ||
+            (depth == 0 && g_str_has_suffix(name->str + name->len - MIN(name->len, 8), "operator"));
         if ((*at == '<' || *at == '(') && (depth || !in_name))
             depth++;
         else if (depth)

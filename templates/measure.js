@@ -90,7 +90,9 @@ export class Measure {
    */
   phrase(model, range) {
     const known = HEAP_METRICS.get(this.metric.name);
-    const words = (range ? known?.ranged : known?.whole) ?? `of ${this.metric.name}`;
+    const words =
+      (range ? known?.ranged : known?.whole) ??
+      `${this.metric.unit === "count" ? "" : "of "}${this.metric.name}`;
     if (!range) return words;
     return range[0] === range[1] && this.metric.name === "peak"
       ? `live at ${formatTime(model.data.buckets[range[1]].endNs, 2)}`

@@ -42,7 +42,6 @@ enum channel_state {
     CHANNEL_CLOSED, /* by the recorder; the rest are the reasons for which a process gives up */
     CHANNEL_NO_MEMORY,
     CHANNEL_STALLED,
-    CHANNEL_STATES
 };
 
 /* Positions count up and wrap. `head` only ever rests between records. */

@@ -155,15 +155,21 @@ EXPORT void *realloc(void *ptr, size_t size) {
     return block;
 }
 
+/* The kernel maps and unmaps whole pages. */
+static size_t whole_pages(size_t size) {
+    size_t page = (size_t)getpagesize();
+    return (size + page - 1) / page * page;
+}
+
 static void write_map(struct thread *thread, const void *start, size_t size, unsigned flags) {
     uint32_t node = tree_node(&thread->stack);
-    ring_write(&(struct trace_record){TRACE_MAP, .numbers = {(uintptr_t)start, size, node, flags}});
+    ring_write(&(struct trace_record){
+        TRACE_MAP, .numbers = {(uintptr_t)start, whole_pages(size), node, flags}});
 }
 
 static void write_unmap(const void *start, size_t size) {
-    size_t page = (size_t)getpagesize();
-    ring_write(&(struct trace_record){
-        TRACE_UNMAP, .numbers = {(uintptr_t)start, (size + page - 1) / page * page}});
+    ring_write(
+        &(struct trace_record){TRACE_UNMAP, .numbers = {(uintptr_t)start, whole_pages(size)}});
 }
 
 EXPORT void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset) {

@@ -28,9 +28,17 @@ static struct slot *find(uint32_t parent, struct step step) {
     }
 }
 
+static bool is_kept(const struct slot *slot) {
+    return slot->node && slot->parent != FORGOTTEN;
+}
+
 static bool grow(void) {
     struct tree old = tree;
-    size_t capacity = old.capacity ? old.capacity * 2 : FIRST_CAPACITY;
+    size_t capacity = FIRST_CAPACITY, kept = 0;
+    for (size_t i = 0; i < old.capacity; i++)
+        kept += is_kept(&old.slots[i]);
+    while (capacity < 3 * kept)
+        capacity *= 2;
     struct slot *slots = pages_new(capacity * sizeof *slots);
     if (!slots)
         return false;
@@ -38,7 +46,7 @@ static bool grow(void) {
     tree.capacity = capacity;
     tree.used = 0;
     for (size_t i = 0; i < old.capacity; i++) {
-        if (old.slots[i].node && old.slots[i].parent != FORGOTTEN) {
+        if (is_kept(&old.slots[i])) {
             *find(old.slots[i].parent, old.slots[i].step) = old.slots[i];
             tree.used++;
         }

@@ -10,8 +10,6 @@
 #include "aggregate/views/comparison.h"
 #include "render/source.h"
 
-#define NO_SITE UINT32_MAX
-
 enum change {
     CHANGED_QUERY,
     CHANGED_FOLDS, /* or the direction */

@@ -13,6 +13,10 @@ void gates_add(struct gates *gates, struct gate gate) {
     array_push(&gates->list, gate);
 }
 
-const char *gates_doubt(const struct profile *profile) {
+const char *gates_doubt(const struct selection *selection) {
+    const struct profile *profile = selection->profile;
+    for (size_t i = 0; i < profile->processes.count; i++)
+        if (selection_lacks(selection, i))
+            return "a capture lacks the metric";
     return profile_ending(profile) == ENDING_COMPLETE ? NULL : "a capture is incomplete";
 }

@@ -1,7 +1,7 @@
 /* Whether a build may pass. */
 #pragma once
 
-#include "aggregate/profile/profile.h"
+#include "aggregate/select/selection.h"
 
 enum gate_outcome { GATE_PASSED, GATE_UNJUDGED, GATE_FAILED, GATE_OUTCOMES };
 extern const char *const gate_outcome_names[GATE_OUTCOMES];
@@ -23,4 +23,4 @@ struct gates {
 void gates_add(struct gates *gates, struct gate gate);
 
 /* The doubt that an incomplete capture casts, or NULL. */
-const char *gates_doubt(const struct profile *profile);
+const char *gates_doubt(const struct selection *selection);

@@ -4,7 +4,7 @@
 
 #define RULE_PREFIX "leak:"
 
-enum { MOST_RULES = 100000, MOST_WARNINGS = 5 };
+enum { MOST_RULES = 2000, MOST_WARNINGS = 5 };
 
 /* False if the line is neither a rule, a comment nor blank. */
 static bool add_line(struct suppressions *suppressions, const char *line) {
@@ -12,7 +12,10 @@ static bool add_line(struct suppressions *suppressions, const char *line) {
     if (!g_str_has_prefix(text, RULE_PREFIX))
         return !*text || *text == '#';
     const char *pattern = text + strlen(RULE_PREFIX);
-    if (*pattern && suppressions->rules.count < MOST_RULES)
+    for (size_t i = 0; i < MIN(suppressions->rules.count, MOST_RULES); i++)
+        if (g_str_equal(suppressions->rules.items[i].pattern, pattern))
+            return true;
+    if (*pattern && suppressions->rules.count <= MOST_RULES)
         array_push(&suppressions->rules, (struct suppression){.pattern = g_strdup(pattern)});
     return true;
 }
@@ -37,6 +40,8 @@ bool suppressions_read(struct suppressions *suppressions, const char *path, stru
               capture_unreadable(&stream, "the suppressions", err);
     if (ok && skipped && suppressions->rules.count == before)
         ok = error_set(err, "%s: no line is of the form leak:PATTERN", path);
+    if (ok && suppressions->rules.count > MOST_RULES)
+        ok = error_set(err, "%s: more than the limit of %d rules", path, MOST_RULES);
     suppressions->rules_given = suppressions->rules.count > 0;
     lines_close(&lines);
     stream_close(&stream);
@@ -80,16 +85,14 @@ bool suppression_matches(const char *pattern, const char *text) {
     return true;
 }
 
-static uint32_t rule_for(const struct suppressions *suppressions, const struct catalog *catalog,
-                         uint32_t frame) {
-    for (uint32_t i = 0; i < suppressions->rules.count; i++) {
-        const char *pattern = suppressions->rules.items[i].pattern;
-        if (suppression_matches(pattern, catalog_function(catalog, frame)) ||
-            suppression_matches(pattern, catalog_file(catalog, frame)) ||
-            suppression_matches(pattern, catalog_module(catalog, frame)))
-            return i + 1;
-    }
-    return 0;
+/* The first rule that matches a name, plus 1; one more than any if none does. */
+static uint32_t rule_for(const struct suppressions *suppressions, const struct names *names,
+                         uint32_t name, uint32_t *by_name) {
+    for (uint32_t i = 0; !by_name[name]; i++)
+        if (i == suppressions->rules.count ||
+            suppression_matches(suppressions->rules.items[i].pattern, names_text(names, name)))
+            by_name[name] = i + 1;
+    return by_name[name];
 }
 
 uint32_t *suppressions_by_stack(const struct suppressions *suppressions,
@@ -98,8 +101,17 @@ uint32_t *suppressions_by_stack(const struct suppressions *suppressions,
     if (suppressions->rules.count == 0)
         return by_stack;
     g_autofree uint32_t *by_frame = memory_new(uint32_t, catalog->frames.count);
-    for (uint32_t i = 1; i < catalog->frames.count; i++)
-        by_frame[i] = rule_for(suppressions, catalog, i);
+    g_autofree uint32_t *by_name = memory_new(uint32_t, catalog->names.texts.count);
+    for (uint32_t i = 1; i < catalog->frames.count; i++) {
+        const struct frame *frame = &catalog->frames.items[i];
+        const uint32_t names[] = {frame->function, frame->file, frame->module};
+        uint32_t first = UINT32_MAX;
+        for (size_t part = 0; part < G_N_ELEMENTS(names); part++) {
+            uint32_t rule = rule_for(suppressions, &catalog->names, names[part], by_name);
+            first = MIN(first, rule);
+        }
+        by_frame[i] = first <= suppressions->rules.count ? first : 0;
+    }
     for (size_t i = 1; i < catalog->stacks.count; i++) {
         struct stack stack = catalog->stacks.items[i];
         by_stack[i] = by_stack[stack.parent] ? by_stack[stack.parent] : by_frame[stack.frame];

@@ -195,11 +195,12 @@ static int compare_ranks(const void *left, const void *right, void *unused) {
 
 static void rank(struct suspects *suspects, const struct profile *profile) {
     g_autofree uint32_t *frames = memory_new(uint32_t, suspects->ranked.count);
-    g_autofree uint32_t *rank_by_frame = memory_new(uint32_t, profile->catalog.frames.count);
+    uint32_t last_frame = 0;
     size_t kept = 0;
     for (size_t i = 0; i < suspects->ranked.count; i++) {
         struct suspect suspect = suspects->ranked.items[i];
         frames[i] = suspect.frame;
+        last_frame = MAX(last_frame, suspect.frame);
         suspect.most = MAX(MAX(suspect.most, suspect.at_peak), suspect.left.value);
         if (suspect.most || suspect.objects)
             suspects->ranked.items[kept++] = suspect;
@@ -208,6 +209,7 @@ static void rank(struct suspects *suspects, const struct profile *profile) {
     }
     suspects->ranked.count = kept;
     array_sort(&suspects->ranked, compare_ranks, NULL);
+    g_autofree uint32_t *rank_by_frame = memory_new(uint32_t, (size_t)last_frame + 1);
     for (uint32_t i = 0; i < kept; i++)
         rank_by_frame[suspects->ranked.items[i].frame] = i + 1;
     for (size_t site = 0; site < profile->sites.count; site++)
@@ -215,7 +217,7 @@ static void rank(struct suspects *suspects, const struct profile *profile) {
             suspects->by_site[site] = rank_by_frame[frames[suspects->by_site[site]]] - 1;
 }
 
-void suspects_find(struct suspects *suspects, struct analysis *analysis,
+void suspects_pool(struct suspects *suspects, struct analysis *analysis,
                    struct suppressions *suppressions) {
     const struct profile *profile = &analysis->profile;
     *suspects = (struct suspects){.by_site = memory_new(uint32_t, profile->sites.count),
@@ -223,12 +225,22 @@ void suspects_find(struct suspects *suspects, struct analysis *analysis,
                                   .arenas = traits_placeholder(&analysis->traits, OWNER_ARENAS)};
     owners_init(&suspects->owners, &analysis->traits);
     pool_sites(suspects, analysis, suppressions ? suppressions : &(struct suppressions){0});
+}
+
+void suspects_judge(struct suspects *suspects, const struct analysis *analysis) {
+    const struct profile *profile = &analysis->profile;
     for (uint32_t i = 0; i < profile->processes.count; i++)
         if (filter_has_process(&analysis->selection.filter, i))
             judge_process(suspects, analysis, i);
     if (!suspects->any_judged && !suspects->why_unjudged)
         suspects->why_unjudged = "there are too few snapshots";
     rank(suspects, profile);
+}
+
+void suspects_find(struct suspects *suspects, struct analysis *analysis,
+                   struct suppressions *suppressions) {
+    suspects_pool(suspects, analysis, suppressions);
+    suspects_judge(suspects, analysis);
 }
 
 void suspects_free(struct suspects *suspects) {

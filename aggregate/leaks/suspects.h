@@ -46,6 +46,11 @@ void suspects_find(struct suspects *suspects, struct analysis *analysis,
                    struct suppressions *suppressions);
 void suspects_free(struct suspects *suspects);
 
+/* Its two steps. The second changes nothing but the suspects, so it can run beside other work. */
+void suspects_pool(struct suspects *suspects, struct analysis *analysis,
+                   struct suppressions *suppressions);
+void suspects_judge(struct suspects *suspects, const struct analysis *analysis);
+
 /* The metrics that say what was left at the end (ends with NULL), and the first that a profile has.
  */
 extern const char *const suspects_metrics[];

@@ -22,7 +22,7 @@ void blocks_rebuild(struct blocks *blocks, size_t count) {
     size_t wanted = live + count;
     struct blocks old = *blocks;
     blocks->capacity = FEWEST_SLOTS + 3 * wanted + 4 * MIN(wanted, SMALL_TABLE_BLOCKS);
-    blocks->room = 2 * wanted + MIN(wanted, SMALL_TABLE_BLOCKS) / 2 - live;
+    blocks->room = 2 * wanted + MIN(wanted, SMALL_TABLE_BLOCKS) * 3 / 2 - live;
     blocks->slots = memory_map(blocks->capacity * sizeof *blocks->slots);
 
     /* The old pages are given back as the new ones fill, so the two never both count in full. */

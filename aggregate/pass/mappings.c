@@ -34,11 +34,16 @@ void mappings_free(struct mappings *mappings) {
 }
 
 /* Of the first piece that ends after the address; past the last piece, if none does. */
-static struct position find(const struct mappings *mappings, uint64_t address) {
+static struct position find(struct mappings *mappings, uint64_t address) {
     const struct shelf_entry *entries = mappings->shelves.items;
-    struct position at = {0};
-    for (size_t left = mappings->shelves.count; left > 1; left -= left / 2)
-        at.shelf += entries[at.shelf + left / 2 - 1].end <= address ? left / 2 : 0;
+    struct position at = {mappings->last_shelf, 0};
+    if (at.shelf >= mappings->shelves.count || entries[at.shelf].end <= address ||
+        (at.shelf && entries[at.shelf - 1].end > address)) {
+        at.shelf = 0;
+        for (size_t left = mappings->shelves.count; left > 1; left -= left / 2)
+            at.shelf += entries[at.shelf + left / 2 - 1].end <= address ? left / 2 : 0;
+        mappings->last_shelf = at.shelf;
+    }
     const struct shelf *shelf = entries[at.shelf].shelf;
     for (size_t left = shelf->count + 1; left > 1; left -= left / 2)
         at.index += shelf->pieces[at.index + left / 2 - 1].end <= address ? left / 2 : 0;

@@ -11,6 +11,7 @@ struct shelf_entry {
 /* A sorted array, cut into shelves so that a change moves little. A zeroed one is empty. */
 struct mappings {
     ARRAY(struct shelf_entry) shelves;
+    size_t last_shelf; /* that was searched, and is likely to be next */
 };
 
 /* Part of a mapping that has gone, or that is still there at the end. */

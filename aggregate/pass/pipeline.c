@@ -1,5 +1,7 @@
 #include "aggregate/pass/pipeline.h"
 
+#include "base/parallel.h"
+
 #include <pthread.h>
 
 enum { BATCH_EVENTS = 4096, BATCHES = 32 };
@@ -67,8 +69,7 @@ struct pipeline *pipeline_start(const struct format *format, struct stream *stre
     offer_room(pipeline);
     pthread_mutex_init(&pipeline->lock, NULL);
     pthread_cond_init(&pipeline->changed, NULL);
-    if (pthread_create(&pipeline->thread, NULL, decode, pipeline) != 0)
-        memory_exhausted();
+    pipeline->thread = parallel_start(decode, pipeline);
     return pipeline;
 }
 

@@ -18,7 +18,7 @@ struct samples {
 void samples_init(struct samples *samples);
 void samples_free(struct samples *samples);
 
-/* Takes an EVENT_SAMPLE, EVENT_OBJECT_NEW or EVENT_OBJECT_END. */
+/* Takes an event about a sample or an object. */
 void samples_add(struct samples *samples, const struct event *event);
 
 void samples_close_epoch(struct samples *samples, struct packer *packer, int64_t epoch);

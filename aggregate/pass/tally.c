@@ -309,8 +309,9 @@ void tally_finish(struct tally *tally, const struct capture *capture) {
         if (metric->timed)
             array_push(&timed_metrics, STORE_FIRST_SAMPLED + i);
         const char *name = names_text(&capture->catalog.names, metric->name);
-        if (g_str_equal(name, "peak") || g_str_equal(name, "leaks"))
-            facts_add_int(facts, g_str_equal(name, "peak") ? FACT_PEAK_BYTES : FACT_LEAKED_BYTES,
+        if (g_str_equal(name, METRIC_PEAK) || g_str_equal(name, METRIC_LEAKS))
+            facts_add_int(facts,
+                          g_str_equal(name, METRIC_PEAK) ? FACT_PEAK_BYTES : FACT_LEAKED_BYTES,
                           samples_total(&tally->samples, i));
     }
     thinning_finish(&(struct thinning){.clock = clock,

@@ -8,6 +8,8 @@ struct group {
     int64_t epoch, first, last, with_peak;
 };
 
+enum { RISES, LIFETIMES, CHANGES, SAMPLED };
+
 static void gather(const struct thinning *thinning, struct sums *sums, struct packed_key from,
                    int64_t last) {
     struct unpacker rows;
@@ -25,10 +27,8 @@ static void gather(const struct thinning *thinning, struct sums *sums, struct pa
 }
 
 /* A final number is never above that of its last piece, so it cannot meet a later group's rows. */
-static void join_packed(const struct thinning *thinning, struct group group) {
-    enum { RISES, LIFETIMES, CHANGES, SAMPLED };
+static void join_packed(const struct thinning *thinning, struct group group, struct sums *sums) {
     size_t count = SAMPLED + thinning->timed_metrics->count;
-    g_autofree struct sums *sums = memory_new(struct sums, count);
     g_autofree struct packed_key *keys = memory_new(struct packed_key, count);
     for (size_t i = 0; i < count; i++) {
         int64_t metric = i < SAMPLED ? STORE_HEAP : thinning->timed_metrics->items[i - SAMPLED];
@@ -39,23 +39,25 @@ static void join_packed(const struct thinning *thinning, struct group group) {
     keys[RISES] = (struct packed_key){PACKED_RISE, STORE_HEAP, group.with_peak};
     gather(thinning, &sums[RISES], keys[RISES], group.with_peak);
 
+    pthread_mutex_lock(&thinning->sql->lock);
     struct stmt delete =
         stmt_prepare(thinning->sql, "DELETE FROM packed WHERE epoch BETWEEN ? AND ?");
     stmt_bind_int(&delete, group.first);
     stmt_bind_int(&delete, group.last);
     stmt_next(&delete);
     stmt_finish(&delete);
+    pthread_mutex_unlock(&thinning->sql->lock);
     for (size_t i = 0; i < count; i++) {
         keys[i].epoch = group.epoch;
         sums_flush(&sums[i], thinning->packer, keys[i]);
-        sums_free(&sums[i]);
     }
-    packer_flush(thinning->packer);
 }
 
 void thinning_finish(const struct thinning *thinning) {
     const struct clock *clock = thinning->clock;
     epoch_array epochs = {0};
+    size_t sum_count = SAMPLED + thinning->timed_metrics->count;
+    g_autofree struct sums *sums = memory_new(struct sums, sum_count);
     packer_flush(thinning->packer);
     const struct piece_of_time *piece = clock->closed.items, *end = piece + clock->closed.count;
     while (piece < end) {
@@ -71,9 +73,12 @@ void thinning_finish(const struct thinning *thinning) {
                                     MAX(joined.rss_bytes, piece->epoch.rss_bytes)};
         }
         if (clock->stride_bits)
-            join_packed(thinning, group);
+            join_packed(thinning, group, sums);
         array_push(&epochs, joined);
     }
+    for (size_t i = 0; i < sum_count; i++)
+        sums_free(&sums[i]);
+    packer_flush(thinning->packer);
     rows_write_epochs(thinning->sql, &epochs);
     array_free(&epochs);
 }

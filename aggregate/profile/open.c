@@ -72,10 +72,8 @@ static struct loading measure(struct jobs *jobs, int64_t began_us) {
 
 static void run(struct jobs *jobs, const struct loading_observer *observer) {
     int64_t began_us = g_get_monotonic_time();
-    pthread_t worker;
     sem_init(&jobs->finished, 0, 0);
-    if (pthread_create(&worker, NULL, obtain_all, jobs) != 0)
-        memory_exhausted();
+    pthread_t worker = parallel_start(obtain_all, jobs);
     while (observer) {
         int64_t due_ns = g_get_real_time() * 1000 + 100 * NS_PER_MS;
         struct timespec due = {due_ns / NS_PER_SECOND, due_ns % NS_PER_SECOND};
@@ -88,8 +86,13 @@ static void run(struct jobs *jobs, const struct loading_observer *observer) {
     sem_destroy(&jobs->finished);
 }
 
-/* memray names a child's capture after its parent's, with the child's pid added. A child leaves
- * through _exit() and writes no trailer, so it is complete if its parent is. */
+char *profile_parent_name(const char *name) {
+    const char *dot = strrchr(name, '.');
+    bool is_child = dot && g_regex_match_simple("^[0-9]+(-[0-9]+)?$", dot + 1, 0, 0);
+    return is_child ? g_strndup(name, (size_t)(dot - name)) : NULL;
+}
+
+/* A child that leaves through _exit() may write no trailer, so it is complete if its parent is. */
 static void find_fork_children(struct profile *profile) {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < profile->processes.count; i++) {
@@ -99,13 +102,14 @@ static void find_fork_children(struct profile *profile) {
     }
     for (size_t i = 0; i < profile->processes.count; i++) {
         struct process *child = profile->processes.items[i];
-        const char *name = facts_text(child->facts, FACT_CAPTURE_NAME), *dot = strrchr(name, '.');
-        if (!dot || !child->pid || !g_str_equal(dot + 1, facts_text(child->facts, FACT_PID)))
+        const char *name = facts_text(child->facts, FACT_CAPTURE_NAME);
+        g_autofree char *parent_name = profile_parent_name(name);
+        if (!parent_name || g_ascii_strtoll(name + strlen(parent_name) + 1, NULL, 10) != child->pid)
             continue;
-        g_autofree char *parent_name = g_strndup(name, (size_t)(dot - name));
         const struct process *parent = g_hash_table_lookup(by_name, parent_name);
         child->is_fork_child = parent != NULL;
-        if (parent && parent->ending == ENDING_COMPLETE && child->ending == ENDING_KILLED)
+        if (parent && parent->ending == ENDING_COMPLETE &&
+            facts_int(child->facts, FACT_MAY_BE_CHILD))
             child->ending = ENDING_COMPLETE;
     }
 }

@@ -31,13 +31,29 @@ void profile_free(struct profile *profile) {
     array_free(&profile->ticks);
 }
 
+/* Two runs can write the same bytes only in a format that does not say when they began. */
+static bool is_same_capture(const struct process *known, const char *path, const fact_list *facts) {
+    return g_str_equal(facts_text(known->facts, FACT_CAPTURE_HASH),
+                       facts_text(facts, FACT_CAPTURE_HASH)) &&
+           (facts_int(facts, FACT_START_NS) || store_detect(path) || store_detect(known->path));
+}
+
+static int64_t magnitude_of(const fact_list *facts) {
+    return MAX(facts_int(facts, FACT_MAGNITUDE), facts_int(facts, FACT_ALLOCATED_BYTES));
+}
+
 bool profile_add(struct profile *profile, const char *path, struct store *store,
                  struct error *err) {
-    const char *hash = facts_text(&store->facts, FACT_CAPTURE_HASH);
+    int64_t sum = magnitude_of(&store->facts);
     for (size_t i = 0; i < profile->processes.count; i++) {
-        if (g_str_equal(facts_text(profile->processes.items[i]->facts, FACT_CAPTURE_HASH), hash)) {
+        const struct process *known = profile->processes.items[i];
+        bool is_there = is_same_capture(known, path, &store->facts);
+        if (is_there || __builtin_add_overflow(sum, magnitude_of(known->facts), &sum)) {
             store_close(store);
-            return true;
+            return is_there || error_set(err,
+                                         "%s: with the other captures, its values add up to more "
+                                         "than the limit of 2^63",
+                                         path);
         }
     }
     struct process *process = memory_new(struct process, 1);

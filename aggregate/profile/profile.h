@@ -7,13 +7,6 @@
 #include "aggregate/store/store.h"
 #include "reader/capture.h"
 
-#define METRIC_PEAK "peak"
-#define METRIC_LEAKS "leaks"
-#define METRIC_GROWTH "growth"
-#define METRIC_ALLOCATED "allocated"
-#define METRIC_TEMPORARY "temporary"
-#define METRIC_OBJECTS "objects"
-
 struct metric {
     const char *name, *unit;
     enum timeline_kind timeline;

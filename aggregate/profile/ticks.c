@@ -61,31 +61,52 @@ static int64_t peak_bound(const struct process *process, size_t epoch) {
     return process->traces_heap ? process->epochs.items[epoch].peak_bytes : process->peak_bytes;
 }
 
-static void add_process(struct profile *profile, const struct process *process) {
-    size_t tick = process->first_tick;
+/* Notes the steps that a process makes in the ticks' figures, which a running sum then adds up. */
+static void add_steps(const struct process *process, struct epoch *steps) {
+    size_t first = process->first_tick;
     int64_t heap_before = 0;
     for (size_t i = 0; i < process->epochs.count; i++) {
         const struct epoch *epoch = &process->epochs.items[i];
-        for (; tick <= process->end_ticks.items[i]; tick++) {
-            struct epoch *sum = &profile->ticks.items[tick];
-            sum->heap_bytes +=
-                tick == process->end_ticks.items[i] ? epoch->heap_bytes : heap_before;
-            sum->peak_bytes += epoch->peak_bytes;
-            sum->rss_bytes += epoch->rss_bytes;
-        }
+        size_t last = process->end_ticks.items[i];
+        steps[first].peak_bytes += epoch->peak_bytes;
+        steps[first].rss_bytes += epoch->rss_bytes;
+        steps[last].heap_bytes += epoch->heap_bytes - heap_before;
+        first = last + 1;
+        steps[first].peak_bytes -= epoch->peak_bytes;
+        steps[first].rss_bytes -= epoch->rss_bytes;
         heap_before = epoch->heap_bytes;
+    }
+    steps[first].heap_bytes -= heap_before;
+}
+
+static void sum_processes(struct profile *profile) {
+    g_autofree struct epoch *steps = memory_new(struct epoch, profile->ticks.count + 1);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        add_steps(profile->processes.items[i], steps);
+        profile->leaked_bytes += profile->processes.items[i]->leaked_bytes;
+    }
+    struct epoch sum = {0};
+    for (size_t tick = 0; tick < profile->ticks.count; tick++) {
+        sum = (struct epoch){
+            profile->ticks.items[tick].end_ns, sum.heap_bytes + steps[tick].heap_bytes,
+            sum.peak_bytes + steps[tick].peak_bytes, sum.rss_bytes + steps[tick].rss_bytes};
+        profile->ticks.items[tick] = sum;
     }
 }
 
 int64_t *ticks_peak_bounds(const struct profile *profile, const bool *chosen) {
-    int64_t *sums = memory_new(int64_t, profile->ticks.count);
+    int64_t *sums = memory_new(int64_t, profile->ticks.count + 1);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct process *process = profile->processes.items[i];
-        size_t tick = process->first_tick;
-        for (size_t epoch = 0; (!chosen || chosen[i]) && epoch < process->epochs.count; epoch++)
-            for (; tick <= process->end_ticks.items[epoch]; tick++)
-                sums[tick] += peak_bound(process, epoch);
+        size_t first = process->first_tick;
+        for (size_t epoch = 0; (!chosen || chosen[i]) && epoch < process->epochs.count; epoch++) {
+            sums[first] += peak_bound(process, epoch);
+            first = process->end_ticks.items[epoch] + 1;
+            sums[first] -= peak_bound(process, epoch);
+        }
     }
+    for (size_t tick = 1; tick < profile->ticks.count; tick++)
+        sums[tick] += sums[tick - 1];
     return sums;
 }
 
@@ -104,10 +125,7 @@ size_t ticks_highest(const struct profile *profile, const bool *chosen, struct r
 void ticks_build(struct profile *profile) {
     align_processes(profile);
     place_epochs(profile);
-    for (size_t i = 0; i < profile->processes.count; i++) {
-        add_process(profile, profile->processes.items[i]);
-        profile->leaked_bytes += profile->processes.items[i]->leaked_bytes;
-    }
+    sum_processes(profile);
     g_autofree int64_t *sums = ticks_peak_bounds(profile, NULL);
     profile->peak_tick = ticks_highest(profile, NULL, ticks_all(profile));
     profile->peak_bytes = sums[profile->peak_tick];

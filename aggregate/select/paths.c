@@ -26,7 +26,7 @@ static const char *below_any(const char *path, const text_array *folders) {
 
 /* What follows the marker and `skip` more components; or NULL. */
 static const char *after(const char *path, const char *marker, int skip) {
-    const char *at = g_strrstr(path, marker);
+    const char *at = strstr(path, marker) ? g_strrstr(path, marker) : NULL; /* the first is fast */
     at = at ? at + strlen(marker) : NULL;
     for (; at && skip > 0; skip--) {
         at = strchr(at, '/');

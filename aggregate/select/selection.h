@@ -29,6 +29,12 @@ void selection_free(struct selection *selection);
 /* Whether its range is less than the whole run. */
 bool selection_is_ranged(const struct selection *selection);
 
+/* Whether a process is chosen, but adds nothing because it does not have the metric. */
+static inline bool selection_lacks(const struct selection *selection, size_t process) {
+    return filter_has_process(&selection->filter, process) &&
+           process_metric_id(selection->profile->processes.items[process], selection->metric) < 0;
+}
+
 /* An amount for each of the profile's sites. A store that fails gives zeros from there on, which
  * profile_check() reports. */
 MUST_CHECK struct amount *selection_amounts(const struct selection *selection);

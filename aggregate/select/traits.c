@@ -7,6 +7,13 @@ void traits_init(struct traits *traits, struct profile *profile, const text_arra
     paths_init(&traits->paths, profile, mine);
     for (size_t i = 0; i < profile->catalog.frames.count; i++)
         traits->has_python |= profile->catalog.frames.items[i].kind == FRAME_PYTHON;
+    traits->hides_scaffolding = traits->has_only_python = true;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const fact_list *facts = profile->processes.items[i]->facts;
+        traits->hides_scaffolding &= facts_int(facts, FACT_HIDES_SCAFFOLDING) != 0;
+        traits->has_only_python &=
+            *facts_text(facts, FACT_PYTHON_ALLOCATOR) && !facts_int(facts, FACT_NATIVE);
+    }
 }
 
 void traits_free(struct traits *traits) {
@@ -131,7 +138,7 @@ static struct frame_traits work_out(struct traits *traits, uint32_t frame) {
         found.role = ROLE_NONE;
     if (catalog->frames.items[frame].kind == FRAME_NATIVE &&
         is_native_scaffolding(catalog_function(catalog, frame), found.origin) &&
-        facts_int(traits->profile->processes.items[0]->facts, FACT_HIDES_SCAFFOLDING))
+        traits->hides_scaffolding)
         found.role = ROLE_RUNNER;
     return found;
 }
@@ -157,9 +164,7 @@ uint32_t traits_placeholder(struct traits *traits, const char *name) {
 }
 
 uint32_t traits_no_stack(struct traits *traits) {
-    const fact_list *facts = traits->profile->processes.items[0]->facts;
-    bool python_only = *facts_text(facts, FACT_PYTHON_ALLOCATOR) && !facts_int(facts, FACT_NATIVE);
-    return traits_placeholder(traits, python_only ? "(no Python stack)" : "(no stack)");
+    return traits_placeholder(traits, traits->has_only_python ? "(no Python stack)" : "(no stack)");
 }
 
 char *traits_place(struct traits *traits, uint32_t frame) {

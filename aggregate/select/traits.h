@@ -18,6 +18,7 @@ struct traits {
     struct profile *profile;
     struct paths paths;
     bool has_python; /* without Python frames, the interpreter's own are all that there is to see */
+    bool has_only_python, hides_scaffolding; /* as every capture says */
     ARRAY(struct frame_traits) by_frame;
 };
 

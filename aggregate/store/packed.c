@@ -2,7 +2,7 @@
 
 #include "base/digits.h"
 
-enum { TEXT_SLACK = 32 };
+enum { TEXT_SLACK = 32, FETCH_BYTES = 96 << 10 };
 
 static const char *const kind_names[PACKED_KINDS] = {[PACKED_TOTAL] = "total",
                                                      [PACKED_CHANGE] = "change",
@@ -35,10 +35,17 @@ void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key
     pthread_mutex_unlock(&sql->lock);
 }
 
-/* Reads a number, and gives the character after it. Eight more bytes must be readable. */
-static ALWAYS_INLINE int64_t read_number(const char **at, bool is_signed, char *after) {
+/* Reads a number, and gives the character after it. Eight more bytes must be readable. One
+ * that `is_small` is most often a single digit. */
+static ALWAYS_INLINE int64_t read_number(const char **at, bool is_signed, bool is_small,
+                                         char *after) {
     uint64_t negative = is_signed && **at == '-';
     const char *next = *at + negative;
+    if (is_small && G_LIKELY(next[1] == ',' || next[1] == ']')) {
+        *after = next[1];
+        *at = next + 2;
+        return negative ? '0' - *next : *next - '0';
+    }
     size_t length;
     uint64_t value = digits_read(next, &length);
     next += length;
@@ -59,10 +66,10 @@ static bool parse_entries(struct unpacker *unpacker, const char *text, size_t si
     for (char after = ','; good && after == ','; after = *at++, entry++) {
         char first, second, last;
         good = *at++ == '[';
-        uint64_t site = (uint64_t)read_number(&at, false, &first);
-        entry->amount.value = read_number(&at, true, &second);
-        entry->amount.count = read_number(&at, true, &last);
-        entry->born = last == ',' ? (uint32_t)read_number(&at, false, &last) : 0;
+        uint64_t site = (uint64_t)read_number(&at, false, false, &first);
+        entry->amount.value = read_number(&at, true, false, &second);
+        entry->amount.count = read_number(&at, true, true, &last);
+        entry->born = last == ',' ? (uint32_t)read_number(&at, false, false, &last) : 0;
         entry->site = (uint32_t)site;
         good = good && first == ',' && second == ',' && last == ']' && site < unpacker->site_count;
     }
@@ -70,26 +77,35 @@ static bool parse_entries(struct unpacker *unpacker, const char *text, size_t si
     return good && at == text + size && at[-1] == ']';
 }
 
-static bool fetch_text(struct unpacker *unpacker) {
-    if (!stmt_next(&unpacker->query))
-        return false;
-    unpacker->epoch = stmt_int(&unpacker->query, 0);
-    const void *bytes = stmt_bytes(&unpacker->query, 1, &unpacker->text.count);
-    array_reserve(&unpacker->text, unpacker->text.count + TEXT_SLACK);
-    memset(mempcpy(unpacker->text.items, bytes, unpacker->text.count), 0, TEXT_SLACK);
-    return true;
+/* Takes many rows at once, so that threads seldom wait for each other. */
+static void fetch_rows(struct unpacker *unpacker) {
+    unpacker->text.count = unpacker->fetched.count = unpacker->next = 0;
+    pthread_mutex_lock(&unpacker->query.sql->lock);
+    while (unpacker->text.count < FETCH_BYTES &&
+           !(unpacker->is_done = !stmt_next(&unpacker->query))) {
+        struct fetched_row row = {.epoch = stmt_int(&unpacker->query, 0),
+                                  .start = unpacker->text.count};
+        const void *bytes = stmt_bytes(&unpacker->query, 1, &row.size);
+        array_reserve(&unpacker->text, row.start + row.size + TEXT_SLACK);
+        memset(mempcpy(unpacker->text.items + row.start, bytes, row.size), 0, TEXT_SLACK);
+        unpacker->text.count += row.size + TEXT_SLACK;
+        array_push(&unpacker->fetched, row);
+    }
+    pthread_mutex_unlock(&unpacker->query.sql->lock);
 }
 
 bool unpacker_next(struct unpacker *unpacker) {
-    struct sql *sql = unpacker->query.sql;
-    pthread_mutex_lock(&sql->lock);
-    bool fetched = fetch_text(unpacker);
-    pthread_mutex_unlock(&sql->lock);
-    if (!fetched || parse_entries(unpacker, unpacker->text.items, unpacker->text.count))
-        return fetched;
-    pthread_mutex_lock(&sql->lock);
-    sql_corrupt(sql, "packed entries are malformed");
-    pthread_mutex_unlock(&sql->lock);
+    if (unpacker->next == unpacker->fetched.count && !unpacker->is_done)
+        fetch_rows(unpacker);
+    if (unpacker->next == unpacker->fetched.count)
+        return false;
+    struct fetched_row row = unpacker->fetched.items[unpacker->next++];
+    unpacker->epoch = row.epoch;
+    if (parse_entries(unpacker, unpacker->text.items + row.start, row.size))
+        return true;
+    pthread_mutex_lock(&unpacker->query.sql->lock);
+    sql_corrupt(unpacker->query.sql, "packed entries are malformed");
+    pthread_mutex_unlock(&unpacker->query.sql->lock);
     return false;
 }
 
@@ -99,9 +115,11 @@ void unpacker_close(struct unpacker *unpacker) {
     pthread_mutex_unlock(&unpacker->query.sql->lock);
     array_free(&unpacker->entries);
     array_free(&unpacker->text);
+    array_free(&unpacker->fetched);
 }
 
 size_t packed_count_epochs(struct sql *sql, struct packed_key key, int64_t last_epoch) {
+    pthread_mutex_lock(&sql->lock);
     struct stmt query =
         stmt_prepare(sql, "SELECT count(DISTINCT epoch) FROM packed"
                           " WHERE epoch BETWEEN ?1 AND ?4 AND kind = ?2 AND metric_id = ?3");
@@ -109,5 +127,6 @@ size_t packed_count_epochs(struct sql *sql, struct packed_key key, int64_t last_
     stmt_bind_int(&query, last_epoch);
     size_t count = stmt_next(&query) ? (size_t)stmt_int(&query, 0) : 0;
     stmt_finish(&query);
+    pthread_mutex_unlock(&sql->lock);
     return count;
 }

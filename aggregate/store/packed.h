@@ -24,6 +24,11 @@ struct entry {
 /* Binds the epoch, the kind and the metric. */
 void packed_bind_key(struct stmt *stmt, struct packed_key key);
 
+struct fetched_row {
+    int64_t epoch;
+    size_t start, size; /* of its text */
+};
+
 /* Goes through the rows of one kind and metric, in order of epoch. Several threads may each use
  * one, if nothing else uses the connection meanwhile. */
 struct unpacker {
@@ -31,6 +36,9 @@ struct unpacker {
     size_t site_count;
     int64_t epoch;
     ARRAY(char) text;
+    ARRAY(struct fetched_row) fetched;
+    size_t next;
+    bool is_done;
     ARRAY(struct entry) entries; /* of the current row; each site is below `site_count` */
 };
 

@@ -1,6 +1,7 @@
 #include "aggregate/store/packer.h"
 
 #include "base/digits.h"
+#include "base/parallel.h"
 
 enum { ENTRY_ROOM = 4 * DIGITS_ROOM };
 
@@ -23,9 +24,11 @@ static void write_row(struct stmt *insert, struct packed_key key, const struct e
     }
     *text = '[';
     *at++ = ']';
+    pthread_mutex_lock(&insert->sql->lock);
     packed_bind_key(insert, key);
     stmt_bind_bytes(insert, text, (size_t)(at - text));
     stmt_next(insert);
+    pthread_mutex_unlock(&insert->sql->lock);
 }
 
 static void wait_for(sem_t *semaphore) {
@@ -62,8 +65,7 @@ void packer_open(struct packer *packer, struct sql *sql) {
     packer->parcel = packer->ring;
     sem_init(&packer->full, 0, 0);
     sem_init(&packer->empty, 0, PARCELS - 1);
-    if (pthread_create(&packer->thread, NULL, write_parcels, packer) != 0)
-        memory_exhausted();
+    packer->thread = parallel_start(write_parcels, packer);
 }
 
 void packer_begin(struct packer *packer, struct packed_key key) {

@@ -1,5 +1,5 @@
 /* Writes packed rows. Spelling out and inserting them costs as much as working them out does, so
- * that happens on a thread of its own: nothing else may use the connection until packer_flush(). */
+ * that happens on a thread of its own: until packer_flush(), the connection needs its lock. */
 #pragma once
 
 #include "aggregate/store/packed.h"

@@ -71,10 +71,10 @@ static void write_metrics(struct sql *sql, const struct capture *capture) {
     const struct names *names = &capture->catalog.names;
     struct stmt insert = stmt_prepare(sql, "INSERT INTO metric VALUES (?, ?, ?, ?)");
     if (capture->traces_heap) {
-        write_metric(&insert, STORE_PEAK, "peak", "bytes", TIMELINE_HEAP);
-        write_metric(&insert, STORE_LEAKS, "leaks", "bytes", TIMELINE_HEAP);
-        write_metric(&insert, STORE_ALLOCATED, "allocated", "bytes", TIMELINE_NONE);
-        write_metric(&insert, STORE_TEMPORARY, "temporary", "bytes", TIMELINE_NONE);
+        write_metric(&insert, STORE_PEAK, METRIC_PEAK, "bytes", TIMELINE_HEAP);
+        write_metric(&insert, STORE_LEAKS, METRIC_LEAKS, "bytes", TIMELINE_HEAP);
+        write_metric(&insert, STORE_ALLOCATED, METRIC_ALLOCATED, "bytes", TIMELINE_NONE);
+        write_metric(&insert, STORE_TEMPORARY, METRIC_TEMPORARY, "bytes", TIMELINE_NONE);
     }
     for (size_t i = 0; i < capture->metrics.count; i++) {
         const struct capture_metric *metric = &capture->metrics.items[i];

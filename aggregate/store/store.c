@@ -99,6 +99,17 @@ static void distrust(struct sql *sql) {
     sql_run(sql, "PRAGMA cell_size_check = ON");
 }
 
+/* A table of another shape could run SQL of its own, in generated columns. */
+static void check_tables(struct sql *sql) {
+    struct stmt query = stmt_prepare(sql, "SELECT 1 FROM sqlite_schema WHERE lower(type) = 'table'"
+                                          " AND instr(?1, 'TABLE ' || lower(name) || ' (')"
+                                          " AND NOT instr(?1, sql || ';')");
+    stmt_bind_text(&query, schema);
+    if (stmt_next(&query))
+        sql_corrupt(sql, "a table has been altered");
+    stmt_finish(&query);
+}
+
 bool store_open(struct store *store, const char *path, struct error *err) {
     *store = (struct store){0};
     struct sql *sql = &store->sql;
@@ -113,6 +124,7 @@ bool store_open(struct store *store, const char *path, struct error *err) {
                          "%s: store format version %" PRId64 " is not supported; this tracekit "
                          "reads version %d",
                          path, version, FORMAT_VERSION);
+    check_tables(sql);
     struct stmt query = stmt_prepare(sql, "SELECT name, value FROM fact ORDER BY rowid");
     while (stmt_next(&query))
         facts_add(&store->facts, stmt_text(&query, 0), "%s", stmt_text(&query, 1));

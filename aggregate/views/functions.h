@@ -12,7 +12,7 @@ struct function_row {
 typedef ARRAY(struct function_row) function_rows;
 
 /* All but the last sort by magnitude, largest first. */
-enum function_order { ORDER_TOTAL, ORDER_OWN, ORDER_COUNT, ORDER_NAME, FUNCTION_ORDERS };
+enum function_order { ORDER_TOTAL, ORDER_OWN, ORDER_COUNT, ORDER_NAME };
 
 /* What tables need to know about a tree, whatever the amounts on it are. */
 struct function_index {

@@ -18,15 +18,20 @@ static unsigned components_for(const struct matching *matching, const char *path
     return MAX(GPOINTER_TO_UINT(g_hash_table_lookup(matching->components, text_basename(path))), 1);
 }
 
+/* Doubles once a path is deeper than real ones are. */
+static unsigned more_than(unsigned components) {
+    return components < 16 ? components + 1 : 2 * components;
+}
+
 /* Raises the number of components until no two of one run's own files share that many. */
 static void tell_files_apart(struct matching *matching, struct traits *traits) {
-    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) paths = g_hash_table_new(names_hash, g_str_equal);
     for (uint32_t frame = 1; frame < traits->profile->catalog.frames.count; frame++)
         if (traits_of(traits, frame).origin == ORIGIN_MINE)
             g_hash_table_add(paths, (void *)short_path(traits, frame));
     bool clash = true;
-    for (unsigned count = 1; clash; count++) {
-        g_autoptr(GHashTable) ends = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned count = 1; clash; count = more_than(count)) {
+        g_autoptr(GHashTable) ends = g_hash_table_new(names_hash, g_str_equal);
         GHashTableIter each;
         clash = false;
         g_hash_table_iter_init(&each, paths);
@@ -34,8 +39,9 @@ static void tell_files_apart(struct matching *matching, struct traits *traits) {
             if (g_hash_table_add(ends, (void *)last_components(path, count)))
                 continue;
             clash = true;
-            g_hash_table_insert(matching->components, (void *)text_basename(path),
-                                GUINT_TO_POINTER(MAX(count + 1, components_for(matching, path))));
+            g_hash_table_insert(
+                matching->components, (void *)text_basename(path),
+                GUINT_TO_POINTER(MAX(more_than(count), components_for(matching, path))));
         }
     }
 }
@@ -51,8 +57,8 @@ void matching_init(struct matching *matching, struct traits *before, struct trai
     *matching =
         (struct matching){.before = before,
                           .after = after,
-                          .components = g_hash_table_new(g_str_hash, g_str_equal),
-                          .frames = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                          .components = g_hash_table_new(names_hash, g_str_equal),
+                          .frames = g_hash_table_new_full(names_hash, g_str_equal, g_free, NULL)};
     tell_files_apart(matching, before);
     tell_files_apart(matching, after);
     for (uint32_t frame = (uint32_t)after->profile->catalog.frames.count - 1; frame > 0; frame--)

@@ -1,5 +1,6 @@
 #include "cli/help.h"
 
+#include "cli/completion.h"
 #include "cli/manual.h"
 
 enum format { AS_MAN, AS_BASH, AS_ZSH };

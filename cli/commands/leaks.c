@@ -62,7 +62,7 @@ static bool check_metric(const struct analysis *analysis, struct error *err) {
 static void add_gates(struct report *report, const struct settings *settings,
                       const struct suspects *suspects) {
     const struct profile *profile = &report->analysis.profile;
-    const char *doubt = gates_doubt(profile);
+    const char *doubt = gates_doubt(&report->analysis.selection);
     gates_add(&report->gates, (struct gate){"--fail-on-growth", "growth", "bytes",
                                             suspects->growth_bytes, settings->growth_limit,
                                             .doubt = doubt ? doubt : suspects->why_unjudged});
@@ -107,7 +107,8 @@ static int run(void *data, const text_array *operands, struct error *err) {
     struct settings *settings = data;
     struct suppressions suppressions = {0};
     struct report report = {0};
-    struct report_plan plan = {.metrics = suspects_metrics};
+    struct report_plan plan = {.metrics = suspects_metrics,
+                               .other_inputs = &settings->suppressions};
     bool ok = read_suppressions(&suppressions, &settings->suppressions, err) &&
               report_begin(&report, &settings->report, operands, &plan, err) &&
               check_metric(&report.analysis, err);

@@ -1,6 +1,8 @@
+#include "base/output.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/inputs.h"
 #include "cli/record/collector.h"
 #include "cli/record/launch.h"
 #include "cli/record/program.h"
@@ -35,13 +37,6 @@ static const struct option_group record_options = {
     },
 };
 
-static bool is_standard_output(const char *path) {
-    struct stat file, output;
-    return g_str_equal(path, "-") ||
-           (stat(path, &file) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
-            !S_ISCHR(file.st_mode) && file.st_dev == output.st_dev && file.st_ino == output.st_ino);
-}
-
 static bool check_usage(const struct record_settings *settings, const text_array *operands,
                         struct error *err) {
     if (operands->count == 0)
@@ -49,19 +44,8 @@ static bool check_usage(const struct record_settings *settings, const text_array
                          "record needs a program to run: tracekit record -- ./app ARGUMENT...");
     if (settings->rate_hz != OPTION_UNSET && !settings->cpu)
         return error_set(err, "--rate is the rate of CPU samples; add --cpu");
-    return !is_standard_output(settings->path) ||
+    return output_open_stream(settings->path) != stdout ||
            error_set(err, "standard output is the program's; give -o a file or a named pipe");
-}
-
-static int64_t count_child_captures(const char *path) {
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *prefix = g_strconcat(text_basename(path), ".", NULL);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    int64_t count = 0;
-    for (const char *name; listing && (name = g_dir_read_name(listing));)
-        count += g_str_has_prefix(name, prefix) &&
-                 g_regex_match_simple("^[0-9]+(-[0-9]+)?$", name + strlen(prefix), 0, 0);
-    return count;
 }
 
 static void report(const struct record_settings *settings, const struct collector *collector,
@@ -73,7 +57,7 @@ static void report(const struct record_settings *settings, const struct collecto
                         "ran the recorder's library. It, or its interpreter, may be static or "
                         "setuid, or lack a library of its own",
                         program);
-    int64_t older = collector->children ? count_child_captures(path) - collector->children : 0;
+    int64_t older = collector->children ? inputs_count_children(path) - collector->children : 0;
     if (older > 0)
         text_print_line(stderr, "tracekit: warning: %s.* also matches %s from an earlier run", path,
                         quantity_counted(older, "capture").text);

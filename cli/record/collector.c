@@ -2,9 +2,9 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/inputs.h"
 #include "cli/record/launch.h"
 
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #define SNAPSHOT_NS (10 * NS_PER_MS)
@@ -100,18 +100,10 @@ static void serve(struct collector *collector) {
         subject_drain(collector->subjects.items[i]);
 }
 
-/* Each live process takes two descriptors. The program has been started with the limit as it was.
- */
-static void raise_file_limit(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 int collector_run(struct collector *collector) {
     struct channel_lobby *lobby = collector->lobby;
     collector->seen = g_hash_table_new(NULL, NULL);
-    raise_file_limit();
+    inputs_allow_many(); /* two for each live process; the program has kept the limit as it was */
     int status = 0;
     int64_t due_ns = subject_clock_ns() + SNAPSHOT_NS, remind_ns = INT64_MAX;
     for (bool has_children = true; has_children && !launch_is_interrupted();) {

@@ -77,6 +77,7 @@ void memray_decoder_finish(struct memray_decoder *decoder, struct capture *captu
     if (capture_damaged(capture, stream, offset))
         return;
     capture_killed(capture, "the process was killed, left through os._exit() or is still running");
+    facts_add_int(&capture->facts, FACT_MAY_BE_CHILD, true);
     if (!stream_is_compressed(stream))
         facts_add_int(&capture->facts, FACT_PADDING_OFFSET,
                       (int64_t)(stream_offset(stream) + stream_available(stream)));

@@ -10,8 +10,6 @@ enum { CACHE_SLOTS = 1 << 13, FRAME_SLOTS = 1 << 11 };
 
 enum { RUN_BYTES = SINK_LEAST_ROOM };
 
-#define NO_SITE UINT32_MAX
-
 struct cached_call {
     uint64_t key;
     uint32_t caller, stack;
@@ -93,9 +91,8 @@ static G_GNUC_NO_INLINE bool push_uncached(struct replay *replay, uint64_t id, i
                   : memray_frame_by_id(&replay->definitions, id, &cached->frame)))
             return false;
     }
-    if (thread->callers.count > LIMIT_STACK_DEPTH)
-        return stream_invalid(stream, "a stack is deeper than the limit of %s frames",
-                              quantity_count(LIMIT_STACK_DEPTH).text);
+    if (!capture_depth_allowed(stream, thread->callers.count))
+        return false;
     thread->level = memray_call(&replay->capture->catalog, thread->level, cached->frame,
                                 thread->callers.count <= thread->skipped_frames);
     return thread->level.stack < LIMIT_ROWS || capture_within_limits(replay->capture, stream);
@@ -336,7 +333,7 @@ void memray_replay(struct memray_decoder *decoder, struct capture *capture) {
     if (decoder->header.aggregated)
         memray_tree_init(&replay->tree, capture);
     if (decoder->header.tracks_objects)
-        replay->objects = capture_metric(capture, "objects", "count", false);
+        replay->objects = capture_metric(capture, METRIC_OBJECTS, "count", false);
     switch_thread(replay, 0);
 
     replay_records(replay);

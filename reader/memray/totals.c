@@ -4,8 +4,8 @@
 
 void memray_tree_init(struct memray_tree *tree, struct capture *capture) {
     array_resize(&tree->nodes, 1);
-    tree->peak = capture_metric(capture, "peak", "bytes", false);
-    tree->leaks = capture_metric(capture, "leaks", "bytes", false);
+    tree->peak = capture_metric(capture, METRIC_PEAK, "bytes", false);
+    tree->leaks = capture_metric(capture, METRIC_LEAKS, "bytes", false);
 }
 
 bool memray_tree_add_node(struct memray_tree *tree, struct memray_definitions *definitions,
@@ -27,16 +27,6 @@ bool memray_tree_add_node(struct memray_tree *tree, struct memray_definitions *d
     return true;
 }
 
-static void emit(struct capture *capture, uint32_t site, uint16_t metric, uint64_t bytes,
-                 uint64_t count) {
-    if (count)
-        capture_emit(capture, (struct event){.kind = EVENT_SAMPLE,
-                                             .site = site,
-                                             .metric = metric,
-                                             .value = (int64_t)bytes,
-                                             .count = (int64_t)count});
-}
-
 bool memray_tree_add_totals(const struct memray_tree *tree,
                             struct memray_definitions *definitions) {
     struct capture *capture = definitions->capture;
@@ -55,7 +45,9 @@ bool memray_tree_add_totals(const struct memray_tree *tree,
     if (!memray_site(definitions, on_main ? node->on_main_thread : node->on_any_thread, context,
                      totals->native_node, totals->generation, &site))
         return false;
-    emit(capture, site, tree->peak, totals->peak_bytes, totals->peak_count);
-    emit(capture, site, tree->leaks, totals->leaked_bytes, totals->leaked_count);
-    return capture_within_limits(capture, stream);
+    return capture_sample(capture, stream, site, tree->peak, (int64_t)totals->peak_bytes,
+                          (int64_t)totals->peak_count) &&
+           capture_sample(capture, stream, site, tree->leaks, (int64_t)totals->leaked_bytes,
+                          (int64_t)totals->leaked_count) &&
+           capture_within_limits(capture, stream);
 }

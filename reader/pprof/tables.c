@@ -28,9 +28,8 @@ static void add_field(struct pprof_tables *tables, const struct pprof_field *fie
     if (tables->strings.count >= LIMIT_ROWS || pprof_count(tables, number) >= LIMIT_ROWS)
         stream_invalid(stream, "more than the limit of %s fields of one kind",
                        quantity_count(LIMIT_ROWS).text);
-    else if (number == PPROF_STRING && field->value > LIMIT_STRING_BYTES)
-        stream_invalid(stream, "a string is longer than the limit of %s",
-                       quantity_size(LIMIT_STRING_BYTES).text);
+    else if (number == PPROF_STRING && !stream_string_allowed(stream, field->value))
+        return;
     else if (number == PPROF_TIME && tables->numbers[PPROF_TIME])
         stream_invalid(stream, "a second profile follows the first");
     else if (number == PPROF_STRING)

@@ -53,7 +53,7 @@ int64_t locate_modified_ns(const char *path) {
     struct stat status;
     if (!path || stat(path, &status) != 0)
         return 0;
-    return status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+    return quantity_ns(status.st_mtim);
 }
 
 static bool has_segments(Elf *elf, const struct native_segment *recorded, size_t count) {

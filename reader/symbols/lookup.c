@@ -1,10 +1,10 @@
 #include "reader/symbols/lookup.h"
 
+#include "reader/symbols/demangle.h"
 #include "reader/symbols/dwarf_names.h"
 #include "reader/symbols/module.h"
 
 #define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
 
 struct lookup *lookups_from(const struct lookups *lookups, uint64_t address) {
     size_t low = 0, high = lookups->count;
@@ -20,9 +20,7 @@ struct lookup *lookups_from(const struct lookups *lookups, uint64_t address) {
 
 const char *lookups_keep_name(struct lookups *lookups, const char *symbol) {
     g_autofree char *unversioned = g_strndup(symbol, strcspn(symbol, "@"));
-    bool mangled = g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R");
-    g_autofree char *plain =
-        mangled ? cplus_demangle(unversioned, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI) : NULL;
+    g_autofree char *plain = demangle_symbol(unversioned);
     return g_string_chunk_insert_const(lookups->strings, plain ? plain : unversioned);
 }
 

@@ -1,5 +1,7 @@
 #include "reader/symbols/symbolize.h"
 
+#include "reader/limits.h"
+
 #define NO_PLACE UINT32_MAX
 
 /* A node of the capture's tree, as it reads in one address space. */
@@ -16,6 +18,7 @@ struct walker {
     TABLE(struct step) steps;
     uint32_t *step_by_node, *space_by_node; /* the space, plus 1, that the step holds for */
     id_array pending;
+    size_t walked; /* nodes, each again in every address space; past a limit, stacks stay empty */
 };
 
 static uint32_t step_of(struct walker *walker, uint32_t node, uint32_t space) {
@@ -23,6 +26,7 @@ static uint32_t step_of(struct walker *walker, uint32_t node, uint32_t space) {
     walker->pending.count = 0;
     for (; node && walker->space_by_node[node] != space + 1; node = nodes[node].parent)
         array_push(&walker->pending, node);
+    walker->walked += walker->pending.count;
     uint32_t id = walker->step_by_node[node];
     while (walker->pending.count) {
         node = walker->pending.items[--walker->pending.count];
@@ -51,7 +55,7 @@ static void walk_stacks(struct walker *walker, uint32_t *by_native) {
     for (uint32_t i = 1; i < native->stacks.count; i++)
         array_push(&order, i);
     array_sort(&order, compare_generations, native->stacks.items);
-    for (size_t i = 0; i < order.count; i++) {
+    for (size_t i = 0; i < order.count && walker->walked <= LIMIT_ROWS; i++) {
         struct native_stack stack = native->stacks.items[order.items[i]];
         by_native[order.items[i]] =
             step_of(walker, stack.node, walker->spaces.by_generation[stack.generation]);
@@ -129,6 +133,10 @@ void symbolize(struct symbolized *out, struct capture *capture,
     array_push(&walker.steps, (struct step){.place = NO_PLACE});
     spaces_init(&walker.spaces, native);
     walk_stacks(&walker, out->by_native);
+    if (walker.walked > LIMIT_ROWS)
+        facts_add(
+            &capture->facts, FACT_WARNING,
+            "its native stacks are past the limit on their size, so the later ones are left out");
 
     struct naming naming;
     naming_run(&naming, capture, &walker.spaces, walker.places.items, walker.places.count, context);

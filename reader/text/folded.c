@@ -95,7 +95,8 @@ static void open_decoder(struct decoder *decoder, struct stream *stream) {
 static bool next_stack(struct decoder *decoder) {
     while (lines_next(&decoder->lines)) {
         char *line = decoder->lines.text->str;
-        if (lines_is_filler(line))
+        bool is_ruby_class = g_str_has_prefix(line, "#<"); /* and not a comment */
+        if (lines_is_filler(line) && !is_ruby_class)
             continue;
         if (!decoder->lines.terminated && source_failure(decoder->lines.stream->source))
             break;

@@ -10,7 +10,7 @@
 
 enum { PERIOD_COLUMNS = 10, MOST_HEADER_WORDS = 24 };
 
-bool perf_word_is(struct perf_word word, const char *text) {
+static bool perf_word_is(struct perf_word word, const char *text) {
     return word.size && word.size == strlen(text) && memcmp(word.text, text, word.size) == 0;
 }
 

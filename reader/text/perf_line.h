@@ -36,5 +36,3 @@ struct perf_line {
 
 /* `text` is neither blank nor a comment. */
 struct perf_line perf_line_parse(const char *text);
-
-bool perf_word_is(struct perf_word word, const char *text);

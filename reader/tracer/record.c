@@ -36,9 +36,8 @@ static bool read_sized(struct stream *stream, struct trace_record *record) {
         fits = take_number(&body, &record->numbers[i]);
     for (size_t i = 0; fits && i < layout->texts; i++) {
         fits = take_text(&body, &record->texts[i]);
-        if (fits && record->texts[i].size > LIMIT_STRING_BYTES)
-            return stream_invalid(stream, "a string is longer than the limit of %s",
-                                  quantity_size(LIMIT_STRING_BYTES).text);
+        if (fits && !stream_string_allowed(stream, record->texts[i].size))
+            return false;
     }
     return fits ||
            stream_invalid(stream, "the file is corrupt: a record is shorter than its fields");

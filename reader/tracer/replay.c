@@ -6,8 +6,6 @@
 
 enum { CACHE_SLOTS = 1 << 14, MOST_PROGRAMS = 1 << 10 };
 
-#define NO_SITE UINT32_MAX
-
 static const enum allocator allocators[TRACE_FUNCTIONS] = {
     [TRACE_MALLOC] = ALLOCATOR_MALLOC,
     [TRACE_CALLOC] = ALLOCATOR_CALLOC,
@@ -32,7 +30,6 @@ struct replay {
     uint32_t thread;
     bool has_samples;
     uint16_t samples, cpu_time; /* metrics */
-    uint64_t sampled;           /* counts and times so far, which must not overflow */
     size_t programs;
     char *command;
     struct cached_site sites[CACHE_SLOTS];
@@ -85,18 +82,14 @@ static ALWAYS_INLINE bool heap_event(struct replay *replay, enum event_kind kind
 static bool sample(struct replay *replay, uint64_t node, uint64_t count, uint64_t time_ns) {
     if (!replay->has_samples)
         return corrupt(replay, "a CPU sample, but those were not recorded");
-    if ((count | time_ns) >= LIMIT_TIME_NS || (replay->sampled += count + time_ns) >= LIMIT_TIME_NS)
+    if ((count | time_ns) >= LIMIT_TIME_NS)
         return corrupt(replay, "a sample's count or time is impossible");
-    struct event event = {.kind = EVENT_TIMED_SAMPLE, .count = (int64_t)count};
-    if ((event.site = find_site(replay, node, ALLOCATOR_NONE)) == NO_SITE)
-        return false;
-    event.metric = replay->samples;
-    event.value = (int64_t)count;
-    capture_emit(replay->capture, event);
-    event.metric = replay->cpu_time;
-    event.value = (int64_t)time_ns;
-    capture_emit(replay->capture, event);
-    return true;
+    uint32_t site = find_site(replay, node, ALLOCATOR_NONE);
+    return site != NO_SITE &&
+           capture_sample(replay->capture, replay->stream, site, replay->samples, (int64_t)count,
+                          (int64_t)count) &&
+           capture_sample(replay->capture, replay->stream, site, replay->cpu_time, (int64_t)time_ns,
+                          (int64_t)count);
 }
 
 static bool snapshot(struct replay *replay, uint64_t time_ns, uint64_t rss_bytes) {
@@ -185,9 +178,11 @@ static void begin_run(struct replay *replay, const uint64_t *run) {
     capture->traces_heap = run[0] & TRACE_HAS_HEAP;
     replay->has_samples = run[0] & TRACE_HAS_CPU;
     if (replay->has_samples) {
-        replay->samples = capture_metric(capture, "samples", "count", true);
+        replay->samples = capture_metric(capture, METRIC_SAMPLES, "count", true);
         replay->cpu_time = capture_metric(capture, "cpu-time", "nanoseconds", true);
-        facts_add(facts, "sample_period", "%s of CPU time", quantity_time((int64_t)run[4]).text);
+        facts_add_int(facts, FACT_PERIOD, (int64_t)run[4]);
+        facts_add(facts, FACT_PERIOD_TYPE, "cpu");
+        facts_add(facts, FACT_PERIOD_UNIT, "nanoseconds");
     }
     if (!capture->traces_heap)
         facts_add(facts, FACT_DEFAULT_METRIC, "cpu-time");

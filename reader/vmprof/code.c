@@ -1,8 +1,8 @@
 #include "reader/vmprof/code.h"
 
+#include "reader/symbols/demangle.h"
+
 #include <inttypes.h>
-#include <libiberty/demangle.h>
-#include <setjmp.h>
 
 enum tag { TAG_INTERPRETED = 1, TAG_JIT = 3, TAG_MACHINE_CODE = 6, TAG_NATIVE = 7 };
 
@@ -83,29 +83,6 @@ void vmprof_code_name(struct vmprof_code *code, const struct vmprof_decoder *dec
         *kept = name;
 }
 
-struct demangling {
-    char text[1 << 13];
-    size_t size;
-    jmp_buf too_long;
-};
-
-static void add_demangled(const char *piece, size_t size, void *data) {
-    struct demangling *demangling = data;
-    if (size > sizeof demangling->text - demangling->size)
-        longjmp(demangling->too_long, 1);
-    memcpy(demangling->text + demangling->size, piece, size);
-    demangling->size += size;
-}
-
-/* A short symbol can expand without bound. This form of the demangler allocates nothing, so it can
- * be left half way. */
-static bool demangle(const char *symbol, struct demangling *demangling) {
-    demangling->size = 0;
-    if (setjmp(demangling->too_long))
-        return false;
-    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI, add_demangled, demangling);
-}
-
 /* `py:NAME:LINE:FILE` or `n:SYMBOL:LINE:FILE`. Both the name and the file can hold colons. */
 static void split_name(struct names *names, const char *text, struct frame *frame) {
     if (g_str_has_prefix(text, "n:"))
@@ -118,9 +95,10 @@ static void split_name(struct names *names, const char *text, struct frame *fram
         colon = strchr(colon + 1, ':');
     frame->function =
         names_intern_bytes(names, text, colon ? (size_t)(colon - text) : strlen(text));
-    struct demangling plain;
-    if (frame->kind == FRAME_NATIVE && demangle(names_text(names, frame->function), &plain))
-        frame->function = names_intern_bytes(names, plain.text, plain.size);
+    g_autofree char *plain =
+        frame->kind == FRAME_NATIVE ? demangle_symbol(names_text(names, frame->function)) : NULL;
+    if (plain)
+        frame->function = names_intern(names, plain);
     if (!colon)
         return;
     if (!frame->line)

@@ -87,9 +87,7 @@ void vmprof_close(struct vmprof_decoder *decoder) {
 
 static void read_text(struct stream *stream, GString *out) {
     uint64_t length = stream_fixed(stream, WORD);
-    if (length > LIMIT_STRING_BYTES)
-        stream_invalid(stream, "a string is longer than the limit of %s",
-                       quantity_size(LIMIT_STRING_BYTES).text);
+    stream_string_allowed(stream, length);
     stream_bytes(stream, length, out);
 }
 

@@ -3,7 +3,8 @@
 /* The page opens on one selection, which counts this many times as much as any other. */
 #define OPENING_WEIGHT 2.0F
 
-struct selection content_selection(const struct content *content, size_t metric) {
+/* The analysis's selection, with another metric and the whole run. */
+static struct selection content_selection(const struct content *content, size_t metric) {
     struct selection selection = content->analysis->selection;
     selection.metric = &selection.profile->metrics.items[metric];
     selection.range = ticks_all(selection.profile);
@@ -29,11 +30,16 @@ static void place_sites(struct content *content, const float *weights) {
                                     ? outline_site(&content->outline, site)
                                     : NO_STACK;
     content->stack_weights = memory_new(float, content->outline.stacks.count);
+    content->owner_count = profile->catalog.frames.count;
+    content->owner_weights = memory_new(float, content->owner_count);
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         if (content->stacks[site] == NO_STACK)
             continue;
         content->stack_weights[content->stacks[site]] += weights[site];
         content->thread_weights[profile_context(profile, site)->thread] += weights[site];
+        uint32_t suspect = content->suspects.by_site[site];
+        content->owners[site] = content->suspects.ranked.items[suspect].frame;
+        content->owner_weights[content->owners[site]] += weights[site];
     }
 }
 
@@ -44,10 +50,9 @@ void content_gather(struct content *content, struct analysis *analysis,
                                 .options = options,
                                 .totals = memory_new(struct amount *, profile->metrics.count),
                                 .stacks = memory_new(uint32_t, profile->sites.count),
+                                .owners = memory_new(uint32_t, profile->sites.count),
                                 .thread_weights = memory_new(float, profile->threads.count)};
-    suspects_find(&content->suspects, analysis, NULL);
-    if (options->baseline)
-        progression_build(&content->progression, options->baseline, NULL, &content->suspects);
+    suspects_pool(&content->suspects, analysis, NULL);
     sources_init(&content->sources, profile, options->source_policy);
     struct outline_options together = analysis->outline; /* the page parts threads itself */
     together.split_threads = false;
@@ -78,11 +83,18 @@ void content_free(struct content *content) {
     g_free(content->functions);
     g_free(content->stacks);
     g_free(content->stack_weights);
+    g_free(content->owners);
+    g_free(content->owner_weights);
     g_free(content->thread_weights);
     outline_free(&content->outline);
     sources_free(&content->sources);
-    progression_free(&content->progression);
     suspects_free(&content->suspects);
+}
+
+void content_judge(struct content *content) {
+    if (!content->is_judged)
+        suspects_judge(&content->suspects, content->analysis);
+    content->is_judged = true;
 }
 
 static void tabulate_functions(struct content *content) {

@@ -1,7 +1,7 @@
 /* What a page is made from, gathered once at full detail. */
 #pragma once
 
-#include "aggregate/leaks/progression.h"
+#include "aggregate/leaks/suspects.h"
 #include "aggregate/views/functions.h"
 #include "render/page/page.h"
 
@@ -14,10 +14,12 @@ struct content {
     struct amount **totals; /* by metric, then by site: over the whole run */
     uint32_t *stacks;       /* by site: its stack in the outline; NO_STACK if it is left out */
     float *stack_weights;   /* by the outline's stacks: how much a reader would miss it */
-    float *thread_weights;
+    uint32_t *owners;       /* by site: the frame that answers for it in the leak report */
+    float *thread_weights, *owner_weights;
+    size_t owner_count;
+    bool is_judged;
     function_rows *functions; /* by metric; NULL until content_functions() */
     struct suspects suspects;
-    struct progression progression; /* zeroed without a baseline */
     struct sources sources;
 };
 
@@ -25,8 +27,8 @@ void content_gather(struct content *content, struct analysis *analysis,
                     const struct page_options *options);
 void content_free(struct content *content);
 
+/* Completes `suspects`, if that has not been done. It can run beside other work. */
+void content_judge(struct content *content);
+
 /* A metric's table of functions over the whole run, with nothing merged. */
 const function_rows *content_functions(struct content *content, size_t metric);
-
-/* The analysis's selection, with another metric and the whole run. */
-struct selection content_selection(const struct content *content, size_t metric);

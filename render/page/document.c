@@ -3,11 +3,10 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 
+#include <libdeflate.h>
 #include <string.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
-enum { COMPRESSION_LEVEL = 3, PIECE_BYTES = 1 << 18 };
+enum { TEXT_LEVEL = 2, NUMBERS_LEVEL = 1, PIECE_BYTES = 1 << 18 };
 
 static const char markup[] = {
 #include "templates/page.html.inc"
@@ -29,16 +28,15 @@ static char *script_hash(void) {
     return g_base64_encode(digest, size);
 }
 
-static char *encode(const void *bytes, size_t size, int strategy) {
-    z_stream stream = {.next_in = bytes, .avail_in = (uInt)size};
-    if (deflateInit2(&stream, COMPRESSION_LEVEL, Z_DEFLATED, MAX_WBITS, MAX_MEM_LEVEL, strategy))
+static char *encode(const void *bytes, size_t size, int level) {
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(level);
+    if (!compressor)
         memory_exhausted();
-    stream.avail_out = (uInt)deflateBound(&stream, size);
-    g_autofree uint8_t *deflated = memory_new(uint8_t, stream.avail_out);
-    stream.next_out = deflated;
-    deflate(&stream, Z_FINISH);
-    deflateEnd(&stream);
-    return g_base64_encode(deflated, stream.total_out);
+    size_t room = libdeflate_zlib_compress_bound(compressor, size);
+    g_autofree uint8_t *deflated = memory_new(uint8_t, room);
+    size_t used = libdeflate_zlib_compress(compressor, bytes, size, deflated, room);
+    libdeflate_free_compressor(compressor);
+    return g_base64_encode(deflated, used);
 }
 
 /* The JSON, and then the numbers in pieces, which are compressed side by side. */
@@ -51,13 +49,13 @@ struct pieces {
 static void encode_piece(void *context, size_t index) {
     struct pieces *pieces = context;
     if (index == 0) {
-        pieces->encoded[0] = encode(pieces->json, strlen(pieces->json), Z_DEFAULT_STRATEGY);
+        pieces->encoded[0] = encode(pieces->json, strlen(pieces->json), TEXT_LEVEL);
         return;
     }
-    /* Numbers seldom repeat at a distance, and looking for that takes most of zlib's time. */
     size_t start = (index - 1) * PIECE_BYTES;
-    pieces->encoded[index] = encode(pieces->numbers->items + start,
-                                    MIN(pieces->numbers->count - start, PIECE_BYTES), Z_RLE);
+    pieces->encoded[index] =
+        encode(pieces->numbers->items + start, MIN(pieces->numbers->count - start, PIECE_BYTES),
+               NUMBERS_LEVEL);
 }
 
 GString *document_build(const json_t *data, const number_bytes *numbers) {

@@ -33,11 +33,6 @@ static inline uint32_t draft_frame(struct draft *draft, uint32_t frame) {
     return table_intern(&draft->frames, &frame);
 }
 
-/* How many of the suspects, from the first, the page lists. */
-static inline size_t draft_listed(const struct draft *draft) {
-    return MIN(draft->content->suspects.ranked.count, draft->detail.most_listed);
-}
-
 /* A string, cut if it is longer than the page can afford. */
 MUST_CHECK json_t *draft_name(const struct draft *draft, const char *text);
 

@@ -1,4 +1,5 @@
 /* What a page says in words: the run, its warnings, the leak report and the Info tab. */
+#include "aggregate/leaks/progression.h"
 #include "aggregate/views/statistics.h"
 #include "base/text.h"
 #include "render/json.h"
@@ -7,7 +8,8 @@
 #include "render/text/info.h"
 #include "render/wording.h"
 
-static json_t *suspect_json(struct draft *draft, size_t rank) {
+static json_t *suspect_json(struct draft *draft, const struct progression *progression,
+                            size_t rank) {
     const struct content *content = draft->content;
     const struct suspect *suspect = &content->suspects.ranked.items[rank];
     g_autofree char *reason = wording_reason(&content->suspects, suspect);
@@ -23,28 +25,32 @@ static json_t *suspect_json(struct draft *draft, size_t rank) {
     json_set_int(object, "atPeak", suspect->at_peak);
     json_set_bool(object, "notable", suspect_is_notable(&content->suspects, rank));
     if (content->options->baseline)
-        json_set_text(object, "baseline", progression_word(&content->progression, suspect));
+        json_set_text(object, "baseline", progression_word(progression, suspect));
     return object;
 }
 
 static json_t *leaks_json(struct draft *draft) {
     const struct content *content = draft->content;
     const struct suspects *suspects = &content->suspects;
+    size_t listed = MIN(suspects->ranked.count, draft->detail.most_listed);
+    struct progression progression = {0};
+    if (content->options->baseline)
+        progression_build(&progression, content->options->baseline, NULL, suspects);
     g_autofree char *sentence = wording_growth(suspects);
     json_t *leaks = json_object(), *sites = json_array(), *gone = json_array();
-    for (size_t rank = 0; rank < draft_listed(draft); rank++)
-        json_array_append_new(sites, suspect_json(draft, rank));
-    for (size_t i = 0; i < content->progression.gone.count; i++)
-        json_array_append_new(gone,
-                              json_integer(draft_frame(draft, content->progression.gone.items[i])));
+    for (size_t rank = 0; rank < listed; rank++)
+        json_array_append_new(sites, suspect_json(draft, &progression, rank));
+    for (size_t i = 0; i < progression.gone.count; i++)
+        json_array_append_new(gone, json_integer(draft_frame(draft, progression.gone.items[i])));
     json_object_set_new(leaks, "sites", sites);
     json_object_set_new(leaks, "gone", gone);
     json_set_text(leaks, "metric", suspects_metric(&content->analysis->profile)->name);
     json_set_text(leaks, "sentence", sentence);
     json_set_bool(leaks, "judged", suspects->any_judged);
     json_set_int(leaks, "left", suspects->left_bytes);
-    json_set_int(leaks, "unlisted", (int64_t)(suspects->ranked.count - draft_listed(draft)));
+    json_set_int(leaks, "unlisted", (int64_t)(suspects->ranked.count - listed));
     json_set_int(leaks, "arenasFrame", draft_frame(draft, suspects->arenas));
+    progression_free(&progression);
     return leaks;
 }
 

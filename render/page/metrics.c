@@ -96,14 +96,18 @@ struct work {
     number_bytes lifetimes;
 };
 
-/* The two halves take about as long, and share nothing that they change. */
-static void work_out_half(void *context, size_t half) {
+enum part { PART_SERIES, PART_LIFETIMES, PART_VERDICTS, PARTS };
+
+/* The parts each read much of the store, and share nothing that they change. */
+static void work_out_part(void *context, size_t part) {
     struct work *work = context;
     struct series *series = work->series;
-    if (half == 1) {
+    if (part == PART_LIFETIMES && profile_metric(series->profile, METRIC_GROWTH))
         series_lifetimes(series, &work->lifetimes);
+    if (part == PART_VERDICTS)
+        content_judge(series->draft->content);
+    if (part != PART_SERIES)
         return;
-    }
     json_t *metrics = json_array();
     for (size_t i = 0; i < series->profile->metrics.count; i++)
         json_array_append_new(metrics, metric_json(series, i));
@@ -116,7 +120,7 @@ void draft_add_metrics(struct draft *draft) {
     struct series series;
     series_init(&series, draft);
     struct work work = {.series = &series};
-    parallel_for(profile_metric(series.profile, METRIC_GROWTH) ? 2 : 1, work_out_half, &work);
+    parallel_for(PARTS, work_out_part, &work);
     json_object_set_new(draft->data, "lifetimes", numbers_append(&draft->numbers, &work.lifetimes));
     json_object_set_new(draft->data, "buckets", buckets_json(&series));
     if (selection_is_ranged(selection))

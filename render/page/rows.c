@@ -16,9 +16,9 @@ json_t *draft_put_stacks(struct draft *draft, const stack_table *stacks) {
     return numbers_since(&draft->numbers, start);
 }
 
-static int heaviest_first(const void *left, const void *right, void *thread_weights) {
+static int heaviest_first(const void *left, const void *right, void *context) {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    const float *weights = thread_weights;
+    const float *weights = context;
     return weights[a] != weights[b] ? ORDER(weights[b], weights[a]) : ORDER(a, b);
 }
 
@@ -39,7 +39,8 @@ static uint32_t *add_lanes(struct draft *draft) {
         bool used = draft->content->thread_weights[thread] > 0;
         if (used && i < draft->detail.most_threads) {
             g_autofree char *label = profile_thread_label(profile, thread);
-            json_array_append_new(list, json_pack("{si ss}", "process", process, "label", label));
+            json_array_append_new(
+                list, json_pack("{si so}", "process", process, "label", draft_name(draft, label)));
             lanes[thread] = (uint32_t)apart++;
         } else if (used) {
             process = MIN(process, MOST_PROCESSES_APART);
@@ -57,14 +58,20 @@ static uint32_t *add_lanes(struct draft *draft) {
     return lanes;
 }
 
-/* Imports are folded by their owner, so they keep it even when they are not listed. */
-static uint32_t owner_of(const struct draft *draft, uint32_t site) {
-    const struct suspects *suspects = &draft->content->suspects;
-    if (suspects->by_site[site] < draft_listed(draft))
-        return suspects->ranked.items[suspects->by_site[site]].frame;
-    uint32_t stack = draft->content->analysis->profile.sites.items[site].stack;
-    uint32_t imports = suspects->owners.imports;
-    return owners_frame(&suspects->owners, stack) == imports ? imports : FRAME_NONE;
+/* By frame, whether rows are told apart by it as their owner. Imports always are, to be folded. */
+static bool *choose_owners(const struct draft *draft) {
+    const struct content *content = draft->content;
+    bool *chosen = memory_new(bool, content->owner_count);
+    id_array order = {0};
+    for (uint32_t frame = 0; frame < content->owner_count; frame++)
+        if (content->owner_weights[frame] > 0)
+            array_push(&order, frame);
+    array_sort(&order, heaviest_first, content->owner_weights);
+    for (size_t i = 0; i < MIN(order.count, 4 * draft->detail.most_listed); i++)
+        chosen[order.items[i]] = true;
+    chosen[content->suspects.owners.imports] = true;
+    array_free(&order);
+    return chosen;
 }
 
 void draft_add_rows(struct draft *draft) {
@@ -74,13 +81,15 @@ void draft_add_rows(struct draft *draft) {
     pruning_init(&pruning, &content->outline, content->stack_weights, draft->detail.node_budget,
                  draft->detail.keeps_leaves);
     g_autofree uint32_t *lanes = add_lanes(draft);
+    g_autofree bool *owners = choose_owners(draft);
     TABLE(struct row) rows = {0};
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         draft->rows[site] = NO_ROW;
         if (content->stacks[site] == NO_STACK)
             continue;
         struct row row = {pruning_stack(&pruning, content->stacks[site]),
-                          lanes[profile_context(profile, site)->thread], owner_of(draft, site)};
+                          lanes[profile_context(profile, site)->thread],
+                          owners[content->owners[site]] ? content->owners[site] : FRAME_NONE};
         draft->rows[site] = table_intern(&rows, &row);
     }
     json_object_set_new(draft->data, "stacks", draft_put_stacks(draft, &pruning.stacks));

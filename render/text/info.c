@@ -50,6 +50,8 @@ static const char *const worded_facts[] = {FACT_FORMAT,
                                            FACT_PERIOD_UNIT,
                                            FACT_NEGATIVE_VALUES,
                                            FACT_DECIMAL_THREADS,
+                                           FACT_MAY_BE_CHILD,
+                                           FACT_MAGNITUDE,
                                            FACT_HIDES_SCAFFOLDING,
                                            NULL};
 

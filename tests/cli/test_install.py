@@ -21,7 +21,9 @@ class Install(Case):
             self.assertTrue((prefix / path).exists(), path)
         moved = prefix.rename(self.folder / "moved")
         for words in (["record", "--", "ls"], ["flamegraph"]):
-            subprocess.run([moved / "bin/tracekit", *words], cwd=self.folder, check=True, capture_output=True)
+            subprocess.run(
+                [moved / "bin/tracekit", *words], cwd=self.folder, check=True, capture_output=True
+            )
         self.assertTrue((self.folder / "tracekit-flamegraph-out.html").exists())
         moved.rename(prefix)
         self.make("uninstall")
@@ -61,7 +63,10 @@ class Help(Case):
             ("transform sp", "speedscope"),
             ("leaks --baseline o", ""),
         ):
-            script = f"""source ./script; COMP_WORDS=(tracekit {line}); COMP_CWORD={len(line.split())}
-                _tracekit tracekit "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[*]}}" """
+            script = f"""
+                source ./script; COMP_WORDS=(tracekit {line}); COMP_CWORD={len(line.split())}
+                _tracekit tracekit "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"
+                echo "${{COMPREPLY[*]}}"
+            """
             offered = subprocess.check_output(["bash", "-c", script], cwd=self.folder, text=True)
             self.assertEqual(offered.strip(), expected)

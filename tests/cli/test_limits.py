@@ -1,4 +1,4 @@
-"""Inputs at and past the stated limits, and surroundings that fail, under caps on memory and time."""
+"""Inputs at and past the stated limits, under caps on memory and time; surroundings that fail."""
 
 import os
 import resource
@@ -20,7 +20,7 @@ class Capped(Case):
     """AddressSanitizer cannot run with its address space limited, so it enforces the cap itself."""
 
     def run_tool(self, *words, **options):
-        options["env"] = dict(os.environ, ASAN_OPTIONS="hard_rss_limit_mb=500:quarantine_size_mb=8")
+        options["env"] = dict(os.environ, ASAN_OPTIONS="hard_rss_limit_mb=1000:quarantine_size_mb=8")
         options["preexec_fn"] = lambda: resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
         return super().run_tool(*words, **options)
 
@@ -121,6 +121,35 @@ class Surroundings(Case):
         capture.allocate("b>line", 5)
         self.write(capture)
         stats = self.json("stats", "--json", "-o", "-")
-        self.assertEqual(stats["top_allocations_by_size"], [{"location": "line:app.py:1", "size": 15}])
+        self.assertEqual(
+            stats["top_allocations_by_size"], [{"location": "line:app.py:1", "size": 15}]
+        )
         [process] = self.json("info", "--json")["processes"]
         self.assertEqual((process["allocations"], process["frees"]), (2, 1))
+
+
+class SeveralInputs(Case):
+    def test_equal_bytes_from_two_runs_count_twice(self):
+        for name in ("a", "b"):
+            self.write("main;work 10\n#<Class:Order>;find 5\n", name)
+        self.assertEqual(self.stacks("a", "b"), {"main>work": 20, "#<Class:Order>>find": 10})
+
+    def test_sums_that_would_wrap_are_refused(self):
+        for name in ("a", "b"):
+            self.write(f"{name} {2**62}\n", name)
+        self.assertIn("b: with the other captures", self.refused("summary", "a", "b"))
+
+    def test_a_capture_without_the_metric_is_named_and_passes_no_gate(self):
+        self.write(captures.service())
+        self.write("main;work 10\n", "cpu")
+        done = self.run_tool("leaks", "out.bin", "cpu", "--fail-on-leaked", "1GB", status=3)
+        self.assertIn("cpu has no metric 'leaks'", done.stderr)
+
+    def test_no_output_replaces_the_suppressions_or_a_log(self):
+        self.write(captures.service())
+        rules = self.write("leak:cache\n", "rules")
+        self.refused("leaks", "--suppressions", rules, "-f", "-o", rules)
+        self.assertEqual(rules.read_text(), "leak:cache\n")
+        with open(rules, "a") as log:
+            self.run_tool("summary", "-f", "-o", "/dev/fd/1", stdout=log)
+        self.assertRegex(rules.read_text(), "^leak:cache\nout.bin: ")

@@ -1,6 +1,8 @@
 """The store: reuse, staleness, failures while it is written, and SQL."""
 
 import concurrent.futures
+import contextlib
+import gzip
 import os
 import resource
 import signal
@@ -8,7 +10,7 @@ import sqlite3
 import subprocess
 import time
 
-from tests.support.case import TRACEKIT, Case
+from tests.support.case import FIXTURES, TRACEKIT, Case
 from tests.support.writer import Capture
 
 
@@ -64,6 +66,13 @@ class Reuse(StoreCase):
     def test_a_temporary_store_serves_where_the_cache_cannot_be(self):
         self.write(b"in the way", ".tracekit-cache")
         self.assertEqual(self.peak(), 1000)
+
+    def test_a_cache_folder_that_is_a_link_is_not_followed(self):
+        victim = self.write(b"mine", "elsewhere/out.bin.tkdb")
+        self.store.parent.symlink_to("elsewhere")
+        self.assertEqual(self.peak(), 1000)
+        self.assertEqual(os.listdir(victim.parent), [victim.name])
+        self.assertEqual(victim.read_bytes(), b"mine")
 
     def test_a_day_long_killed_run_is_thinned_and_keeps_its_peak(self):
         capture = Capture()
@@ -154,6 +163,7 @@ class Kept(StoreCase):
         endless += " SELECT id, 1, 2 FROM n"
         for statements, words in (
             ("UPDATE stack_block SET digits = '00000000000000000000000100000001'", "damaged"),
+            ("ALTER TABLE label ADD COLUMN more AS (hex(zeroblob(9)))", "has been altered"),
             ("UPDATE stack_block SET digits = 'not digits at all'", "damaged"),
             ("UPDATE site_block SET digits = '0000000100000099'", "damaged"),
             ("UPDATE packed SET entries = '[[5,1,1]]'", "damaged"),
@@ -189,3 +199,30 @@ class Sql(StoreCase):
             self.assertIn("sql:", self.refused("sql", query))
         self.assertFalse((self.folder / "x.db").exists())
         self.assertEqual(self.peak(), 1000)
+
+
+class Released(Case):
+    def test_a_store_of_version_1_opens_whole(self):
+        path = self.write(gzip.decompress((FIXTURES / "store/v1.tkdb.gz").read_bytes()), "v1.tkdb")
+        totals = {
+            "peak": 9_420_177,
+            "leaks": 1_860_285,
+            "allocated": 15_541_770,
+            "temporary": 180_000,
+            "growth --snapshots 30:31": 8_040_010,
+            "leaks --snapshots 10:11": 240_021,
+            "peak --snapshots 0:0": 283_000,
+            "leaks --thread worker": 500_285,
+        }
+        for words, expected in totals.items():
+            found = self.stacks(path, "--metric", *words.split())
+            self.assertEqual(sum(found.values()), expected, words)
+        self.assertEqual(
+            self.stacks(path, "--leaks")["main>leak>dumps>encode>iterencode"], 1_200_000
+        )
+        self.assertEqual(self.json("leaks", "--json", path)["sites"][0]["function"], "leak")
+        self.assertIn("</html>", self.run_tool("flamegraph", path, "-o", "-").stdout)
+        largest = "SELECT stack, bytes FROM peak ORDER BY bytes DESC LIMIT 1"
+        self.assertRegex(self.run_tool("sql", largest, path).stdout, "serve;spike +8000000")
+        with contextlib.closing(sqlite3.connect(path)) as db:
+            self.assertEqual(db.execute(largest).fetchall(), [("serve;spike", 8_000_000)])

@@ -233,4 +233,6 @@ class Completion(Terminal):
         setup = "fpath=($PWD/functions $fpath); autoload compinit; compinit -u -D; echo $((6 * 7))"
         self.press(setup, "Enter", until="^42")
         self.press("tracekit summ", "Tab", until="tracekit summary")
-        self.press("--group", "Tab", "pa", "Tab", "kil", "Tab", until="--group-by package killed.bin")
+        self.press(
+            "--group", "Tab", "pa", "Tab", "kil", "Tab", until="--group-by package killed.bin"
+        )

@@ -1,0 +1,46 @@
+/* The first line of a text report. */
+#include "base/quantity.h"
+#include "base/text.h"
+#include "render/text/printer.h"
+#include "render/wording.h"
+
+static int64_t jit_samples(const struct selection *selection) {
+    struct selection in_jit = *selection;
+    in_jit.metric = profile_metric(selection->profile, METRIC_JIT_SAMPLES);
+    if (!in_jit.metric || !g_str_equal(selection->metric->name, METRIC_SAMPLES))
+        return 0;
+    g_autofree struct amount *amounts = selection_amounts(&in_jit);
+    return amounts_sum(amounts, selection->profile->sites.count).value;
+}
+
+/* What the negative values of a profile of differences add up to. */
+static int64_t falls(const struct selection *selection) {
+    const struct profile *profile = selection->profile;
+    bool any = false;
+    for (size_t i = 0; i < profile->processes.count; i++)
+        any |= facts_int(profile->processes.items[i]->facts, FACT_NEGATIVE_VALUES) != 0;
+    g_autofree struct amount *amounts = any ? selection_amounts(selection) : NULL;
+    int64_t sum = 0;
+    for (size_t site = 0; amounts && site < profile->sites.count; site++)
+        sum += MIN(amounts[site].value, 0);
+    return sum;
+}
+
+void printer_heading(struct printer *printer, const struct selection *selection, int64_t total) {
+    g_autofree char *run = wording_run(selection->profile);
+    g_autofree char *what = wording_selection(selection);
+    const char *unit = selection->metric->unit;
+    int64_t in_jit = jit_samples(selection), down = falls(selection);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s: %s. %s %s",
+                    text_basename(selection->profile->processes.items[0]->path), run,
+                    quantity_in(unit, total).text, what);
+    if (in_jit)
+        g_string_append_printf(text, ", at least %s of them in JIT code",
+                               quantity_share(in_jit, total).text);
+    if (down)
+        g_string_append_printf(text, ": %s up and %s down", quantity_in(unit, total - down).text,
+                               quantity_in(unit, -down).text);
+    printer_paragraph(printer, INK_PLAIN, "%s.", text->str);
+    printer_end_line(printer);
+}
