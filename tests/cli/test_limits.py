@@ -9,6 +9,8 @@ from tests.support import captures
 from tests.support.case import TRACEKIT, Case
 from tests.support.writer import Capture, text
 
+MEMORY_CAP = "hard_rss_limit_mb=1000:quarantine_size_mb=8"
+
 
 def zstd(data, times=1):
     for _ in range(times):
@@ -20,7 +22,7 @@ class Capped(Case):
     """AddressSanitizer cannot run with its address space limited, so it enforces the cap itself."""
 
     def run_tool(self, *words, **options):
-        options["env"] = dict(os.environ, ASAN_OPTIONS="hard_rss_limit_mb=1000:quarantine_size_mb=8")
+        options["env"] = dict(os.environ, ASAN_OPTIONS=MEMORY_CAP)
         options["preexec_fn"] = lambda: resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
         return super().run_tool(*words, **options)
 
