@@ -24,16 +24,25 @@ void *memory_zeroed(size_t count, size_t item_size) {
     return items;
 }
 
-void *memory_map(size_t size_bytes) {
-    void *pages =
-        mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+/* The kernel keeps huge pages whole only in mappings that are a number of them long. */
+static size_t rounded(size_t size_bytes) {
+    enum { HUGE_PAGE_BYTES = 2 << 20 };
+    return size_bytes < HUGE_PAGE_BYTES
+               ? size_bytes
+               : (size_bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+}
+
+void *memory_remap(void *pages, size_t old_bytes, size_t new_bytes) {
+    pages = pages ? mremap(pages, rounded(old_bytes), rounded(new_bytes), MREMAP_MAYMOVE)
+                  : mmap(NULL, rounded(new_bytes), PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         memory_exhausted();
-    madvise(pages, size_bytes, MADV_HUGEPAGE);
+    madvise(pages, rounded(new_bytes), MADV_HUGEPAGE);
     return pages;
 }
 
 void memory_unmap(void *pages, size_t size_bytes) {
     if (pages)
-        munmap(pages, size_bytes);
+        munmap(pages, rounded(size_bytes));
 }

@@ -4,15 +4,16 @@
 #include "base/compiler.h"
 
 enum event_kind {
-    EVENT_ALLOCATE,     /* address (never 0), size, site */
-    EVENT_FREE,         /* address (never 0) */
-    EVENT_TEMPORARY,    /* size, site: an allocation and, straight after it, its free */
-    EVENT_MAP,          /* address, size, site */
-    EVENT_UNMAP,        /* address, size */
-    EVENT_THREAD,       /* thread: the one that the following events are on; 0 at first */
-    EVENT_SNAPSHOT,     /* time_ns since the start, size: the resident size, or 0 if unknown */
-    EVENT_HEAP_SIZE,    /* size: the heap at the next snapshot, in a file without allocations */
-    EVENT_SAMPLE,       /* site, metric, value, count */
+    EVENT_ALLOCATE,  /* address (never 0), size, site */
+    EVENT_FREE,      /* address (never 0) */
+    EVENT_TEMPORARY, /* size, site: an allocation and, straight after it, its free */
+    EVENT_MAP,       /* address, size, site */
+    EVENT_UNMAP,     /* address, size */
+    EVENT_THREAD,    /* thread: the one that the following events are on; 0 at first */
+    EVENT_SNAPSHOT,  /* time_ns since the start, size: the resident size, or 0 if unknown */
+    EVENT_LENGTH,    /* time_ns: how long the run will be, in a file with evenly spaced snapshots */
+    EVENT_HEAP_SIZE, /* size: the heap at the next snapshot, in a file without allocations */
+    EVENT_SAMPLE,    /* site, metric, value, count */
     EVENT_TIMED_SAMPLE, /* the same, for a metric that is `timed` */
     EVENT_OBJECT_NEW,   /* address (never 0), site, metric: the one that survivors count in */
     EVENT_OBJECT_END,   /* address (never 0) */

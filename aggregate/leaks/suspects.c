@@ -64,7 +64,7 @@ static void pool_sites(struct suspects *suspects, struct analysis *analysis,
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         uint32_t rule = rules[profile->sites.items[site].stack];
         suspects->by_site[site] = NO_GROUP;
-        if (rule) {
+        if (rule && rule <= suppressions->rules.count) {
             amount_add(&suppressions->rules.items[rule - 1].suppressed, left[site]);
             suspects->suppressed_bytes += left[site].value;
         }

@@ -1,9 +1,7 @@
 #include "aggregate/pass/blocks.h"
 
-#include <sys/mman.h>
-
 /* Short probes matter most while the table fits in the processor's caches; memory, after that. */
-enum { FEWEST_SLOTS = 1 << 12, SMALL_TABLE_BLOCKS = 1 << 16, RELEASE_BYTES = 6 << 20 };
+enum { FEWEST_SLOTS = 1 << 12, SMALL_TABLE_BLOCKS = 1 << 16 };
 
 void blocks_init(struct blocks *blocks) {
     *blocks = (struct blocks){0};
@@ -15,23 +13,41 @@ void blocks_free(struct blocks *blocks) {
     *blocks = (struct blocks){0};
 }
 
-void blocks_rebuild(struct blocks *blocks, size_t count) {
-    size_t live = 0;
-    for (size_t i = 0; i < blocks->capacity; i++)
-        live += block_is_live(&blocks->slots[i]);
-    size_t wanted = live + count;
-    struct blocks old = *blocks;
-    blocks->capacity = FEWEST_SLOTS + 3 * wanted + 4 * MIN(wanted, SMALL_TABLE_BLOCKS);
-    blocks->room = 2 * wanted + MIN(wanted, SMALL_TABLE_BLOCKS) * 3 / 2 - live;
-    blocks->slots = memory_map(blocks->capacity * sizeof *blocks->slots);
+static void resize(struct blocks *blocks, size_t mapped, size_t capacity) {
+    blocks->slots =
+        memory_remap(blocks->slots, mapped * sizeof(struct block), capacity * sizeof(struct block));
+}
 
-    /* The old pages are given back as the new ones fill, so the two never both count in full. */
-    enum { STRIDE = RELEASE_BYTES / sizeof(struct block) };
-    for (size_t i = 0; i < old.capacity; i++) {
-        if (block_is_live(&old.slots[i]))
-            *blocks_find(blocks, old.slots[i].address) = old.slots[i];
-        if ((i + 1) % STRIDE == 0)
-            madvise(&old.slots[i + 1 - STRIDE], RELEASE_BYTES, MADV_DONTNEED);
+/* In place, because new pages cost more than the moving does. Going backwards, a block nearly
+ * always belongs among the slots that have been dealt with; the others wait until the end. */
+void blocks_rebuild(struct blocks *blocks, size_t count) {
+    size_t live = 0, old = blocks->capacity;
+    for (size_t i = 0; i < old; i++)
+        live += block_is_live(&blocks->slots[i]);
+    size_t wanted = live + count, small = MIN(wanted, SMALL_TABLE_BLOCKS);
+    size_t capacity = FEWEST_SLOTS + 3 * wanted + 4 * small;
+    blocks->capacity = capacity = capacity < old / 2 ? capacity : MAX(capacity, old);
+    blocks->room = 2 * wanted + small * 3 / 2 - live;
+    if (capacity > old)
+        resize(blocks, old, capacity);
+    ARRAY(struct block) waiting = {0};
+    const struct block *end = blocks->slots + capacity;
+    for (size_t i = old; i-- > 0;) {
+        struct block *at = &blocks->slots[i], block = *at;
+        at->address = 0;
+        if (!block_is_live(&block))
+            continue;
+        struct block *slot = blocks_home(blocks, block.address);
+        while (slot >= at && slot < end && slot->address)
+            slot++;
+        if (slot >= at && slot < end)
+            *slot = block;
+        else
+            array_push(&waiting, block);
     }
-    blocks_free(&old);
+    if (capacity < old)
+        resize(blocks, old, capacity);
+    for (size_t i = 0; i < waiting.count; i++)
+        *blocks_find(blocks, waiting.items[i].address) = waiting.items[i];
+    array_free(&waiting);
 }

@@ -1,11 +1,28 @@
 #include "aggregate/pass/clock.h"
 
+#include "base/quantity.h"
+
+enum { SNAPSHOTS_TO_FORESEE = 1 << 10, MOST_FORESEEN_BITS = 4 };
+
+/* Pieces that are written under too short a stride have to be joined afterwards, so where the run's
+ * length is stated, the pace of its first snapshots tells the stride early. It errs on the low
+ * side. */
+static void foresee_stride(struct clock *clock) {
+    double foreseen = 0.85 * SNAPSHOTS_TO_FORESEE * (double)clock->stated_ns /
+                      (double)MAX(clock->open.end_ns, NS_PER_SECOND);
+    while (foreseen > (double)(clock->most_snapshots << clock->stride_bits) &&
+           clock->stride_bits < MOST_FORESEEN_BITS)
+        clock->stride_bits++;
+}
+
 bool clock_snapshot(struct clock *clock, int64_t time_ns, int64_t rss_bytes) {
     clock->open.end_ns = MAX(clock->open.end_ns, time_ns);
     clock->open.rss_bytes = MAX(clock->open.rss_bytes, rss_bytes);
     int64_t number = clock->snapshots++;
     if (number >> clock->stride_bits >= clock->most_snapshots)
         clock->stride_bits++;
+    if (number == SNAPSHOTS_TO_FORESEE)
+        foresee_stride(clock);
     return clock_piece(clock, number) == number;
 }
 

@@ -14,6 +14,7 @@ struct piece_of_time {
 
 struct clock {
     int64_t most_snapshots;
+    int64_t stated_ns; /* how long the capture says that the run is; or 0 */
     unsigned stride_bits;
     int64_t snapshots; /* seen so far */
     int64_t opened;    /* how many had been seen when the open piece began */

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-enum { BATCH_EVENTS = 4096, BATCHES = 32 };
+enum { BATCH_EVENTS = 4096, BATCHES = 16 };
 
 /* A side that has to wait sleeps until this many batches are ready for it: waking a thread costs
  * about as much as a batch does. */

@@ -188,6 +188,9 @@ static G_GNUC_NO_INLINE void take_uncommon(struct tally *tally, const struct eve
     case EVENT_EXEC:
         release_all(tally);
         break;
+    case EVENT_LENGTH:
+        tally->clock.stated_ns = event->time_ns;
+        break;
     case EVENT_HEAP_SIZE:
         tally->stated_heap = event->size;
         tally->stated_peak = MAX(tally->stated_peak, event->size);

@@ -26,9 +26,10 @@ void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key
                                    " WHERE epoch BETWEEN ?1 AND ?4 AND kind = ?2 AND metric_id = ?3"
                                    " ORDER BY epoch";
     bool ranged = key.epoch != PACKED_NO_EPOCH;
+    const char *text = ranged ? by_epoch : whole_run;
     pthread_mutex_lock(&sql->lock);
-    *unpacker = (struct unpacker){.query = stmt_prepare(sql, ranged ? by_epoch : whole_run),
-                                  .site_count = site_count};
+    *unpacker = (struct unpacker){
+        .query = stmt_borrow(sql, text), .query_text = text, .site_count = site_count};
     packed_bind_key(&unpacker->query, key);
     if (ranged)
         stmt_bind_int(&unpacker->query, last_epoch);
@@ -111,7 +112,7 @@ bool unpacker_next(struct unpacker *unpacker) {
 
 void unpacker_close(struct unpacker *unpacker) {
     pthread_mutex_lock(&unpacker->query.sql->lock);
-    stmt_finish(&unpacker->query);
+    stmt_give_back(&unpacker->query, unpacker->query_text);
     pthread_mutex_unlock(&unpacker->query.sql->lock);
     array_free(&unpacker->entries);
     array_free(&unpacker->text);

@@ -33,6 +33,7 @@ struct fetched_row {
  * one, if nothing else uses the connection meanwhile. */
 struct unpacker {
     struct stmt query;
+    const char *query_text;
     size_t site_count;
     int64_t epoch;
     ARRAY(char) text;

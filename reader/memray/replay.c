@@ -335,6 +335,8 @@ void memray_replay(struct memray_decoder *decoder, struct capture *capture) {
     if (decoder->header.tracks_objects)
         replay->objects = capture_metric(capture, METRIC_OBJECTS, "count", false);
     switch_thread(replay, 0);
+    int64_t length_ms = decoder->header.end_ms - decoder->header.start_ms;
+    capture_emit(capture, (struct event){.kind = EVENT_LENGTH, .time_ns = length_ms * NS_PER_MS});
 
     replay_records(replay);
     if (replay->failed_allocations)

@@ -74,6 +74,18 @@ class Reuse(StoreCase):
         self.assertEqual(os.listdir(victim.parent), [victim.name])
         self.assertEqual(victim.read_bytes(), b"mine")
 
+    def test_a_run_that_states_its_length_is_thinned_as_one_that_does_not(self):
+        capture = growing(5000)
+        self.write(capture)
+        self.write(capture.bytes(killed=True), "killed.bin")
+        query = ["sql", "SELECT * FROM lifetimes JOIN timeline ON born = epoch ORDER BY born"]
+        stated, killed = (
+            self.run_tool(*query, name, "--max-memory-records", 1500).stdout
+            for name in ("out.bin", "killed.bin")
+        )
+        self.assertEqual(stated, killed)
+        self.assertEqual(len(stated.splitlines()), 1 + 1251)
+
     def test_a_day_long_killed_run_is_thinned_and_keeps_its_peak(self):
         capture = Capture()
         for minute in range(1440):
