@@ -14,7 +14,9 @@ import { splitNumbers } from "./state.js";
  * @param {Session} session
  */
 export const hasRanges = ({ model }) =>
-  model.data.buckets.length > 1 && model.data.metrics.some((metric) => metric.timeline !== "none");
+  model.durationNs > 0 &&
+  model.data.buckets.length > 1 &&
+  model.data.metrics.some((metric) => metric.timeline !== "none");
 
 /**
  * A moment shows what was live then. A longer range shows the net change over it, unless the

@@ -15,8 +15,7 @@ static void draw_header(struct app *app, struct pen pen) {
     if (pen_room(&pen) >= 40)
         pen_put_right(&pen, STYLE_DIM, "  ? help ");
     if (*notices)
-        pen_put_right(&pen, STYLE_WARNING, " %s: see Info ",
-                      profile_ending(profile) != ENDING_COMPLETE ? "INCOMPLETE" : "warning");
+        pen_put_right(&pen, STYLE_WARNING, " warning: see Info ");
     pen_put(&pen, STYLE_BOLD, " %s", text_basename(profile->processes.items[0]->path));
     pen_put(&pen, STYLE_PLAIN, "  %s", run);
     if (profile->peak_bytes)

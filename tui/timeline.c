@@ -22,7 +22,7 @@ static const struct metric *metric_with_ranges(const struct profile *profile) {
 }
 
 bool timeline_has_ranges(const struct app *app) {
-    return metric_with_ranges(app_profile(app)) != NULL;
+    return profile_duration_ns(app_profile(app)) > 0 && metric_with_ranges(app_profile(app));
 }
 
 bool timeline_exists(const struct app *app) {

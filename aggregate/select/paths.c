@@ -86,6 +86,21 @@ static bool is_launcher(const struct paths *paths, const char *path) {
     return false;
 }
 
+/* Go's library is under GOROOT/src, or under nothing if the program was built with -trimpath. */
+static const char *below_go_library(const char *path) {
+    static const char *const folders[] = {
+        "bufio",   "bytes", "compress", "container", "context", "crypto", "database", "encoding",
+        "fmt",     "hash",  "html",     "internal",  "io",      "log",    "maps",     "math",
+        "net",     "os",    "reflect",  "regexp",    "runtime", "slices", "sort",     "strconv",
+        "strings", "sync",  "syscall",  "testing",   "text",    "time",   "unicode"};
+    const char *below = *path == '/' ? after(path, "/go/src/", 0) : path;
+    bool is_go = g_str_has_suffix(path, ".go") || g_str_has_suffix(path, ".s");
+    for (size_t i = 0; is_go && below && i < G_N_ELEMENTS(folders); i++)
+        if (below_folder(below, folders[i]))
+            return below;
+    return NULL;
+}
+
 static struct path_class classify_by_layout(const struct paths *paths, const char *path) {
     const char *below;
     if (g_str_has_prefix(path, "<frozen ") || g_str_has_prefix(path, "<builtin>"))
@@ -95,7 +110,7 @@ static struct path_class classify_by_layout(const struct paths *paths, const cha
     for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++)
         if ((below = after(path, layouts[i].marker, layouts[i].skip)))
             return (struct path_class){layouts[i].origin, below};
-    if ((below = below_any(path, &paths->stdlibs)))
+    if ((below = below_any(path, &paths->stdlibs)) || (below = below_go_library(path)))
         return (struct path_class){ORIGIN_STDLIB, below};
     if (is_launcher(paths, path))
         return (struct path_class){ORIGIN_PACKAGE, text_basename(path)};

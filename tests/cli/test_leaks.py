@@ -220,3 +220,9 @@ class Processes(Case):
             self.json("info", "--json", "out.bin", "later.bin")["peak_bytes"], 6_000_100
         )
         self.assertEqual(self.stacks("out.bin", "later.bin", "--to", "1s"), {"main": 1000})
+
+
+class OtherLanguages(Case):
+    def test_a_go_heap_is_charged_to_the_program_and_not_to_its_library(self):
+        self.fixture("pprof/go-heap.pb.gz")
+        self.assertRegex(self.json("leaks", "--json")["sites"][0]["function"], r"^main\.")

@@ -2,7 +2,7 @@
 #include "render/wording.h"
 #include "tui/app.h"
 
-enum { SPARK_WIDTH = 9 };
+enum { SPARK_WIDTH = 8 };
 
 static const struct suspect *suspect_at(struct app *app, size_t row) {
     return &model_suspects(&app->model)->ranked.items[row];
@@ -80,7 +80,7 @@ static const struct table_source source = {
                                        {"GROWTH", 9, 76, false, draw_growth, NULL},
                                        {"LEFT", 8, 30, false, draw_left, left_key},
                                        {"MOST", 8, 66, false, draw_most, most_key},
-                                       {"OVER TIME", SPARK_WIDTH, 54, true, draw_spark, NULL},
+                                       {"TREND", SPARK_WIDTH, 54, true, draw_spark, NULL},
                                        {0}},
     .count = count,
     .frame = frame_at,
