@@ -17,10 +17,9 @@
 #define FACT_WARNING "warning"
 #define FACT_DEFAULT_METRIC "default_metric"
 #define FACT_AGGREGATED "aggregated"
-#define FACT_HIDES_SCAFFOLDING "hides_scaffolding" /* such as the frames above main() */
-#define FACT_MAY_BE_CHILD "may_be_fork_child" /* it ends as a forked child does when all is well   \
-                                               */
-#define FACT_MAGNITUDE "magnitude"            /* no sum of a sampled metric's values is larger */
+#define FACT_HIDES_SCAFFOLDING "hides_scaffolding"
+#define FACT_MAY_BE_CHILD "may_be_fork_child"
+#define FACT_MAGNITUDE "magnitude"
 #define FACT_NATIVE "native_stacks"
 #define FACT_PYTHON_VERSION "python_version"
 #define FACT_PYTHON_ALLOCATOR "python_allocator"
