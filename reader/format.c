@@ -54,6 +54,13 @@ static void explain_no_format(const struct stream *stream, struct error *err) {
 
 const struct format *format_detect(struct stream *stream, struct error *err) {
     size_t size = MIN(stream_fill(stream, FORMAT_DETECTION_BYTES), FORMAT_DETECTION_BYTES);
+    static const char store[] = "SQLite format 3"; /* whose schema would pass for folded stacks */
+    if (size >= sizeof store && memcmp(stream->at, store, sizeof store) == 0) {
+        error_format(err,
+                     "%s: a store must be an uncompressed file, and cannot come through a pipe",
+                     stream->path);
+        return NULL;
+    }
     for (size_t i = 0; size > 0 && i < G_N_ELEMENTS(formats); i++)
         if (formats[i]->matches(stream->at, size))
             return formats[i];

@@ -21,7 +21,7 @@ char *wording_selection(const struct selection *selection) {
     for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
         if (g_str_equal(phrases[i].metric, selection->metric->name))
             g_string_assign(text, ranged ? phrases[i].ranged : phrases[i].whole);
-    if (ranged)
+    if (ranged && profile_duration_ns(profile))
         g_string_append_printf(
             text, " from %s to %s",
             quantity_time(ticks_start_ns(profile, selection->range.first)).text,

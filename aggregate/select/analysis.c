@@ -6,7 +6,7 @@ bool analysis_open(struct analysis *analysis, const text_array *paths,
     *analysis = (struct analysis){.outline = {.all_frames = options->all_frames,
                                               .split_threads = options->split_threads,
                                               .hide = &analysis->hide}};
-    if (!pattern_compile(&analysis->hide, "--hide", options->hide, err) ||
+    if (!pattern_compile(&analysis->hide, "--hide", &options->hide, err) ||
         !profile_open(&analysis->profile, paths, &options->cache, observer, err))
         return false;
     traits_init(&analysis->traits, &analysis->profile, &options->mine);

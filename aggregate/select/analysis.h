@@ -8,8 +8,7 @@
 struct analysis_options {
     struct cache_options cache;
     struct selection_options selection;
-    text_array mine;
-    const char *hide;
+    text_array mine, hide;
     bool all_frames, split_threads;
 };
 

@@ -118,13 +118,13 @@ static bool choose_processes(struct filter *filter, const struct profile *profil
 }
 
 /* For each stack, whether any of its frames matches; NULL without a pattern. */
-static bool mark_stacks(const struct catalog *catalog, const char *flag, const char *text,
+static bool mark_stacks(const struct catalog *catalog, const char *flag, const text_array *texts,
                         bool **marked, struct error *err) {
     struct pattern pattern;
-    if (!pattern_compile(&pattern, flag, text, err))
+    if (!pattern_compile(&pattern, flag, texts, err))
         return false;
-    *marked = text ? memory_new(bool, catalog->stacks.count) : NULL;
-    for (size_t i = 1; text && i < catalog->stacks.count; i++) {
+    *marked = texts->count ? memory_new(bool, catalog->stacks.count) : NULL;
+    for (size_t i = 1; texts->count && i < catalog->stacks.count; i++) {
         struct stack stack = catalog->stacks.items[i];
         (*marked)[i] = (*marked)[stack.parent] || pattern_matches(&pattern, catalog, stack.frame);
     }
@@ -140,7 +140,7 @@ bool filter_build(struct filter *filter, const struct profile *profile,
     static const struct criterion allocators = {.matches = allocator_matches};
     *filter = (struct filter){0};
     if (!options->processes.count && !options->threads.count && !options->labels.count &&
-        !options->allocators.count && !options->focus && !options->ignore)
+        !options->allocators.count && !options->focus.count && !options->ignore.count)
         return true;
     g_autofree bool *rejected = memory_new(bool, profile->contexts.count);
     g_autofree bool *focused = NULL, *ignored = NULL;
@@ -148,8 +148,8 @@ bool filter_build(struct filter *filter, const struct profile *profile,
         !narrow(profile, &threads, &options->threads, rejected, err) ||
         !narrow(profile, &labels, &options->labels, rejected, err) ||
         !narrow(profile, &allocators, &options->allocators, rejected, err) ||
-        !mark_stacks(&profile->catalog, "--focus", options->focus, &focused, err) ||
-        !mark_stacks(&profile->catalog, "--ignore", options->ignore, &ignored, err))
+        !mark_stacks(&profile->catalog, "--focus", &options->focus, &focused, err) ||
+        !mark_stacks(&profile->catalog, "--ignore", &options->ignore, &ignored, err))
         return false;
     filter->sites = memory_new(bool, profile->sites.count);
     for (uint32_t i = 0; i < profile->sites.count; i++) {

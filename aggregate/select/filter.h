@@ -3,10 +3,10 @@
 
 #include "aggregate/profile/profile.h"
 
-/* Within one list, any entry may match; across the lists and patterns, all must. */
+/* Within one list, any entry may match; across the lists, all must. */
 struct filter_options {
     text_array processes, threads, allocators, labels;
-    const char *focus, *ignore;
+    text_array focus, ignore;
 };
 
 struct filter {

@@ -1,15 +1,18 @@
 #include "aggregate/select/pattern.h"
 
-bool pattern_compile(struct pattern *pattern, const char *flag, const char *text,
+bool pattern_compile(struct pattern *pattern, const char *flag, const text_array *texts,
                      struct error *err) {
     *pattern = (struct pattern){0};
-    int status = text ? regcomp(&pattern->regex, text, REG_EXTENDED | REG_NOSUB) : 0;
-    pattern->given = text && status == 0;
+    g_autoptr(GString) any = g_string_new(NULL);
+    for (size_t i = 0; i < texts->count; i++)
+        g_string_append_printf(any, "%s%s", i ? "|" : "", texts->items[i]);
+    int status = texts->count ? regcomp(&pattern->regex, any->str, REG_EXTENDED | REG_NOSUB) : 0;
+    pattern->given = texts->count && status == 0;
     if (status == 0)
         return true;
     char reason[128];
     regerror(status, &pattern->regex, reason, sizeof reason);
-    return error_set(err, "%s: '%s' is not a regular expression: %s", flag, text, reason);
+    return error_set(err, "%s: '%s' is not a regular expression: %s", flag, any->str, reason);
 }
 
 static bool name_matches(struct pattern *pattern, const struct names *names, uint32_t name) {

@@ -32,6 +32,9 @@ static bool parse_snapshots(const struct profile *profile, const char *text, str
 
 static bool parse_times(const struct profile *profile, const struct selection_options *options,
                         struct range *range, struct error *err) {
+    if (profile_duration_ns(profile) == 0 && profile->ticks.count > 1)
+        return error_set(err, "%s: it does not say how long the run was, so it takes no time range",
+                         profile->processes.items[0]->path);
     if (options->from_ns > profile_duration_ns(profile))
         return error_set(err, "--from %s: the run lasted only %s",
                          quantity_time(options->from_ns).text,

@@ -20,7 +20,7 @@ const struct command ingest_command = {
     .operands = "[CAPTURE]",
     .summary = "Make a store to keep or send",
     .description =
-        "Writes the capture's SQLite store to a file of its own. Every command reads it in\n"
+        "Writes the capture's SQLite store to a file of its own. Every report reads it in\n"
         "place of the capture, on any machine, with no need for the program's binaries.",
     .examples =
         "tracekit ingest out.bin -o run.tkdb\nzcat out.bin.gz | tracekit ingest - -o run.tkdb",

@@ -38,7 +38,7 @@ const struct command sql_command = {
         "Runs one read-only SQLite statement on the store. Its views:\n\n"
         "  peak, leaks   site, function, file, line, kind, thread, thread_name,\n"
         "                allocator, bytes, count, stack\n"
-        "  totals        the same for every metric, with metric, unit and value\n"
+        "  totals        the same for stored metrics, with metric, unit and value\n"
         "  sites         site, function, file, line, kind, thread, thread_name, allocator\n"
         "  site_frames   site, depth, function, file, line, module, kind, inlined\n"
         "  site_labels   site, key, value, unit\n"

@@ -305,8 +305,12 @@ void leaks_print_text(const struct leaks_report *report, FILE *out) {
     g_autofree char *growth = wording_growth(suspects);
     printer_paragraph(&page.printer, INK_PLAIN, "%s: %s. %s",
                       text_basename(profile->processes.items[0]->path), run, peak);
-    printer_paragraph(&page.printer, INK_BOLD, "%s In all, %s was left at the end.", growth,
-                      quantity_size(suspects->left_bytes).text);
+    struct selection left = report->analysis->selection;
+    left.metric = suspects_metric(profile);
+    g_autofree char *when =
+        selection_is_ranged(&left) ? wording_selection(&left) : g_strdup("left at the end");
+    printer_paragraph(&page.printer, INK_BOLD, "%s In all, %s was %s.", growth,
+                      quantity_size(suspects->left_bytes).text, when);
     printer_end_line(&page.printer);
     size_t growing =
         report->all ? suspects->growing_count : MIN(suspects->growing_count, MOST_GROWING);

@@ -1,5 +1,6 @@
 """Metrics, ranges and filters, seen through `transform`."""
 
+from tests.support import captures
 from tests.support.case import Case
 from tests.support.writer import MMAP, Capture
 
@@ -94,3 +95,24 @@ class Files(Case):
         self.write(Capture())
         with open("/dev/full", "w") as full:
             self.assertIn("No space left", self.refused("info", stdout=full))
+
+
+class Wording(Case):
+    def setUp(self):
+        super().setUp()
+        self.write(captures.service())
+
+    def test_repeated_patterns_all_count(self):
+        stacks = self.stacks(
+            "--focus", "spike", "--focus", "cache", "--hide", "serve", "--hide", "x"
+        )
+        self.assertEqual(set(stacks), {"spike", "cache"})
+
+    def test_leaks_names_its_range(self):
+        text = " ".join(self.run_tool("leaks", "--snapshots", "10:11").stdout.split())
+        self.assertIn("240.0 kB was allocated and not freed from 100 ms to 120 ms", text)
+
+    def test_a_compressed_store_and_an_unknown_duration_are_named(self):
+        self.assertIn("a store must be", self.refused("info", self.fixture("store/v1.tkdb.gz")))
+        untimed = self.fixture("vmprof/v1-cpython27.prof.gz")
+        self.assertIn("does not say how long", self.refused("summary", untimed, "--to", "1s"))

@@ -37,7 +37,8 @@ static void write_reports(struct analysis *analysis, FILE *out) {
     struct leaks_report leaks = {analysis,      &suspects,          &(struct suppressions){0},
                                  NULL,          &(struct gates){0}, &sources,
                                  .stacks = true};
-    leaks_print_text(&leaks, out);
+    if (suspects_metric(&analysis->profile))
+        leaks_print_text(&leaks, out);
     leaks_print_json(&leaks, out);
     sources_free(&sources);
     suspects_free(&suspects);
