@@ -4,7 +4,8 @@
 
 #include <pthread.h>
 
-enum { BATCH_EVENTS = 4096, BATCHES = 16 };
+/* The ring is larger than a core's own cache: taking lines out of another core's is slow. */
+enum { BATCH_EVENTS = 4096, BATCHES = 64 };
 
 /* A side that has to wait sleeps until this many batches are ready for it: waking a thread costs
  * about as much as a batch does. */
