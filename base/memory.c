@@ -1,8 +1,12 @@
 #include "base/memory.h"
 
+#include "base/parallel.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 static void (*before_exhausted)(void);
 
@@ -26,10 +30,13 @@ void *memory_zeroed(size_t count, size_t item_size) {
 
 /* The kernel keeps huge pages whole only in mappings that are a number of them long. */
 static size_t rounded(size_t size_bytes) {
-    enum { HUGE_PAGE_BYTES = 2 << 20 };
     return size_bytes < HUGE_PAGE_BYTES
                ? size_bytes
                : (size_bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+}
+
+static void touch_huge_page(void *pages, size_t index) {
+    ((volatile char *)pages)[index * HUGE_PAGE_BYTES] = 0;
 }
 
 void *memory_remap(void *pages, size_t old_bytes, size_t new_bytes) {
@@ -39,6 +46,10 @@ void *memory_remap(void *pages, size_t old_bytes, size_t new_bytes) {
     if (pages == MAP_FAILED)
         memory_exhausted();
     madvise(pages, rounded(new_bytes), MADV_HUGEPAGE);
+    /* The kernel clears each new page, which takes long enough to be worth every processor. */
+    if (new_bytes > rounded(old_bytes))
+        parallel_for((new_bytes - rounded(old_bytes)) / HUGE_PAGE_BYTES, touch_huge_page,
+                     (char *)pages + rounded(old_bytes));
     return pages;
 }
 

@@ -25,10 +25,12 @@ static void prepare_process(void) {
     atexit(scratch_remove_all);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     /* The largest arrays go back to the system when they are freed, instead of fragmenting the
-     * heap. The rest is kept for reuse, since touching a new page costs more than filling it. */
+     * heap. The rest is kept for any thread to reuse, since touching a new page costs more than
+     * filling it. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
     mallopt(M_TOP_PAD, 4 << 20);
+    mallopt(M_ARENA_MAX, 1);
 }
 
 static int run_command(int argc, char **argv, struct error *err) {

@@ -80,8 +80,11 @@ static ALWAYS_INLINE uint64_t varint_read(const uint8_t **at) {
     uint64_t value = *(*at)++;
     if (G_LIKELY(value < 0x80))
         return value;
-    value &= 0x7f;
-    for (unsigned shift = 7; shift < 70; shift += 7) {
+    value += ((uint64_t) * (*at)++ << 7) - 0x80;
+    if (G_LIKELY(value < 0x4000))
+        return value;
+    value -= 0x4000;
+    for (unsigned shift = 14; shift < 70; shift += 7) {
         uint64_t byte = *(*at)++;
         value |= (byte & 0x7f) << shift;
         if (byte < 0x80)

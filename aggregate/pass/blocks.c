@@ -10,12 +10,29 @@ void blocks_init(struct blocks *blocks) {
 
 void blocks_free(struct blocks *blocks) {
     memory_unmap(blocks->slots, blocks->capacity * sizeof *blocks->slots);
+    array_free(&blocks->large);
+    array_free(&blocks->vacant);
     *blocks = (struct blocks){0};
+}
+
+uint64_t blocks_put_large(struct blocks *blocks, struct block block) {
+    if (!blocks->vacant.count) {
+        array_push(&blocks->large, block);
+        return 2 * blocks->large.count;
+    }
+    uint64_t content = blocks->vacant.items[--blocks->vacant.count];
+    blocks->large.items[content / 2 - 1] = block;
+    return content;
+}
+
+struct block blocks_take_large(struct blocks *blocks, uint64_t content) {
+    array_push(&blocks->vacant, content);
+    return blocks->large.items[content / 2 - 1];
 }
 
 static void resize(struct blocks *blocks, size_t mapped, size_t capacity) {
     blocks->slots =
-        memory_remap(blocks->slots, mapped * sizeof(struct block), capacity * sizeof(struct block));
+        memory_remap(blocks->slots, mapped * sizeof(struct slot), capacity * sizeof(struct slot));
 }
 
 /* In place, because new pages cost more than the moving does. Going backwards, a block nearly
@@ -23,31 +40,33 @@ static void resize(struct blocks *blocks, size_t mapped, size_t capacity) {
 void blocks_rebuild(struct blocks *blocks, size_t count) {
     size_t live = 0, old = blocks->capacity;
     for (size_t i = 0; i < old; i++)
-        live += block_is_live(&blocks->slots[i]);
+        live += blocks->slots[i].content != 0;
     size_t wanted = live + count, small = MIN(wanted, SMALL_TABLE_BLOCKS);
     size_t capacity = FEWEST_SLOTS + 3 * wanted + 4 * small;
     blocks->capacity = capacity = capacity < old / 2 ? capacity : MAX(capacity, old);
     blocks->room = 2 * wanted + small * 3 / 2 - live;
     if (capacity > old)
         resize(blocks, old, capacity);
-    ARRAY(struct block) waiting = {0};
-    const struct block *end = blocks->slots + capacity;
+    ARRAY(struct slot) waiting = {0};
+    const struct slot *end = blocks->slots + capacity;
     for (size_t i = old; i-- > 0;) {
-        struct block *at = &blocks->slots[i], block = *at;
-        at->address = 0;
-        if (!block_is_live(&block))
+        struct slot *at = &blocks->slots[i], moving = *at;
+        *at = (struct slot){0};
+        if (!moving.content)
             continue;
-        struct block *slot = blocks_home(blocks, block.address);
+        struct slot *slot = blocks_home(blocks, moving.address);
         while (slot >= at && slot < end && slot->address)
             slot++;
         if (slot >= at && slot < end)
-            *slot = block;
+            *slot = moving;
         else
-            array_push(&waiting, block);
+            array_push(&waiting, moving);
     }
     if (capacity < old)
         resize(blocks, old, capacity);
-    for (size_t i = 0; i < waiting.count; i++)
-        *blocks_find(blocks, waiting.items[i].address) = waiting.items[i];
+    for (size_t i = 0; i < waiting.count; i++) {
+        struct slot moving = waiting.items[i];
+        *blocks_search(blocks, blocks_home(blocks, moving.address), moving.address) = moving;
+    }
     array_free(&waiting);
 }

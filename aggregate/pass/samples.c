@@ -31,14 +31,17 @@ void samples_add(struct samples *samples, const struct event *event) {
         struct entry entry = {.site = event->site, .amount = {event->value, event->count}};
         struct sampled_metric *metric = add(samples, event->metric, entry);
         if (event->kind == EVENT_TIMED_SAMPLE)
-            sums_add(&metric->in_epoch, entry);
+            sums_add(&metric->in_epoch, (struct sum_key){.site = entry.site}, entry.amount);
         return;
     }
-    blocks_reserve(&samples->objects, 1);
-    struct block *object = blocks_claim(
-        &samples->objects, blocks_home(&samples->objects, event->address), event->address);
-    object->site = event->kind == EVENT_OBJECT_NEW ? event->site : BLOCK_FREED;
-    object->born = event->metric;
+    struct blocks *objects = &samples->objects;
+    blocks_reserve(objects, 1);
+    struct slot *slot = blocks_home(objects, event->address);
+    blocks_claim(objects, slot, event->address);
+    if (slot->content)
+        blocks_take(objects, slot);
+    if (event->kind == EVENT_OBJECT_NEW)
+        blocks_put(objects, slot, (struct block){.site = event->site, .born = event->metric});
 }
 
 void samples_close_epoch(struct samples *samples, struct packer *packer, int64_t epoch) {
@@ -49,9 +52,10 @@ void samples_close_epoch(struct samples *samples, struct packer *packer, int64_t
 
 void samples_write_totals(struct samples *samples, struct packer *packer) {
     for (size_t i = 0; i < samples->objects.capacity; i++) {
-        const struct block *object = &samples->objects.slots[i];
-        if (block_is_live(object))
-            add(samples, object->born, (struct entry){.site = object->site, .amount = {1, 1}});
+        if (!samples->objects.slots[i].content)
+            continue;
+        struct block object = blocks_take(&samples->objects, &samples->objects.slots[i]);
+        add(samples, object.born, (struct entry){.site = object.site, .amount = {1, 1}});
     }
     for (size_t i = 0; i < samples->metrics.count; i++) {
         const struct sampled_metric *metric = &samples->metrics.items[i];

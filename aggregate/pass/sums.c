@@ -1,12 +1,11 @@
 #include "aggregate/pass/sums.h"
 
-void sums_add(struct sums *sums, struct entry entry) {
-    const struct sum_key key = {entry.site, entry.born};
+void sums_add(struct sums *sums, struct sum_key key, struct amount amount) {
     uint32_t index = table_intern(&sums->keys, &key);
     if (index == sums->amounts.count)
-        array_push(&sums->amounts, entry.amount);
+        array_push(&sums->amounts, amount);
     else
-        amount_add(&sums->amounts.items[index], entry.amount);
+        amount_add(&sums->amounts.items[index], amount);
 }
 
 void sums_flush(struct sums *sums, struct packer *packer, struct packed_key key) {

@@ -13,7 +13,7 @@ struct sums {
     ARRAY(struct amount) amounts;
 };
 
-void sums_add(struct sums *sums, struct entry entry);
+void sums_add(struct sums *sums, struct sum_key key, struct amount amount);
 
 /* Writes the sums under `key`, and starts again from nothing. */
 void sums_flush(struct sums *sums, struct packer *packer, struct packed_key key);

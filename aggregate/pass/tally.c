@@ -14,12 +14,11 @@ enum { STRIDE = 16, CACHED_SITES = 2048, MOST_SNAPSHOTS = INT32_MAX };
 struct tally {
     struct blocks blocks;
     struct ledger ledger;
-    struct recent *recent; /* the current thread's */
+    struct recent recent;
     struct clock clock;
     int64_t frees, allocated_bytes;
     int64_t stated_heap, stated_peak; /* from a file that has no allocation events */
     struct tally_options options;
-    ARRAY(struct recent) threads;
     struct mappings mappings;
     struct sums lifetimes; /* that ended in the open epoch */
     struct samples samples;
@@ -27,15 +26,6 @@ struct tally {
     struct packer packer;
     struct sizes sizes;
 };
-
-static void switch_thread(struct tally *tally, uint32_t thread) {
-    if (thread >= tally->threads.count)
-        array_resize(&tally->threads, (size_t)thread + 1);
-    tally->recent = &tally->threads.items[thread];
-    bool at_once = tally->options.rules.temporary_means_at_once;
-    if (!tally->recent->ring)
-        recent_init(tally->recent, at_once ? 0 : (size_t)tally->options.temporary_threshold);
-}
 
 struct tally *tally_new(const struct tally_options *options, struct store *store) {
     struct tally *tally = memory_new(struct tally, 1);
@@ -46,14 +36,13 @@ struct tally *tally_new(const struct tally_options *options, struct store *store
     ledger_init(&tally->ledger, options->rules.first_peak_wins);
     samples_init(&tally->samples);
     packer_open(&tally->packer, &store->sql);
-    switch_thread(tally, 0);
+    recent_init(&tally->recent,
+                options->rules.temporary_means_at_once ? 0 : (size_t)options->temporary_threshold);
     return tally;
 }
 
 void tally_free(struct tally *tally) {
-    for (size_t i = 0; i < tally->threads.count; i++)
-        g_free(tally->threads.items[i].ring);
-    array_free(&tally->threads);
+    recent_free(&tally->recent);
     array_free(&tally->clock.closed);
     blocks_free(&tally->blocks);
     ledger_free(&tally->ledger);
@@ -69,13 +58,18 @@ static ALWAYS_INLINE void end_lifetime(struct tally *tally, uint32_t site, uint3
                                        struct amount amount) {
     if (born < tally->clock.opened)
         sums_add(&tally->lifetimes,
-                 (struct entry){site, (uint32_t)clock_piece(&tally->clock, born), amount});
+                 (struct sum_key){site, (uint32_t)clock_piece(&tally->clock, born)}, amount);
 }
 
-static ALWAYS_INLINE void release_block(struct tally *tally, struct block *block) {
-    ledger_post(&tally->ledger, block->site, (struct amount){-block->size, -1});
-    end_lifetime(tally, block->site, block->born, (struct amount){block->size, 1});
-    block->site = BLOCK_FREED;
+static ALWAYS_INLINE void release_block(struct tally *tally, struct slot *slot) {
+    struct block block = blocks_take(&tally->blocks, slot);
+    ledger_post(&tally->ledger, block.site, (struct amount){-block.size, -1});
+    end_lifetime(tally, block.site, block.born, (struct amount){block.size, 1});
+}
+
+/* For a block whose free was never recorded. */
+static G_GNUC_NO_INLINE void release_missed(struct tally *tally, struct slot *slot) {
+    release_block(tally, slot);
 }
 
 static void release_mapping(void *context, const struct mapping_part *part) {
@@ -91,41 +85,44 @@ static ALWAYS_INLINE void count_allocation(struct tally *tally, const struct eve
     amount_add(&account->allocated, (struct amount){event->size, 1});
     tally->allocated_bytes += event->size;
     sizes_add(&tally->sizes, event->size);
-    recent_add(tally->recent, event);
 }
 
 static ALWAYS_INLINE void count_release(struct tally *tally, const struct event *event,
                                         bool by_size) {
-    const struct event *allocation = recent_find(tally->recent, event, by_size);
+    const struct event *allocation = recent_find(&tally->recent, event, by_size);
     if (allocation)
         amount_add(&tally->ledger.rare.items[allocation->site].temporary,
                    (struct amount){allocation->size, 1});
     if (tally->options.rules.temporary_means_at_once)
-        recent_forget_newest(tally->recent);
+        recent_forget_newest(&tally->recent);
     tally->frees++;
 }
 
 static ALWAYS_INLINE void allocate(struct tally *tally, const struct event *event,
-                                   struct block *home) {
-    struct block *block = blocks_claim(&tally->blocks, home, event->address);
-    if (G_UNLIKELY(block->site != BLOCK_FREED)) /* its free was never recorded */
-        release_block(tally, block);
-    block->size = event->size;
-    block->site = event->site;
-    block->born = (uint32_t)tally->clock.snapshots;
+                                   struct slot *home) {
+    blocks_claim(&tally->blocks, home, event->address);
+    if (G_UNLIKELY(home->content))
+        release_missed(tally, home);
+    blocks_put(&tally->blocks, home,
+               (struct block){event->size, event->site, (uint32_t)tally->clock.snapshots});
     count_allocation(tally, event, 1);
+    recent_add(&tally->recent, event);
 }
 
 static ALWAYS_INLINE void deallocate(struct tally *tally, const struct event *event,
-                                     struct block *home) {
-    struct block *block = blocks_search(&tally->blocks, home, event->address);
-    if (G_LIKELY(block->address == event->address && block->site != BLOCK_FREED))
-        release_block(tally, block);
+                                     struct slot *home) {
+    struct slot *slot = blocks_search(&tally->blocks, home, event->address);
+    if (G_LIKELY(slot->content))
+        release_block(tally, slot);
     count_release(tally, event, false);
 }
 
 /* Unless it makes a peak, such a block leaves no mark on what any site holds. */
-static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct event *event) {
+static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct event *event,
+                                            struct slot *home) {
+    struct slot *slot = blocks_search(&tally->blocks, home, event->address);
+    if (G_UNLIKELY(slot->content))
+        release_missed(tally, slot);
     struct ledger *ledger = &tally->ledger;
     struct amount block = {event->size, 1};
     if (ledger->total + event->size >= ledger->next_peak) {
@@ -137,7 +134,7 @@ static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct ev
     tally->allocated_bytes += event->size;
     tally->frees++;
     sizes_add(&tally->sizes, event->size);
-    recent_forget_newest(tally->recent);
+    recent_add(&tally->recent, event);
 }
 
 static void unmap(struct tally *tally, const struct event *event) {
@@ -153,12 +150,13 @@ static void map(struct tally *tally, const struct event *event) {
         mappings_add(&tally->mappings, event->address, clipped.size, event->site,
                      (uint32_t)tally->clock.snapshots);
     count_allocation(tally, &clipped, clipped.size != 0);
+    recent_add(&tally->recent, event);
 }
 
 static void release_all(struct tally *tally) {
     for (size_t i = 0; i < tally->blocks.capacity; i++)
-        if (block_is_live(&tally->blocks.slots[i]))
-            release_block(tally, &tally->blocks.slots[i]);
+        if (tally->blocks.slots[i].content)
+            release_missed(tally, &tally->blocks.slots[i]);
     mappings_remove(&tally->mappings, 0, UINT64_MAX, release_mapping, tally);
 }
 
@@ -183,7 +181,7 @@ static G_GNUC_NO_INLINE void take_uncommon(struct tally *tally, const struct eve
         count_release(tally, event, true);
         break;
     case EVENT_THREAD:
-        switch_thread(tally, event->thread);
+        recent_switch(&tally->recent, event->thread);
         break;
     case EVENT_EXEC:
         release_all(tally);
@@ -206,12 +204,12 @@ static G_GNUC_NO_INLINE void take_uncommon(struct tally *tally, const struct eve
 
 /* Works out where each event's block is, and starts fetching it and the site's account. */
 static ALWAYS_INLINE void look_ahead(struct tally *tally, const struct event *events, size_t count,
-                                     struct block **homes) {
+                                     struct slot **homes) {
     const struct blocks blocks = tally->blocks;
     for (size_t i = 0; i < count; i++) {
         homes[i] = blocks_home(&blocks, events[i].address);
         __builtin_prefetch(homes[i]);
-        __builtin_prefetch(&homes[i][1].address);
+        __builtin_prefetch(&homes[i][1]);
     }
     const struct ledger *ledger = &tally->ledger;
     for (size_t i = 0; ledger->accounts.count > CACHED_SITES && i < count; i++) {
@@ -223,13 +221,13 @@ static ALWAYS_INLINE void look_ahead(struct tally *tally, const struct event *ev
     }
 }
 
-static ALWAYS_INLINE void take(struct tally *tally, const struct event *event, struct block *home) {
+static ALWAYS_INLINE void take(struct tally *tally, const struct event *event, struct slot *home) {
     if (event->kind == EVENT_ALLOCATE)
         allocate(tally, event, home);
     else if (G_LIKELY(event->kind == EVENT_FREE))
         deallocate(tally, event, home);
     else if (event->kind == EVENT_TEMPORARY)
-        allocate_and_free(tally, event);
+        allocate_and_free(tally, event, home);
     else
         take_uncommon(tally, event);
 }
@@ -238,15 +236,16 @@ void tally_events(struct tally *tally, const struct event *events, size_t count,
                   size_t site_count) {
     ledger_add_sites(&tally->ledger, site_count);
     blocks_reserve(&tally->blocks, count);
-    struct block *homes[2][STRIDE];
+    struct slot *homes[2][STRIDE];
     look_ahead(tally, events, MIN(count, STRIDE), homes[0]);
     for (size_t first = 0, side = 0; first < count; first += STRIDE, side ^= 1) {
         size_t end = MIN(first + STRIDE, count);
         look_ahead(tally, events + end, MIN(count - end, STRIDE), homes[side ^ 1]);
-        struct block **home = homes[side];
+        struct slot **home = homes[side];
         for (const struct event *event = events + first; event < events + end; event++)
             take(tally, event, *home++);
     }
+    recent_keep(&tally->recent);
 }
 
 const char *tally_overflow(const struct tally *tally) {
@@ -257,8 +256,8 @@ const char *tally_overflow(const struct tally *tally) {
 }
 
 static void add_survivor(struct tally *tally, uint32_t site, uint32_t born, struct amount amount) {
-    sums_add(&tally->lifetimes,
-             (struct entry){site, (uint32_t)clock_epoch(&tally->clock, born), amount});
+    sums_add(&tally->lifetimes, (struct sum_key){site, (uint32_t)clock_epoch(&tally->clock, born)},
+             amount);
 }
 
 static void add_surviving_mapping(void *context, const struct mapping_part *part) {
@@ -267,9 +266,10 @@ static void add_surviving_mapping(void *context, const struct mapping_part *part
 
 static void write_survivors(struct tally *tally) {
     for (size_t i = 0; i < tally->blocks.capacity; i++) {
-        const struct block *block = &tally->blocks.slots[i];
-        if (block_is_live(block))
-            add_survivor(tally, block->site, block->born, (struct amount){block->size, 1});
+        if (!tally->blocks.slots[i].content)
+            continue;
+        struct block block = blocks_take(&tally->blocks, &tally->blocks.slots[i]);
+        add_survivor(tally, block.site, block.born, (struct amount){block.size, 1});
     }
     blocks_free(&tally->blocks);
     mappings_remove(&tally->mappings, 0, UINT64_MAX, add_surviving_mapping, tally);

@@ -20,7 +20,7 @@ static void gather(const struct thinning *thinning, struct sums *sums, struct pa
             struct entry entry = rows.entries.items[i];
             entry.born = (uint32_t)clock_epoch(thinning->clock, entry.born);
             if (from.kind != PACKED_LIFETIME || entry.born != died)
-                sums_add(sums, entry);
+                sums_add(sums, (struct sum_key){entry.site, entry.born}, entry.amount);
         }
     }
     unpacker_close(&rows);

@@ -15,7 +15,7 @@ struct memray_definitions {
     TABLE(uint64_t) frame_ids, code_ids; /* the file's ids; a row's index is one into: */
     id_array frames;
     ARRAY(struct memray_code) codes;
-    TABLE(struct capture_site) site_keys; /* of memray_site(); replay.c finds most by their stack */
+    TABLE(struct capture_site) site_keys; /* of memray_site(); calls.c finds most by their stack */
     id_array sites;
     line_spans spans;
     uint64_t segments_due;

@@ -31,7 +31,7 @@ static void print_record(const struct memray_decoder *decoder, const struct memr
                 r->address, r->size, allocator_name(r->allocator), r->node);
         break;
     case MEMRAY_PUSH:
-        if (decoder->layout == MEMRAY_CACHED)
+        if (decoder->layout >= MEMRAY_CACHED)
             fprintf(out, "PUSH code=" U " offset=" D " entry=%d\n", r->id, r->offset, r->is_entry);
         else
             fprintf(out, "PUSH frame=" U "\n", r->id);

@@ -44,7 +44,9 @@ bool memray_decoder_open(struct memray_decoder *decoder, struct stream *stream, 
         return false;
     int32_t version = decoder->header.version;
     if (version > 6 && !decoder->header.aggregated)
-        decoder->layout = version >= 12 ? MEMRAY_CACHED : MEMRAY_NIBBLES;
+        decoder->layout = version < 12             ? MEMRAY_NIBBLES
+                          : decoder->header.native ? MEMRAY_CACHED_NATIVE
+                                                   : MEMRAY_CACHED;
     number_allocators(decoder);
     /* Formats 6 and 7 have no trailer to shield the zeros that their last record may end in. */
     if (version >= 8)
@@ -83,8 +85,11 @@ void memray_decoder_finish(struct memray_decoder *decoder, struct capture *captu
                       (int64_t)(stream_offset(stream) + stream_available(stream)));
 }
 
-void memray_unknown_allocator(struct memray_decoder *decoder, uint64_t number) {
-    stream_invalid(decoder->stream, "the file is corrupt: unknown allocator %u", (unsigned)number);
+static unsigned allocator_of(struct memray_decoder *decoder, uint32_t number) {
+    unsigned allocator = number <= UINT8_MAX ? decoder->allocators[number] : ALLOCATOR_NONE;
+    if (allocator == ALLOCATOR_NONE)
+        stream_invalid(decoder->stream, "the file is corrupt: unknown allocator %u", number);
+    return allocator;
 }
 
 static void unknown_tag(struct stream *stream, uint64_t tag) {
@@ -124,8 +129,8 @@ static void read_shared(struct memray_decoder *decoder, unsigned tag,
     switch (tag) {
     case TAG_NATIVE_NODE:
         record->type = MEMRAY_NATIVE_NODE;
-        record->address = delta(decoder, &decoder->running.ip);
-        record->node = delta(decoder, &decoder->running.native);
+        record->address = delta(decoder, &decoder->running_ip);
+        record->node = delta(decoder, &decoder->cursor.native);
         return;
     case TAG_MAP_START:
         record->type = MEMRAY_MAP_START;
@@ -155,7 +160,7 @@ static void read_shared(struct memray_decoder *decoder, unsigned tag,
         record->type = MEMRAY_CODE;
         record->id = stream_varint(stream);
         read_function(decoder);
-        record->line = (int32_t)delta(decoder, &decoder->running.line);
+        record->line = (int32_t)delta(decoder, &decoder->running_line);
         stream_bytes(stream, stream_varint(stream), decoder->line_table);
     }
 }
@@ -163,7 +168,7 @@ static void read_shared(struct memray_decoder *decoder, unsigned tag,
 static void read_all_allocations(struct memray_decoder *decoder, unsigned tag,
                                  struct memray_record *record) {
     struct stream *stream = decoder->stream;
-    bool cached = decoder->layout == MEMRAY_CACHED;
+    bool cached = decoder->layout >= MEMRAY_CACHED;
     if (tag == (cached ? 1 : 0x10) && decoder->header.version >= 8) {
         record->type = MEMRAY_TRAILER;
     } else if (tag == (cached ? 2 : 11)) {
@@ -173,9 +178,9 @@ static void read_all_allocations(struct memray_decoder *decoder, unsigned tag,
     } else if (!cached && (tag & ~0x10U) == 3) {
         record->type = MEMRAY_FRAME;
         record->is_entry = tag == 3;
-        record->id = delta(decoder, &decoder->running.frame);
+        record->id = delta(decoder, &decoder->cursor.frame);
         read_function(decoder);
-        record->line = (int32_t)delta(decoder, &decoder->running.line);
+        record->line = (int32_t)delta(decoder, &decoder->running_line);
     } else {
         read_shared(decoder, tag, record);
     }
@@ -185,7 +190,7 @@ static void read_totals(struct memray_decoder *decoder) {
     struct stream *stream = decoder->stream;
     struct memray_totals *totals = &decoder->totals;
     totals->thread = word(stream);
-    memray_set_allocator(decoder, word(stream) & 0xff, &totals->allocator);
+    totals->allocator = allocator_of(decoder, word(stream) & 0xff);
     totals->native_node = word(stream);
     totals->stack_node = word(stream);
     totals->generation = word(stream);
@@ -252,7 +257,7 @@ static void read_format_6(struct memray_decoder *decoder, struct memray_record *
         word(stream);
         record->address = word(stream);
         record->size = word(stream);
-        memray_set_allocator(decoder, (uint32_t)word(stream), &record->allocator);
+        record->allocator = allocator_of(decoder, (uint32_t)word(stream));
         record->node = word(stream);
         return;
     case 2:
@@ -261,6 +266,7 @@ static void read_format_6(struct memray_decoder *decoder, struct memray_record *
     case 3:
         record->type = MEMRAY_PUSH;
         record->id = word(stream);
+        record->key = record->id + 1;
         word(stream);
         return;
     case 4:
@@ -301,13 +307,58 @@ static void read_format_6(struct memray_decoder *decoder, struct memray_record *
 }
 
 static void read_object(struct memray_decoder *decoder, struct memray_record *record) {
-    const uint8_t *at = decoder->stream->at;
-    unsigned tag = *at++;
+    struct memray_cursor *cursor = &decoder->cursor;
+    unsigned tag = *cursor->at++;
     record->type = tag & 1 ? MEMRAY_OBJECT_NEW : MEMRAY_OBJECT_END;
-    record->address = memray_pointer(decoder, tag >> 1 & 15, &at);
+    record->address = memray_pointer(decoder, cursor, tag >> 1 & 15);
     if (tag & 1 && decoder->header.native)
-        record->node = decoder->running.native += varint_read_signed(&at);
-    (void)stream_advance(decoder->stream, at);
+        record->node = cursor->native += varint_read_signed(&cursor->at);
+}
+
+static void read_allocation(struct memray_decoder *decoder, struct memray_record *record) {
+    struct memray_cursor *cursor = &decoder->cursor;
+    unsigned tag = *cursor->at;
+    size_t number = memray_read_address(decoder, decoder->layout, cursor, &record->address);
+    record->type = MEMRAY_ALLOCATION;
+    if (!memray_ends_at_address(decoder->layout, tag, decoder->allocators[number]))
+        record->size = memray_read_size(decoder->layout, tag, cursor, &record->node);
+    if (cursor->at <= decoder->stream->end)
+        record->allocator = allocator_of(decoder, (uint32_t)number);
+}
+
+static void read_push(struct memray_decoder *decoder, struct memray_record *record) {
+    struct memray_cursor *cursor = &decoder->cursor;
+    const uint8_t *start = cursor->at;
+    record->type = MEMRAY_PUSH;
+    record->key = memray_read_key(decoder->layout, cursor);
+    record->id = cursor->frame;
+    if (decoder->layout >= MEMRAY_CACHED) {
+        cursor->at = start + 1;
+        record->is_entry = *start & 1;
+        record->id = varint_read(&cursor->at);
+        record->offset = (int64_t)varint_read_signed(&cursor->at);
+    }
+}
+
+/* Those that are read with the cursor. False if the record is of another kind. */
+static bool read_short_record(struct memray_decoder *decoder, struct memray_record *record) {
+    enum memray_layout layout = decoder->layout;
+    decoder->cursor.at = decoder->stream->at;
+    unsigned tag = *decoder->cursor.at;
+    if (memray_is_allocation(layout, tag)) {
+        read_allocation(decoder, record);
+    } else if (memray_is_push(layout, tag)) {
+        read_push(decoder, record);
+    } else if (memray_is_pop(layout, tag)) {
+        record->type = MEMRAY_POP;
+        record->count = memray_read_pop(layout, &decoder->cursor);
+    } else if (layout >= MEMRAY_CACHED && tag >> 5 == 1) {
+        read_object(decoder, record);
+    } else {
+        return false;
+    }
+    (void)stream_advance(decoder->stream, decoder->cursor.at);
+    return true;
 }
 
 /* The writer of formats 6 and 7 may have been killed inside a record, leaving zeros for the rest
@@ -317,8 +368,11 @@ static bool only_padding_follows(struct stream *stream) {
     return !stream_prepare(stream);
 }
 
-bool memray_next_uncommon(struct memray_decoder *decoder, struct memray_record *record) {
+bool memray_next(struct memray_decoder *decoder, struct memray_record *record) {
     struct stream *stream = decoder->stream;
+    if (!stream_prepare(stream))
+        return false;
+    *record = (struct memray_record){0};
     int32_t version = decoder->header.version;
     if (version < 8 && *stream->at == 0)
         return false;
@@ -330,9 +384,7 @@ bool memray_next_uncommon(struct memray_decoder *decoder, struct memray_record *
             stream->fault = STREAM_ENDED;
     } else if (decoder->header.aggregated) {
         read_aggregated(decoder, *stream->at++, record);
-    } else if (decoder->layout == MEMRAY_CACHED && *stream->at >> 5 == 1) {
-        read_object(decoder, record);
-    } else {
+    } else if (!read_short_record(decoder, record)) {
         read_all_allocations(decoder, *stream->at++, record);
     }
     return !stream->fault;

@@ -1,7 +1,7 @@
 /* memray's records, decoded into one shape whatever the format version.
  *
- * Allocations, pushes and pops are nearly all of a capture, so they are decoded by inline code
- * that reads without bounds checks and settles with the stream afterwards. */
+ * Allocations, pushes and pops are nearly all of a capture, so they are also offered by inline code
+ * that reads without bounds checks: see STREAM_SLACK. It is not for MEMRAY_PLAIN. */
 #pragma once
 
 #include "reader/memray/header.h"
@@ -35,6 +35,7 @@ struct memray_record {
     enum memray_type type;
     unsigned allocator; /* an `enum allocator`, or one of the three above */
     uint64_t id, address, size, node;
+    uint64_t key; /* of a push: the same for like pushes, and for no others; or 0 */
     union {
         int64_t offset, line, time_ms;
         uint64_t count;
@@ -52,19 +53,29 @@ struct memray_totals {
 };
 
 /* How the common records are laid out. A loop that passes a constant gets code for that alone. */
-enum memray_layout { MEMRAY_PLAIN, MEMRAY_NIBBLES /* 7 to 11 */, MEMRAY_CACHED /* 12 on */ };
+enum memray_layout {
+    MEMRAY_PLAIN,
+    MEMRAY_NIBBLES,       /* 7 to 11 */
+    MEMRAY_CACHED,        /* 12 on */
+    MEMRAY_CACHED_NATIVE, /* the same, with a native node in each allocation */
+};
+
+/* What the common records change. Reading with a copy leaves the decoder as it was. */
+struct memray_cursor {
+    const uint8_t *at;
+    uint64_t address, native, frame; /* what the file's deltas are added to */
+    size_t newest_pointer;
+};
 
 struct memray_decoder {
     struct stream *stream;
     struct memray_header header;
     enum memray_layout layout;
     uint8_t allocators[256]; /* by memray's number; ALLOCATOR_NONE where there is none */
-    struct {
-        uint64_t address, native, frame, line, ip;
-    } running; /* what the file's deltas are added to */
-    uint64_t pointers[16];
-    unsigned newest_pointer;
-    uint64_t thread; /* format 6 names it in each record; a change becomes a switch */
+    uint64_t running_line, running_ip;
+    struct memray_cursor cursor; /* between records, its place is the stream's */
+    uint64_t pointers[16];       /* a ring, in which the one before the newest is unused */
+    uint64_t thread;             /* format 6 names it in each record; a change becomes a switch */
     GString *name, *file, *line_table;
     struct memray_totals totals;
 };
@@ -79,111 +90,85 @@ void memray_decoder_close(struct memray_decoder *decoder);
 void memray_decoder_finish(struct memray_decoder *decoder, struct capture *capture, uint64_t offset,
                            bool saw_trailer, uint64_t events);
 
-/* Any record but those decoded inline. The stream is at its tag. */
-MUST_CHECK bool memray_next_uncommon(struct memray_decoder *decoder, struct memray_record *record);
-
-void memray_unknown_allocator(struct memray_decoder *decoder, uint64_t number);
+/* False at the end of the data, or with a fault on the stream. */
+MUST_CHECK bool memray_next(struct memray_decoder *decoder, struct memray_record *record);
 
 static ALWAYS_INLINE bool memray_is_free(unsigned allocator) {
     return allocator == MEMRAY_FREE || allocator == MEMRAY_PYMALLOC_FREE;
 }
 
-static ALWAYS_INLINE bool memray_set_allocator(struct memray_decoder *decoder, uint64_t number,
-                                               unsigned *allocator) {
-    *allocator = number <= UINT8_MAX ? decoder->allocators[number] : ALLOCATOR_NONE;
-    if (G_UNLIKELY(*allocator == ALLOCATOR_NONE))
-        memray_unknown_allocator(decoder, number);
-    return *allocator != ALLOCATOR_NONE;
-}
-
-static ALWAYS_INLINE uint64_t memray_pointer(struct memray_decoder *decoder, unsigned slot,
-                                             const uint8_t **at) {
+static ALWAYS_INLINE uint64_t memray_pointer(struct memray_decoder *decoder,
+                                             struct memray_cursor *cursor, size_t slot) {
     if (slot < 15)
-        return decoder->pointers[(decoder->newest_pointer + slot) % 16];
-    decoder->running.address += varint_read_signed(at);
-    decoder->newest_pointer = (decoder->newest_pointer + 15) % 16;
-    return decoder->pointers[decoder->newest_pointer] = decoder->running.address << 3;
+        return decoder->pointers[(cursor->newest_pointer + slot) % 16];
+    cursor->address += varint_read_signed(&cursor->at);
+    return decoder->pointers[--cursor->newest_pointer % 16] = cursor->address << 3;
 }
 
-static ALWAYS_INLINE void memray_read_cached(struct memray_decoder *decoder, const uint8_t **at,
-                                             struct memray_record *record) {
-    unsigned tag = *(*at)++;
-    if (G_LIKELY(tag & 0x80)) {
-        record->address = memray_pointer(decoder, tag >> 3 & 15, at);
-        unsigned number = G_LIKELY(tag & 7) ? tag & 7 : *(*at)++;
-        record->type = MEMRAY_ALLOCATION;
-        record->allocator = number;
-        record->node = record->size = 0;
-        if (number != 1 && number != 5) { /* the two frees */
-            if (decoder->header.native)
-                record->node = decoder->running.native += varint_read_signed(at);
-            record->size = varint_read(at);
-        }
-    } else if (tag & 0x40) {
-        record->type = MEMRAY_PUSH;
-        record->is_entry = tag & 1;
-        record->id = varint_read(at);
-        record->offset = (int64_t)varint_read_signed(at);
-    } else {
-        record->type = MEMRAY_POP;
-        record->count = (tag & 15) + 1;
+static ALWAYS_INLINE bool memray_is_allocation(enum memray_layout layout, unsigned tag) {
+    return layout >= MEMRAY_CACHED ? tag >= 0x80 : (tag & 15) == 1 || (tag & 15) == 2;
+}
+
+static ALWAYS_INLINE bool memray_is_push(enum memray_layout layout, unsigned tag) {
+    return layout >= MEMRAY_CACHED ? tag >> 6 == 1 : (tag & 15) == 4;
+}
+
+static ALWAYS_INLINE bool memray_is_pop(enum memray_layout layout, unsigned tag) {
+    return layout >= MEMRAY_CACHED ? tag >> 4 == 1 : (tag & 15) == 9;
+}
+
+/* An allocation record, up to its address. Gives the file's number for the allocator. */
+static ALWAYS_INLINE size_t memray_read_address(struct memray_decoder *decoder,
+                                                enum memray_layout layout,
+                                                struct memray_cursor *cursor, uint64_t *address) {
+    size_t tag = *cursor->at++;
+    if (layout == MEMRAY_NIBBLES) {
+        *address = cursor->address += varint_read_signed(&cursor->at);
+        return tag >> 4;
     }
+    *address = memray_pointer(decoder, cursor, tag >> 3 & 15);
+    return G_LIKELY(tag & 7) ? tag & 7 : *cursor->at++;
 }
 
-static ALWAYS_INLINE void memray_read_nibbles(struct memray_decoder *decoder, const uint8_t **at,
-                                              struct memray_record *record) {
-    unsigned type = **at & 15, flags = **at >> 4;
-    ++*at;
-    if (type <= 2) {
-        record->type = MEMRAY_ALLOCATION;
-        record->allocator = flags;
-        record->address = decoder->running.address += varint_read_signed(at);
-        record->size =
-            type == 1 && memray_is_free(decoder->allocators[flags]) ? 0 : varint_read(at);
-        record->node = type == 2 ? decoder->running.native += varint_read_signed(at) : 0;
-    } else if (type == 4) {
-        record->type = MEMRAY_PUSH;
-        record->id = decoder->running.frame += varint_read_signed(at);
-        record->offset = 0;
-        record->is_entry = false;
-    } else {
-        record->type = MEMRAY_POP;
-        record->count = flags + 1;
+static ALWAYS_INLINE bool memray_ends_at_address(enum memray_layout layout, unsigned tag,
+                                                 unsigned allocator) {
+    return memray_is_free(allocator) && (layout >= MEMRAY_CACHED || (tag & 15) == 1);
+}
+
+/* The rest of an allocation record, if it has more. Gives the size. */
+static ALWAYS_INLINE uint64_t memray_read_size(enum memray_layout layout, unsigned tag,
+                                               struct memray_cursor *cursor, uint64_t *node) {
+    *node = 0;
+    if (layout == MEMRAY_CACHED_NATIVE)
+        *node = cursor->native += varint_read_signed(&cursor->at);
+    uint64_t size = varint_read(&cursor->at);
+    if (layout == MEMRAY_NIBBLES && (tag & 15) == 2)
+        *node = cursor->native += varint_read_signed(&cursor->at);
+    return size;
+}
+
+/* Passes a push, and gives only its key. From format 12 that is the record's own bytes, which are
+ * found without a branch. A key of 0 leaves the cursor anywhere. */
+static ALWAYS_INLINE uint64_t memray_read_key(enum memray_layout layout,
+                                              struct memray_cursor *cursor) {
+    if (layout == MEMRAY_NIBBLES) {
+        cursor->at++;
+        return (cursor->frame += varint_read_signed(&cursor->at)) + 1;
     }
+    uint64_t bytes;
+    memcpy(&bytes, cursor->at, sizeof bytes);
+    bytes = GUINT64_FROM_LE(bytes);
+    uint64_t ends = ~bytes & 0x8080808080808000; /* of the numbers after the tag */
+    ends &= ends - 1;
+    if (G_UNLIKELY(!ends))
+        return 0;
+    cursor->at += (unsigned)__builtin_ctzll(ends) / 8 + 1;
+    return bytes & (ends ^ (ends - 1));
 }
 
-static ALWAYS_INLINE bool memray_is_common(enum memray_layout layout, unsigned tag) {
-    enum { COMMON_NIBBLES = 1 << 1 | 1 << 2 | 1 << 4 | 1 << 9 };
-    return layout == MEMRAY_CACHED ? tag >= 0x40 || tag >> 4 == 1
-                                   : layout == MEMRAY_NIBBLES && COMMON_NIBBLES >> (tag & 15) & 1;
-}
-
-/* Reads a common record at *at, unchecked. memray_settle() must follow. */
-static ALWAYS_INLINE void memray_read_common(struct memray_decoder *decoder,
-                                             enum memray_layout layout, const uint8_t **at,
-                                             struct memray_record *record) {
-    if (layout == MEMRAY_CACHED)
-        memray_read_cached(decoder, at, record);
-    else
-        memray_read_nibbles(decoder, at, record);
-}
-
-/* Turns the file's number for the allocator into ours. False, with a fault, if it is unknown. */
-static ALWAYS_INLINE bool memray_settle(struct memray_decoder *decoder,
-                                        struct memray_record *record) {
-    return record->type != MEMRAY_ALLOCATION ||
-           memray_set_allocator(decoder, record->allocator, &record->allocator);
-}
-
-/* False at the end of the data, or with a fault on the stream. */
-static inline bool memray_next(struct memray_decoder *decoder, struct memray_record *record) {
-    struct stream *stream = decoder->stream;
-    if (!stream_prepare(stream))
-        return false;
-    const uint8_t *at = stream->at;
-    *record = (struct memray_record){0};
-    if (!memray_is_common(decoder->layout, *at))
-        return memray_next_uncommon(decoder, record);
-    memray_read_common(decoder, decoder->layout, &at, record);
-    return stream_advance(stream, at) && memray_settle(decoder, record);
+/* Gives how many frames return. */
+static ALWAYS_INLINE uint64_t memray_read_pop(enum memray_layout layout,
+                                              struct memray_cursor *cursor) {
+    uint64_t tag = *cursor->at++;
+    return (layout >= MEMRAY_CACHED ? tag & 15 : tag >> 4) + 1;
 }

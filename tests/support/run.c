@@ -22,11 +22,13 @@ void run_events(struct run *run, const struct tally_options *options, const stru
     assert_true(store_create(&store, NULL, &err));
     struct tally *tally = tally_new(options, &store);
     int64_t time_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct event event = events[i];
-        if (event.kind == EVENT_SNAPSHOT)
-            event.time_ns = time_ns += 10 * NS_PER_MS;
-        tally_events(tally, &event, 1, RUN_SITES);
+    for (size_t first = 0, size = 1; first < count; first += size++) { /* batches of every size */
+        size = MIN(size, count - first);
+        g_autofree struct event *batch = g_memdup2(events + first, size * sizeof *events);
+        for (size_t i = 0; i < size; i++)
+            if (batch[i].kind == EVENT_SNAPSHOT)
+                batch[i].time_ns = time_ns += 10 * NS_PER_MS;
+        tally_events(tally, batch, size, RUN_SITES);
     }
     tally_finish(tally, &capture);
     tally_free(tally);

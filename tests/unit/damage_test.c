@@ -12,9 +12,10 @@ struct counting_sink {
 static void count_events(struct event_sink *sink, size_t site_count) {
     struct counting_sink *counter = (struct counting_sink *)sink;
     for (const struct event *event = counter->events; sink->next && event < sink->next; event++) {
-        bool has_site = event->kind == EVENT_ALLOCATE || event->kind == EVENT_SAMPLE;
+        bool has_site = event->kind == EVENT_ALLOCATE || event->kind == EVENT_TEMPORARY ||
+                        event->kind == EVENT_SAMPLE;
         assert_true(!has_site || event->site < site_count);
-        counter->count++;
+        counter->count += event->kind == EVENT_TEMPORARY ? 2 : 1;
     }
     sink->next = counter->events;
     sink->end = counter->events + G_N_ELEMENTS(counter->events);

@@ -3,7 +3,14 @@
 #include "tests/support/run.h"
 #include "tests/support/unit.h"
 
-enum { SEEDS = 150, EVENTS = 300, ADDRESSES = 24, SPACE = 64, MOST_EPOCHS = EVENTS + 1 };
+enum {
+    SEEDS = 150,
+    EVENTS = 300,
+    ADDRESSES = 24,
+    SPACE = 64,
+    THREADS = 3,
+    MOST_EPOCHS = EVENTS + 1
+};
 
 struct holding {
     struct amount by_site[RUN_SITES];
@@ -52,11 +59,11 @@ static void replay(struct naive *naive, const struct event *events, int stride) 
         struct owner owner = {live, i, (int)event->site, naive->epoch, event->size};
         if (event->kind == EVENT_ALLOCATE || event->kind == EVENT_FREE) {
             naive->blocks[event->address] = owner;
-        } else if (event->kind != EVENT_SNAPSHOT) {
+        } else if (event->kind == EVENT_MAP || event->kind == EVENT_UNMAP) {
             owner.size = 1;
             for (int64_t at = 0; at < event->size; at++)
                 naive->bytes[(int64_t)event->address + at] = owner;
-        } else if (snapshots++ % stride == 0) {
+        } else if (event->kind == EVENT_SNAPSHOT && snapshots++ % stride == 0) {
             end_epoch(naive);
             naive->at_peak[++naive->epoch] = hold(naive);
         }
@@ -69,18 +76,47 @@ static void replay(struct naive *naive, const struct event *events, int stride) 
     end_epoch(naive);
 }
 
-static struct event random_event(GRand *random) {
+/* The allocation that makes the release at `index` that of a temporary; or NULL. */
+static const struct event *find_temporary(const struct event *events, const uint32_t *threads,
+                                          int index, int threshold) {
+    const struct event *release = &events[index];
+    for (int i = index - 1; i >= 0 && threshold >= 0; i--) {
+        if (threads[i] != threads[index] ||
+            (events[i].kind != EVENT_ALLOCATE && events[i].kind != EVENT_MAP))
+            continue;
+        if (events[i].address == release->address &&
+            (release->kind == EVENT_FREE || events[i].size == release->size))
+            return &events[i];
+        threshold--;
+    }
+    return NULL;
+}
+
+static struct event random_event(GRand *random, const struct event *previous) {
     uint64_t address = (uint64_t)g_rand_int_range(random, 1, ADDRESSES + 1);
     uint32_t site = (uint32_t)g_rand_int_range(random, 0, RUN_SITES);
     int64_t size = g_rand_int_range(random, 0, 30);
-    int roll = g_rand_int_range(random, 0, 20);
-    if (roll < 7)
-        return ALLOCATE(address, size, site);
-    if (roll < 14)
-        return FREE(address);
+    int roll = g_rand_int_range(random, 0, 24);
+    if (roll < 8)
+        return ALLOCATE(address, roll || size % 4 ? size : size << 13, site);
     if (roll < 17)
-        return roll == 14 ? MAP(address, size, site) : UNMAP(address, size / 4);
-    return SNAPSHOT;
+        return FREE(roll < 11 && previous && previous->address ? previous->address : address);
+    if (roll < 20)
+        return roll == 17 ? MAP(address, size, site) : UNMAP(address, size / 4);
+    return roll == 20 ? THREAD(site % THREADS) : SNAPSHOT;
+}
+
+/* Joins allocations and the frees straight after them, as a decoder may. Gives the new count. */
+static size_t join_pairs(const struct event *events, struct event *joined) {
+    size_t count = 0;
+    for (int i = 0; i < EVENTS; i++) {
+        if (i && events[i].kind == EVENT_FREE && events[i - 1].kind == EVENT_ALLOCATE &&
+            events[i].address == events[i - 1].address && i % 4)
+            joined[count - 1].kind = EVENT_TEMPORARY;
+        else
+            joined[count++] = events[i];
+    }
+    return count;
 }
 
 static struct amount *select_amounts(const struct run *run, const char *metric,
@@ -113,12 +149,31 @@ static void check_range(const struct run *run, const struct naive *naive, struct
     assert_memory_equal(growth, naive->at_end[range.last].by_site, sizeof highest->by_site);
 }
 
+static void check_counts(const struct run *run, const struct event *events, int threshold) {
+    struct range all = ticks_all(&run->profile);
+    struct amount allocated[RUN_SITES] = {0}, temporary[RUN_SITES] = {0};
+    uint32_t threads[EVENTS];
+    for (int i = 0; i < EVENTS; i++) {
+        const struct event *event = &events[i];
+        threads[i] = event->kind == EVENT_THREAD ? event->thread : i ? threads[i - 1] : 0;
+        if (event->kind == EVENT_ALLOCATE || event->kind == EVENT_MAP)
+            amount_add(&allocated[event->site], (struct amount){event->size, 1});
+        else if ((event->kind == EVENT_FREE || event->kind == EVENT_UNMAP) &&
+                 (event = find_temporary(events, threads, i, threshold)))
+            amount_add(&temporary[event->site], (struct amount){event->size, 1});
+    }
+    g_autofree struct amount *our_allocated = select_amounts(run, METRIC_ALLOCATED, all);
+    g_autofree struct amount *our_temporary = select_amounts(run, METRIC_TEMPORARY, all);
+    assert_memory_equal(our_allocated, allocated, sizeof allocated);
+    assert_memory_equal(our_temporary, temporary, sizeof temporary);
+}
+
 static void check_seed(uint32_t seed, int most_snapshots) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     struct event events[EVENTS];
     int snapshots = 0, stride = 1;
     for (int i = 0; i < EVENTS; i++) {
-        events[i] = random_event(random);
+        events[i] = random_event(random, i ? &events[i - 1] : NULL);
         snapshots += events[i].kind == EVENT_SNAPSHOT;
     }
     while ((snapshots + stride - 1) / stride > most_snapshots)
@@ -127,7 +182,11 @@ static void check_seed(uint32_t seed, int most_snapshots) {
     replay(naive, events, stride);
 
     struct run run;
-    run_events(&run, &(struct tally_options){.most_snapshots = most_snapshots}, events, EVENTS);
+    struct event joined[EVENTS];
+    struct tally_options options = {.most_snapshots = most_snapshots,
+                                    .temporary_threshold = seed % 7};
+    run_events(&run, &options, joined, join_pairs(events, joined));
+    check_counts(&run, events, (int)options.temporary_threshold);
     assert_int_equal(run.profile.ticks.count, naive->epoch + 1);
     assert_int_equal(run.profile.peak_bytes, naive->run_peak.total);
     for (int epoch = 0; epoch <= naive->epoch; epoch++) {
