@@ -7,12 +7,9 @@ struct reader {
     id_array changed; /* groups that changed in the current epoch */
     bool *is_changed;
     struct amount *change;
+    uint16_t *points;    /* by active epoch */
     size_t *last_active; /* by group: the active epoch of its last change, plus 1 */
 };
-
-static size_t point_of(const struct curves *curves, size_t active) {
-    return active * curves->length / curves->active_epochs;
-}
 
 static void note(struct curve *curve, size_t point) {
     struct point now = {curve->held.value, curve->held.value, curve->held.count};
@@ -25,11 +22,12 @@ static void note(struct curve *curve, size_t point) {
 }
 
 /* Notes that the curve stayed as it is through the active epochs from `first` to before `end`. */
-static void hold(const struct curves *curves, struct curve *curve, size_t first, size_t end) {
+static void hold(const struct reader *reader, struct curve *curve, size_t first, size_t end) {
     if (first >= end)
         return;
-    note(curve, point_of(curves, first));
-    note(curve, point_of(curves, end - 1));
+    note(curve, reader->points[first]);
+    if (reader->points[end - 1] != reader->points[first])
+        note(curve, reader->points[end - 1]);
 }
 
 /* Applies the changes gathered so far, as of the end of the active epoch `active`. */
@@ -39,7 +37,7 @@ static void settle(struct reader *reader, size_t active) {
         uint32_t group = reader->changed.items[--reader->changed.count];
         if (!curves->by_group[group])
             curves->by_group[group] = memory_new(struct curve, 1);
-        hold(curves, curves->by_group[group], reader->last_active[group], active);
+        hold(reader, curves->by_group[group], reader->last_active[group], active);
         amount_add(&curves->by_group[group]->held, reader->change[group]);
         reader->last_active[group] = active;
         reader->change[group] = (struct amount){0};
@@ -59,9 +57,9 @@ static void gather(struct reader *reader, const struct unpacker *rows, const uin
     }
 }
 
-static void note_time(struct curves *curves, const struct process *process, size_t active,
+static void note_time(const struct reader *reader, const struct process *process, size_t active,
                       int64_t epoch) {
-    curves->end_ns[point_of(curves, active)] =
+    reader->curves->end_ns[reader->points[active]] =
         process->offset_ns + process->epochs.items[epoch].end_ns;
 }
 
@@ -84,11 +82,14 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
                             .is_changed = memory_new(bool, group_count),
                             .change = memory_new(struct amount, group_count),
                             .last_active = memory_new(size_t, group_count)};
+    reader.points = memory_new(uint16_t, curves->active_epochs);
+    for (size_t active = 0; active < curves->active_epochs; active++)
+        reader.points[active] = (uint16_t)(active * curves->length / curves->active_epochs);
     struct unpacker rows;
     unpacker_open(&rows, &process->store.sql, (struct packed_key){PACKED_CHANGE, STORE_HEAP, 0},
                   last, process->site_count);
     for (int64_t epoch = first; counts_idle && epoch <= last; epoch++)
-        note_time(curves, process, (size_t)(epoch - first), epoch);
+        note_time(&reader, process, (size_t)(epoch - first), epoch);
     size_t active = 0;
     for (int64_t epoch = -1; unpacker_next(&rows); epoch = rows.epoch) {
         size_t next = counts_idle ? (size_t)MAX(rows.epoch - first, 0)
@@ -98,17 +99,19 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
             active = next;
         }
         gather(&reader, &rows, groups + process->first_site);
-        note_time(curves, process, active, CLAMP(rows.epoch, first, last));
+        note_time(&reader, process, active, CLAMP(rows.epoch, first, last));
     }
     settle(&reader, active);
     unpacker_close(&rows);
     for (size_t group = 0; group < group_count; group++)
         if (curves->by_group[group])
-            hold(curves, curves->by_group[group], reader.last_active[group], curves->active_epochs);
+            hold(&reader, curves->by_group[group], reader.last_active[group],
+                 curves->active_epochs);
     array_free(&reader.changed);
     g_free(reader.is_changed);
     g_free(reader.change);
     g_free(reader.last_active);
+    g_free(reader.points);
 }
 
 void curves_free(struct curves *curves) {

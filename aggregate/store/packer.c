@@ -47,11 +47,14 @@ static void *write_parcels(void *data) {
         wait_for(&packer->full);
         if (parcel->is_last)
             return NULL;
-        const struct entry *start = parcel->entries;
-        for (size_t i = 0; i < parcel->rows.count; i++) {
-            const struct entry *end = parcel->entries + parcel->rows.items[i].end;
-            write_row(&packer->insert, parcel->rows.items[i].key, start, end, text);
-            start = end;
+        /* A report reads one kind at a time, so rows of a kind should share the file's pages. */
+        for (enum packed_kind kind = 0; kind < PACKED_KINDS; kind++) {
+            for (size_t i = 0; i < parcel->rows.count; i++) {
+                struct parcel_row row = parcel->rows.items[i];
+                if (row.key.kind == kind)
+                    write_row(&packer->insert, row.key, parcel->entries + row.start,
+                              parcel->entries + row.end, text);
+            }
         }
         parcel->rows.count = parcel->count = 0;
         sem_post(&packer->empty);
@@ -70,8 +73,9 @@ void packer_open(struct packer *packer, struct sql *sql) {
 
 void packer_begin(struct packer *packer, struct packed_key key) {
     struct parcel *parcel = packer->parcel;
-    if (parcel->count > (parcel->rows.count ? array_last(&parcel->rows).end : 0))
-        array_push(&parcel->rows, (struct parcel_row){packer->key, parcel->count});
+    size_t start = parcel->rows.count ? array_last(&parcel->rows).end : 0;
+    if (parcel->count > start)
+        array_push(&parcel->rows, (struct parcel_row){packer->key, start, parcel->count});
     packer->key = key;
 }
 

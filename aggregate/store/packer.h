@@ -7,11 +7,11 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-enum { PARCELS = 8, PARCEL_ENTRIES = 8192 };
+enum { PARCELS = 4, PARCEL_ENTRIES = 16384 };
 
 struct parcel_row {
     struct packed_key key;
-    size_t end; /* of its entries, which begin where those of the row before end */
+    size_t start, end; /* of its entries */
 };
 
 struct parcel {

@@ -93,17 +93,17 @@ static json_t *metric_json(struct series *series, size_t index) {
 
 struct work {
     struct series *series;
-    number_bytes lifetimes;
+    number_bytes lifetimes[LIFETIME_SLICES];
 };
 
-enum part { PART_SERIES, PART_LIFETIMES, PART_VERDICTS, PARTS };
+enum part { PART_SERIES, PART_VERDICTS, PART_LIFETIMES, PARTS = PART_LIFETIMES + LIFETIME_SLICES };
 
 /* The parts each read much of the store, and share nothing that they change. */
 static void work_out_part(void *context, size_t part) {
     struct work *work = context;
     struct series *series = work->series;
-    if (part == PART_LIFETIMES && profile_metric(series->profile, METRIC_GROWTH))
-        series_lifetimes(series, &work->lifetimes);
+    if (part >= PART_LIFETIMES && profile_metric(series->profile, METRIC_GROWTH))
+        series_lifetimes(series, part - PART_LIFETIMES, &work->lifetimes[part - PART_LIFETIMES]);
     if (part == PART_VERDICTS)
         content_judge(series->draft->content);
     if (part != PART_SERIES)
@@ -121,7 +121,10 @@ void draft_add_metrics(struct draft *draft) {
     series_init(&series, draft);
     struct work work = {.series = &series};
     parallel_for(PARTS, work_out_part, &work);
-    json_object_set_new(draft->data, "lifetimes", numbers_append(&draft->numbers, &work.lifetimes));
+    size_t start = draft->numbers.count;
+    for (size_t i = 0; i < LIFETIME_SLICES; i++)
+        numbers_append(&draft->numbers, &work.lifetimes[i]);
+    json_object_set_new(draft->data, "lifetimes", numbers_since(&draft->numbers, start));
     json_object_set_new(draft->data, "buckets", buckets_json(&series));
     if (selection_is_ranged(selection))
         json_object_set_new(json_object_get(draft->data, "opening"), "range",

@@ -20,13 +20,12 @@ json_t *numbers_since(const number_bytes *numbers, size_t start) {
     return json_pack("[II]", (json_int_t)start, (json_int_t)numbers->count);
 }
 
-json_t *numbers_append(number_bytes *numbers, number_bytes *more) {
+void numbers_append(number_bytes *numbers, number_bytes *more) {
     size_t start = numbers->count;
     array_resize(numbers, start + more->count);
     if (more->count)
         memcpy(numbers->items + start, more->items, more->count);
     array_free(more);
-    return numbers_since(numbers, start);
 }
 
 void run_init(struct run *run, size_t rows) {

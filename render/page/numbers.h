@@ -13,8 +13,8 @@ void numbers_put(number_bytes *numbers, int64_t value);
 /* The reference to everything that was put since the count was `start`. */
 MUST_CHECK json_t *numbers_since(const number_bytes *numbers, size_t start);
 
-/* Moves another list to the end, and returns the reference to it. */
-MUST_CHECK json_t *numbers_append(number_bytes *numbers, number_bytes *more);
+/* Moves another list to the end. */
+void numbers_append(number_bytes *numbers, number_bytes *more);
 
 /* Amounts by row, of which few are set at a time. A series is a list of runs of them. */
 struct run {

@@ -145,7 +145,9 @@ void series_heap(struct series *series, const bool *chosen, json_t *scope) {
     run_init(&series->run, series->draft->row_count);
     json_object_set_new(scope, "heights", heights);
     json_object_set_new(scope, "peaks", numbers_since(numbers, start));
-    json_object_set_new(scope, "changes", numbers_append(numbers, &later));
+    start = numbers->count;
+    numbers_append(numbers, &later);
+    json_object_set_new(scope, "changes", numbers_since(numbers, start));
     run_free(&changes);
 }
 
@@ -179,7 +181,7 @@ static void sort_lifetimes(const struct series *series, struct process *process,
     unpacker_close(&packed);
 }
 
-void series_lifetimes(const struct series *series, number_bytes *numbers) {
+void series_lifetimes(const struct series *series, size_t slice, number_bytes *numbers) {
     const struct profile *profile = series->profile;
     size_t count = series->buckets.count;
     struct run run;
@@ -190,7 +192,8 @@ void series_lifetimes(const struct series *series, number_bytes *numbers) {
         bucket_by_tick[tick] = before + (tick > series->buckets.items[before].last);
     }
     g_autofree entry_array *by_birth = memory_new(entry_array, count);
-    for (size_t died = 1; died <= count; died++) {
+    for (size_t died = count * slice / LIFETIME_SLICES + 1;
+         died <= count * (slice + 1) / LIFETIME_SLICES; died++) {
         for (size_t i = 0; i < profile->processes.count; i++)
             sort_lifetimes(series, profile->processes.items[i], died, bucket_by_tick, by_birth);
         for (size_t born = 0; born < died; born++) {
