@@ -12,3 +12,47 @@
 /* clang-format on */
 
 const char digit_quads[] = PLUS_4("") "   "; /* read four bytes at a time, from within a quad */
+
+size_t digits_width(uint64_t value) {
+    size_t width = 0;
+    for (; value; value /= 10)
+        width++;
+    return width;
+}
+
+/* Backwards, four digits at a time: spare zeros land where the next number will be written. */
+void digits_pack(char *text, size_t width, const uint64_t *values, size_t count, uint64_t base) {
+    for (char *end = text + count * width; end > text; end -= width) {
+        uint64_t rest = values[--count] - base;
+        char *at = end - 4;
+        for (size_t left = width; left > 4; left -= 4, at -= 4, rest /= 10000)
+            memcpy(at, digit_quads + 4 * (rest % 10000), 4);
+        memcpy(at, digit_quads + 4 * rest, 4);
+    }
+}
+
+/* The number in the first 1 to 4 of the next four bytes. */
+static ALWAYS_INLINE uint32_t read_quad(const char *at, size_t length) {
+    uint32_t digits;
+    memcpy(&digits, at, sizeof digits);
+    digits = (GUINT32_FROM_LE(digits) & 0x0f0f0f0f) << (32 - 8 * length);
+    digits = (digits * (1 + (10 << 8)) >> 8) & 0x00ff00ff;
+    return digits * (1 + (100 << 16)) >> 16;
+}
+
+bool digits_unpack(const char *text, size_t size, uint64_t *values, size_t count) {
+    size_t width = size / count;
+    if (size % count || width > DIGITS_WIDEST || strspn(text, "0123456789") != size)
+        return false;
+    if (width == 0) {
+        memset(values, 0, count * sizeof *values);
+        return true;
+    }
+    size_t done = (width - 1) % 4 + 1;
+    for (size_t i = 0; i < count; i++)
+        values[i] = read_quad(text + i * width, done);
+    for (; done < width; done += 4)
+        for (size_t i = 0; i < count; i++)
+            values[i] = values[i] * 10000 + read_quad(text + i * width + done, 4);
+    return true;
+}

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { DIGITS_ROOM = 24 };
+enum { DIGITS_ROOM = 24, DIGITS_WIDEST = 20, DIGITS_MARGIN = 3 };
 
 extern const char digit_quads[]; /* "0000" to "9999", end to end */
 
@@ -30,24 +30,13 @@ static ALWAYS_INLINE char *digits_write(char *at, int64_t value) {
     return at + 4;
 }
 
-/* Exactly eight digits. Returns the end. */
-static ALWAYS_INLINE char *digits_write_eight(char *at, uint32_t value) {
-    memcpy(at, digit_quads + 4 * (size_t)(value / 10000 % 10000), 4);
-    memcpy(at + 4, digit_quads + 4 * (size_t)(value % 10000), 4);
-    return at + 8;
-}
+/* How many digits `value` needs: none, for 0. */
+size_t digits_width(uint64_t value);
 
-/* The number that begins the next eight bytes, all of which must be readable. *length says how
- * many digits it has there; with none, the number means nothing. */
-static ALWAYS_INLINE uint64_t digits_read(const char *at, size_t *length) {
-    uint64_t text;
-    memcpy(&text, at, sizeof text);
-    text = GUINT64_FROM_LE(text);
-    uint64_t others =
-        ((text + 0x4646464646464646) | (text - 0x3030303030303030)) & 0x8080808080808080;
-    *length = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
-    uint64_t digits = (text & 0x0f0f0f0f0f0f0f0f) << (-*length * 8 & 63);
-    digits = (digits * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ff;
-    digits = (digits * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffff;
-    return digits * (1 + (UINT64_C(10000) << 32)) >> 32;
-}
+/* Spells the values, less `base`, end to end, each in exactly `width` digits. May overwrite the
+ * DIGITS_MARGIN bytes before `text`. */
+void digits_pack(char *text, size_t width, const uint64_t *values, size_t count, uint64_t base);
+
+/* The reverse, for a text of `size` digits with a NUL after them, and DIGITS_MARGIN readable bytes
+ * after that. False if it is not `count` numbers of one width. `count` must not be 0. */
+MUST_CHECK bool digits_unpack(const char *text, size_t size, uint64_t *values, size_t count);

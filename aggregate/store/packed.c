@@ -2,14 +2,18 @@
 
 #include "base/digits.h"
 
-enum { TEXT_SLACK = 32, FETCH_BYTES = 96 << 10 };
+enum { FETCH_BYTES = 96 << 10, FIELD_BYTES = PACKED_ROW_ENTRIES * DIGITS_WIDEST };
+
+#define FIELDS                                                                                     \
+    "entries, site_base, value_base, count_base, born_base, site_digits, value_digits, "           \
+    "count_digits, born_digits"
 
 static const char *const kind_names[PACKED_KINDS] = {[PACKED_TOTAL] = "total",
                                                      [PACKED_CHANGE] = "change",
                                                      [PACKED_RISE] = "rise",
                                                      [PACKED_LIFETIME] = "lifetime"};
 
-void packed_bind_key(struct stmt *stmt, struct packed_key key) {
+static void bind_key(struct stmt *stmt, struct packed_key key) {
     if (key.epoch == PACKED_NO_EPOCH)
         stmt_bind_null(stmt);
     else
@@ -18,11 +22,58 @@ void packed_bind_key(struct stmt *stmt, struct packed_key key) {
     stmt_bind_int(stmt, key.metric);
 }
 
+struct stmt packed_prepare_insert(struct sql *sql) {
+    return stmt_prepare(sql, "INSERT INTO packed (epoch, kind, metric_id, " FIELDS ")"
+                             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+}
+
+struct spelled_field {
+    int64_t base;
+    size_t size;
+    char text[DIGITS_MARGIN + FIELD_BYTES];
+};
+
+static void spell(struct spelled_field *field, const uint64_t *values, size_t count) {
+    int64_t least = count ? (int64_t)values[0] : 0, most = least;
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, (int64_t)values[i]);
+        most = MAX(most, (int64_t)values[i]);
+    }
+    size_t width = digits_width((uint64_t)most - (uint64_t)least);
+    digits_pack(field->text + DIGITS_MARGIN, width, values, count, (uint64_t)least);
+    field->base = least;
+    field->size = width * count;
+}
+
+void packed_insert(struct stmt *insert, struct packed_key key, const struct entry *entries,
+                   size_t count) {
+    uint64_t values[PACKED_FIELDS][PACKED_ROW_ENTRIES];
+    for (size_t i = 0; i < count; i++) {
+        values[FIELD_SITE][i] = entries[i].site;
+        values[FIELD_VALUE][i] = (uint64_t)entries[i].amount.value;
+        values[FIELD_COUNT][i] = (uint64_t)entries[i].amount.count;
+        values[FIELD_BORN][i] = entries[i].born;
+    }
+    struct spelled_field fields[PACKED_FIELDS];
+    for (size_t field = 0; field < FIELD_BORN; field++)
+        spell(&fields[field], values[field], count);
+    spell(&fields[FIELD_BORN], values[FIELD_BORN], key.kind == PACKED_LIFETIME ? count : 0);
+    pthread_mutex_lock(&insert->sql->lock);
+    bind_key(insert, key);
+    stmt_bind_int(insert, (int64_t)count);
+    for (size_t field = 0; field < PACKED_FIELDS; field++)
+        stmt_bind_int(insert, fields[field].base);
+    for (size_t field = 0; field < PACKED_FIELDS; field++)
+        stmt_bind_bytes(insert, fields[field].text + DIGITS_MARGIN, fields[field].size);
+    stmt_next(insert);
+    pthread_mutex_unlock(&insert->sql->lock);
+}
+
 void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key key,
                    int64_t last_epoch, size_t site_count) {
-    static const char whole_run[] = "SELECT -1, entries FROM packed"
+    static const char whole_run[] = "SELECT -1, " FIELDS " FROM packed"
                                     " WHERE epoch IS ?1 AND kind = ?2 AND metric_id = ?3";
-    static const char by_epoch[] = "SELECT epoch, entries FROM packed"
+    static const char by_epoch[] = "SELECT epoch, " FIELDS " FROM packed"
                                    " WHERE epoch BETWEEN ?1 AND ?4 AND kind = ?2 AND metric_id = ?3"
                                    " ORDER BY epoch";
     bool ranged = key.epoch != PACKED_NO_EPOCH;
@@ -30,52 +81,55 @@ void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key
     pthread_mutex_lock(&sql->lock);
     *unpacker = (struct unpacker){
         .query = stmt_borrow(sql, text), .query_text = text, .site_count = site_count};
-    packed_bind_key(&unpacker->query, key);
+    bind_key(&unpacker->query, key);
     if (ranged)
         stmt_bind_int(&unpacker->query, last_epoch);
     pthread_mutex_unlock(&sql->lock);
 }
 
-/* Reads a number, and gives the character after it. Eight more bytes must be readable. One
- * that `is_small` is most often a single digit. */
-static ALWAYS_INLINE int64_t read_number(const char **at, bool is_signed, bool is_small,
-                                         char *after) {
-    uint64_t negative = is_signed && **at == '-';
-    const char *next = *at + negative;
-    if (is_small && G_LIKELY(next[1] == ',' || next[1] == ']')) {
-        *after = next[1];
-        *at = next + 2;
-        return negative ? '0' - *next : *next - '0';
+static bool read_entries(struct unpacker *unpacker, const struct fetched_row *row) {
+    unpacker->entries.count = 0;
+    if (row->entries < 1 || row->entries > PACKED_ROW_ENTRIES)
+        return false;
+    size_t count = (size_t)row->entries;
+    uint64_t values[PACKED_FIELDS][PACKED_ROW_ENTRIES], bases[PACKED_FIELDS];
+    for (size_t field = 0; field < PACKED_FIELDS; field++) {
+        bases[field] = row->fields[field].base;
+        if (!digits_unpack(unpacker->text.items + row->fields[field].start, row->fields[field].size,
+                           values[field], count))
+            return false;
     }
-    size_t length;
-    uint64_t value = digits_read(next, &length);
-    next += length;
-    for (; G_UNLIKELY(length == 8) && g_ascii_isdigit(*next); next++)
-        value = value * 10 + (uint64_t)(*next - '0');
-    *after = *next;
-    *at = next + 1;
-    return (int64_t)((value ^ -negative) + negative);
+    array_reserve(&unpacker->entries, count);
+    struct entry *entries = unpacker->entries.items;
+    const size_t site_count = unpacker->site_count;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t site = bases[FIELD_SITE] + values[FIELD_SITE][i];
+        if (G_UNLIKELY(site >= site_count))
+            return false;
+        entries[i].site = (uint32_t)site;
+        entries[i].born = (uint32_t)(bases[FIELD_BORN] + values[FIELD_BORN][i]);
+        entries[i].amount.value = (int64_t)(bases[FIELD_VALUE] + values[FIELD_VALUE][i]);
+        entries[i].amount.count = (int64_t)(bases[FIELD_COUNT] + values[FIELD_COUNT][i]);
+    }
+    unpacker->entries.count = count;
+    return true;
 }
 
-/* `text` is followed by TEXT_SLACK zeros, which no entry can run through. */
-static bool parse_entries(struct unpacker *unpacker, const char *text, size_t size) {
-    enum { SHORTEST_ENTRY = sizeof "[,,]" };
-    array_reserve(&unpacker->entries, size / SHORTEST_ENTRY + 1);
-    struct entry *entry = unpacker->entries.items;
-    const char *at = text;
-    bool good = *at++ == '[';
-    for (char after = ','; good && after == ','; after = *at++, entry++) {
-        char first, second, last;
-        good = *at++ == '[';
-        uint64_t site = (uint64_t)read_number(&at, false, false, &first);
-        entry->amount.value = read_number(&at, true, false, &second);
-        entry->amount.count = read_number(&at, true, true, &last);
-        entry->born = last == ',' ? (uint32_t)read_number(&at, false, false, &last) : 0;
-        entry->site = (uint32_t)site;
-        good = good && first == ',' && second == ',' && last == ']' && site < unpacker->site_count;
+static void fetch_row(struct unpacker *unpacker) {
+    enum { FIRST_BASE = 2, FIRST_DIGITS = FIRST_BASE + PACKED_FIELDS, SLACK = 1 + DIGITS_MARGIN };
+    struct stmt *query = &unpacker->query;
+    struct fetched_row row = {.epoch = stmt_int(query, 0), .entries = stmt_int(query, 1)};
+    for (int field = 0; field < PACKED_FIELDS; field++) {
+        size_t start = unpacker->text.count, size;
+        const void *digits = stmt_bytes(query, FIRST_DIGITS + field, &size);
+        array_reserve(&unpacker->text, start + size + SLACK);
+        memset(mempcpy(unpacker->text.items + start, digits, size), 0, SLACK);
+        unpacker->text.count += size + SLACK;
+        row.fields[field].base = (uint64_t)stmt_int(query, FIRST_BASE + field);
+        row.fields[field].start = start;
+        row.fields[field].size = size;
     }
-    unpacker->entries.count = good ? (size_t)(entry - unpacker->entries.items) : 0;
-    return good && at == text + size && at[-1] == ']';
+    array_push(&unpacker->fetched, row);
 }
 
 /* Takes many rows at once, so that threads seldom wait for each other. */
@@ -83,15 +137,8 @@ static void fetch_rows(struct unpacker *unpacker) {
     unpacker->text.count = unpacker->fetched.count = unpacker->next = 0;
     pthread_mutex_lock(&unpacker->query.sql->lock);
     while (unpacker->text.count < FETCH_BYTES &&
-           !(unpacker->is_done = !stmt_next(&unpacker->query))) {
-        struct fetched_row row = {.epoch = stmt_int(&unpacker->query, 0),
-                                  .start = unpacker->text.count};
-        const void *bytes = stmt_bytes(&unpacker->query, 1, &row.size);
-        array_reserve(&unpacker->text, row.start + row.size + TEXT_SLACK);
-        memset(mempcpy(unpacker->text.items + row.start, bytes, row.size), 0, TEXT_SLACK);
-        unpacker->text.count += row.size + TEXT_SLACK;
-        array_push(&unpacker->fetched, row);
-    }
+           !(unpacker->is_done = !stmt_next(&unpacker->query)))
+        fetch_row(unpacker);
     pthread_mutex_unlock(&unpacker->query.sql->lock);
 }
 
@@ -100,9 +147,9 @@ bool unpacker_next(struct unpacker *unpacker) {
         fetch_rows(unpacker);
     if (unpacker->next == unpacker->fetched.count)
         return false;
-    struct fetched_row row = unpacker->fetched.items[unpacker->next++];
-    unpacker->epoch = row.epoch;
-    if (parse_entries(unpacker, unpacker->text.items + row.start, row.size))
+    const struct fetched_row *row = &unpacker->fetched.items[unpacker->next++];
+    unpacker->epoch = row->epoch;
+    if (read_entries(unpacker, row))
         return true;
     pthread_mutex_lock(&unpacker->query.sql->lock);
     sql_corrupt(unpacker->query.sql, "packed entries are malformed");
@@ -124,7 +171,7 @@ size_t packed_count_epochs(struct sql *sql, struct packed_key key, int64_t last_
     struct stmt query =
         stmt_prepare(sql, "SELECT count(DISTINCT epoch) FROM packed"
                           " WHERE epoch BETWEEN ?1 AND ?4 AND kind = ?2 AND metric_id = ?3");
-    packed_bind_key(&query, key);
+    bind_key(&query, key);
     stmt_bind_int(&query, last_epoch);
     size_t count = stmt_next(&query) ? (size_t)stmt_int(&query, 0) : 0;
     stmt_finish(&query);

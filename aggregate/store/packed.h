@@ -1,5 +1,5 @@
 /* The store's values by site. There are millions, and they are only ever read in bulk, so they go
- * in as JSON arrays, many to a row; schema.sql says what each kind means. */
+ * in as runs of digits, many to a row; schema.sql says how, and what each kind means. */
 #pragma once
 
 #include "aggregate/amount.h"
@@ -21,12 +21,21 @@ struct entry {
     struct amount amount;
 };
 
-/* Binds the epoch, the kind and the metric. */
-void packed_bind_key(struct stmt *stmt, struct packed_key key);
+enum { PACKED_ROW_ENTRIES = 512 };
+enum packed_field { FIELD_SITE, FIELD_VALUE, FIELD_COUNT, FIELD_BORN, PACKED_FIELDS };
+
+struct stmt packed_prepare_insert(struct sql *sql);
+
+/* Inserts one row. It takes the connection's lock, after the entries have been spelled out. */
+void packed_insert(struct stmt *insert, struct packed_key key, const struct entry *entries,
+                   size_t count);
 
 struct fetched_row {
-    int64_t epoch;
-    size_t start, size; /* of its text */
+    int64_t epoch, entries;
+    struct {
+        uint64_t base;
+        size_t start, size; /* of its digits */
+    } fields[PACKED_FIELDS];
 };
 
 /* Goes through the rows of one kind and metric, in order of epoch. Several threads may each use

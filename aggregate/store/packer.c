@@ -1,35 +1,6 @@
 #include "aggregate/store/packer.h"
 
-#include "base/digits.h"
 #include "base/parallel.h"
-
-enum { ENTRY_ROOM = 4 * DIGITS_ROOM };
-
-static ALWAYS_INLINE char *write_field(char *at, char before, int64_t value) {
-    *at = before;
-    return digits_write(at + 1, value);
-}
-
-static void write_row(struct stmt *insert, struct packed_key key, const struct entry *entry,
-                      const struct entry *end, char *text) {
-    char *at = text;
-    for (; entry < end; entry++) {
-        *at++ = ',';
-        at = write_field(at, '[', entry->site);
-        at = write_field(at, ',', entry->amount.value);
-        at = write_field(at, ',', entry->amount.count);
-        if (key.kind == PACKED_LIFETIME)
-            at = write_field(at, ',', entry->born);
-        *at++ = ']';
-    }
-    *text = '[';
-    *at++ = ']';
-    pthread_mutex_lock(&insert->sql->lock);
-    packed_bind_key(insert, key);
-    stmt_bind_bytes(insert, text, (size_t)(at - text));
-    stmt_next(insert);
-    pthread_mutex_unlock(&insert->sql->lock);
-}
 
 static void wait_for(sem_t *semaphore) {
     while (sem_wait(semaphore) != 0) /* a signal came */
@@ -42,7 +13,6 @@ static struct parcel *after(const struct packer *packer, const struct parcel *pa
 
 static void *write_parcels(void *data) {
     struct packer *packer = data;
-    g_autofree char *text = memory_new(char, PARCEL_ENTRIES *ENTRY_ROOM);
     for (struct parcel *parcel = packer->ring;; parcel = after(packer, parcel)) {
         wait_for(&packer->full);
         if (parcel->is_last)
@@ -51,9 +21,10 @@ static void *write_parcels(void *data) {
         for (enum packed_kind kind = 0; kind < PACKED_KINDS; kind++) {
             for (size_t i = 0; i < parcel->rows.count; i++) {
                 struct parcel_row row = parcel->rows.items[i];
-                if (row.key.kind == kind)
-                    write_row(&packer->insert, row.key, parcel->entries + row.start,
-                              parcel->entries + row.end, text);
+                for (size_t at = row.start; row.key.kind == kind && at < row.end;
+                     at += PACKED_ROW_ENTRIES)
+                    packed_insert(&packer->insert, row.key, parcel->entries + at,
+                                  MIN(row.end - at, PACKED_ROW_ENTRIES));
             }
         }
         parcel->rows.count = parcel->count = 0;
@@ -62,9 +33,8 @@ static void *write_parcels(void *data) {
 }
 
 void packer_open(struct packer *packer, struct sql *sql) {
-    *packer =
-        (struct packer){.ring = memory_new(struct parcel, PARCELS),
-                        .insert = stmt_prepare(sql, "INSERT INTO packed VALUES (?, ?, ?, ?)")};
+    *packer = (struct packer){.ring = memory_new(struct parcel, PARCELS),
+                              .insert = packed_prepare_insert(sql)};
     packer->parcel = packer->ring;
     sem_init(&packer->full, 0, 0);
     sem_init(&packer->empty, 0, PARCELS - 1);

@@ -32,10 +32,15 @@ CREATE TABLE epoch (
 
 CREATE TABLE size (bytes INTEGER PRIMARY KEY, count INTEGER);
 
--- Values by site, as JSON arrays of [site, value, count] or [site, value, count, born].
+-- Values by site: up to 512 entries to a row, each a site, a value, a count and, for a lifetime, a
+-- birth. A field's digits are one number for each entry, all of one width, to be added to its base.
 --   total:    a metric over the whole run; epoch is NULL
 --   change:   the net change in an epoch, of the heap (metric 0) or of a sampled metric
 --   rise:     the heap's change from the start of an epoch to that epoch's peak
 --   lifetime: blocks freed in that epoch, or never (NULL), by the epoch that allocated them
-CREATE TABLE packed (epoch INTEGER, kind TEXT, metric_id INTEGER, entries TEXT);
+CREATE TABLE packed (
+    epoch INTEGER, kind TEXT, metric_id INTEGER, entries INTEGER,
+    site_base INTEGER, value_base INTEGER, count_base INTEGER, born_base INTEGER,
+    site_digits TEXT, value_digits TEXT, count_digits TEXT, born_digits TEXT
+);
 CREATE INDEX packed_by_epoch ON packed (epoch, kind, metric_id);

@@ -85,6 +85,13 @@ TEST(a_temporary_is_among_its_own_threads_last_allocations) {
                THREAD(1), FREE(24));
 }
 
+TEST(the_views_give_large_and_negative_values_exactly) {
+    assert_run("SELECT epoch, site, value, count FROM changes ORDER BY 1, 2",
+               "(0, 0, 281474976710655, 1) (0, 3, 5, 1) (1, 0, -281474976710655, -1) (1, 1, 9, 1)",
+               ALLOCATE(8, (INT64_C(1) << 48) - 1, 0), ALLOCATE(16, 5, 3), SNAPSHOT, FREE(8),
+               ALLOCATE(24, 9, 1));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_block_freed_in_its_own_epoch_has_no_interval),
@@ -102,6 +109,7 @@ int main(void) {
         cmocka_unit_test(a_map_over_a_live_range_replaces_it),
         cmocka_unit_test(the_latest_of_equal_peaks_wins),
         cmocka_unit_test(a_temporary_is_among_its_own_threads_last_allocations),
+        cmocka_unit_test(the_views_give_large_and_negative_values_exactly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
