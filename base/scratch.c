@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -65,7 +66,10 @@ bool scratch_publish(struct scratch *scratch, bool replace, struct error *err) {
     struct stat existing;
     if (!replace && lstat(scratch->target, &existing) == 0)
         return error_set(err, "%s: already exists; -f replaces it", scratch->target);
-    if (rename(scratch->path, scratch->target) != 0)
+    /* The flag closes the gap since lstat(), on the file systems that know it. */
+    int failed = renameat2(AT_FDCWD, scratch->path, AT_FDCWD, scratch->target,
+                           replace ? 0 : RENAME_NOREPLACE);
+    if (failed && (errno != EINVAL || rename(scratch->path, scratch->target) != 0))
         return error_errno(err, scratch->target, "cannot write");
     swap_open_path(scratch->path, NULL);
     g_clear_pointer(&scratch->path, g_free);
