@@ -181,7 +181,7 @@ static ALWAYS_INLINE void replay_run(struct replay *replay, enum memray_layout l
         cursor = next;
         stream->at = next.at;
     }
-    cursor.at = NULL;
+    cursor.at = NULL; /* the stream has the place, and a second copy would cost a register */
     decoder->cursor = cursor;
     sink->next = out.next;
 }
