@@ -12,9 +12,6 @@ static bool load(struct analysis *analysis, const text_array *paths,
     progress_bar_erase(&bar);
     if (!ok)
         return false;
-    g_auto(GStrv) notices = notices_list(&analysis->profile);
-    for (char **notice = notices; *notice; notice++)
-        text_print_line(stderr, "tracekit: warning: %s", *notice);
     for (size_t i = 0; i < analysis->profile.processes.count; i++)
         if (selection_lacks(&analysis->selection, i))
             text_print_line(
@@ -39,6 +36,13 @@ static bool load_baseline(struct report *report, const struct report_settings *s
                       metric->unit));
 }
 
+static void warn(const struct report *report) {
+    g_auto(GStrv) notices = notices_list(&report->analysis.profile,
+                                         report->has_baseline ? &report->baseline.profile : NULL);
+    for (char **notice = notices; *notice; notice++)
+        text_print_line(stderr, "tracekit: warning: %s", *notice);
+}
+
 static bool open_output(struct report *report, const struct report_settings *settings,
                         const struct report_plan *plan, struct error *err) {
     g_autofree char *usual = plan->kind ? inputs_report_path(&report->inputs, plan->kind,
@@ -55,12 +59,15 @@ bool report_begin(struct report *report, struct report_settings *settings,
                   const text_array *operands, const struct report_plan *plan, struct error *err) {
     *report = (struct report){.gates.allow_doubt = settings->allow_incomplete};
     inputs_allow_many(); /* every capture's store stays open */
-    return settings_choose_metric(&settings->analysis, !plan->without_selection, plan->metrics,
-                                  err) &&
-           inputs_find(&report->inputs, operands, plan->first_input, err) &&
-           open_output(report, settings, plan, err) &&
-           load(&report->analysis, &report->inputs.paths, &settings->analysis.options, err) &&
-           (!settings->baselines.count || load_baseline(report, settings, err));
+    bool ok =
+        settings_choose_metric(&settings->analysis, !plan->without_selection, plan->metrics, err) &&
+        inputs_find(&report->inputs, operands, plan->first_input, err) &&
+        open_output(report, settings, plan, err) &&
+        load(&report->analysis, &report->inputs.paths, &settings->analysis.options, err) &&
+        (!settings->baselines.count || load_baseline(report, settings, err));
+    if (ok)
+        warn(report);
+    return ok;
 }
 
 static enum status conclude(const struct report *report) {

@@ -27,9 +27,9 @@ void json_set_seconds(json_t *object, const char *key, int64_t time_ns) {
     json_object_set_new(object, key, json_real((double)time_ns / 1e9));
 }
 
-json_t *json_report(const struct profile *profile) {
+json_t *json_report(const struct profile *profile, const struct profile *baseline) {
     json_t *warnings = json_array();
-    g_auto(GStrv) notices = notices_list(profile);
+    g_auto(GStrv) notices = notices_list(profile, baseline);
     for (char **notice = notices; *notice; notice++)
         json_array_append_new(warnings, json_text(*notice));
     return json_pack("{si sb so}", "schema", JSON_SCHEMA, "complete",
@@ -52,7 +52,7 @@ json_t *json_amount(struct amount amount) {
 }
 
 json_t *json_selection(const struct selection *selection, struct amount total) {
-    json_t *report = json_report(selection->profile);
+    json_t *report = json_report(selection->profile, NULL);
     json_set_text(report, "metric", selection->metric->name);
     json_set_text(report, "unit", selection->metric->unit);
     json_object_set_new(report, "total", json_amount(total));

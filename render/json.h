@@ -16,8 +16,9 @@ void json_set_text(json_t *object, const char *key, const char *bytes);
 void json_set_bool(json_t *object, const char *key, bool value);
 void json_set_seconds(json_t *object, const char *key, int64_t time_ns);
 
-/* A new report: its `schema`, whether it is `complete`, and the `warnings` about its captures. */
-MUST_CHECK json_t *json_report(const struct profile *profile);
+/* A new report: its `schema`, whether it is `complete`, and the `warnings` about its captures.
+ * `baseline` may be NULL. */
+MUST_CHECK json_t *json_report(const struct profile *profile, const struct profile *baseline);
 
 /* The same, with the selection's `metric`, `unit` and `total`. */
 MUST_CHECK json_t *json_selection(const struct selection *selection, struct amount total);

@@ -8,8 +8,7 @@ char *notices_ending(const char *path, enum ending ending, const fact_list *fact
                            ending == ENDING_KILLED ? "recorded until then" : "read before that");
 }
 
-char **notices_list(const struct profile *profile) {
-    GPtrArray *list = g_ptr_array_new();
+static void add_own(GPtrArray *list, const struct profile *profile) {
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct process *process = profile->processes.items[i];
         char *ending = notices_ending(process->path, process->ending, process->facts);
@@ -18,6 +17,33 @@ char **notices_list(const struct profile *profile) {
         const char *warning;
         for (size_t next = 0; (warning = facts_next(process->facts, FACT_WARNING, &next));)
             g_ptr_array_add(list, g_strdup_printf("%s: %s", process->path, warning));
+    }
+}
+
+static void add_differences(GPtrArray *list, const struct process *process,
+                            const struct process *baseline) {
+    static const struct {
+        const char *fact, *words;
+    } modes[] = {
+        {FACT_NATIVE, "only one of them has native frames, so their stacks do not match"},
+        {FACT_PYTHON_ALLOCATOR, "they used different Python allocators, which changes the totals"},
+        {FACT_PYMALLOC_TRACED, "only one of them traced pymalloc, which changes the totals"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+        const char *ours = facts_text(process->facts, modes[i].fact);
+        const char *theirs = facts_text(baseline->facts, modes[i].fact);
+        if (*ours && *theirs && !g_str_equal(ours, theirs))
+            g_ptr_array_add(list, g_strdup_printf("%s: not recorded like %s: %s.", process->path,
+                                                  baseline->path, modes[i].words));
+    }
+}
+
+char **notices_list(const struct profile *profile, const struct profile *baseline) {
+    GPtrArray *list = g_ptr_array_new();
+    add_own(list, profile);
+    if (baseline) {
+        add_own(list, baseline);
+        add_differences(list, profile->processes.items[0], baseline->processes.items[0]);
     }
     g_ptr_array_add(list, NULL);
     return (char **)g_ptr_array_free(list, FALSE);

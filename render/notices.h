@@ -1,10 +1,11 @@
-/* What a reader of any report must know about its captures: that one is incomplete, and why. */
+/* What a reader of any report must know about its captures: that one is incomplete, and why,
+ * or that the baseline was recorded in another way. */
 #pragma once
 
 #include "aggregate/profile/profile.h"
 
-/* Each begins with the file's name. Release the list with g_strfreev(). */
-MUST_CHECK char **notices_list(const struct profile *profile);
+/* Each begins with the file's name. `baseline` may be NULL. Release the list with g_strfreev(). */
+MUST_CHECK char **notices_list(const struct profile *profile, const struct profile *baseline);
 
 /* The same words for one capture that has not been loaded; NULL if it is complete. */
 MUST_CHECK char *notices_ending(const char *path, enum ending ending, const fact_list *facts);

@@ -95,3 +95,8 @@ static inline struct traits *app_traits(struct app *app) {
 static inline const struct profile *app_profile(const struct app *app) {
     return &app->model.analysis->profile;
 }
+
+/* NULL without a baseline. */
+static inline const struct profile *app_baseline_profile(const struct app *app) {
+    return app->model.baseline ? &app->model.baseline->profile : NULL;
+}

@@ -11,7 +11,7 @@ enum { SIDE_BY_SIDE_WIDTH = 140, TALL_HEIGHT = 36, USUAL_HEIGHT = 22 };
 static void draw_header(struct app *app, struct pen pen) {
     const struct profile *profile = app_profile(app);
     g_autofree char *run = wording_run(profile);
-    g_auto(GStrv) notices = notices_list(profile);
+    g_auto(GStrv) notices = notices_list(profile, app_baseline_profile(app));
     if (pen_room(&pen) >= 40)
         pen_put_right(&pen, STYLE_DIM, "  ? help ");
     if (*notices)

@@ -91,6 +91,8 @@ static void print(struct report *report, const struct settings *settings,
     struct leaks_report leaks = {.analysis = analysis,
                                  .suspects = &suspects,
                                  .suppressions = suppressions,
+                                 .baseline =
+                                     report->has_baseline ? &report->baseline.profile : NULL,
                                  .progression = report->has_baseline ? &progression : NULL,
                                  .gates = &report->gates,
                                  .sources = &sources,

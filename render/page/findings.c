@@ -103,24 +103,25 @@ static json_t *histogram_json(const struct analysis *analysis) {
     return list;
 }
 
-static void add_warnings(const struct draft *draft, const struct profile *profile, json_t *list) {
-    g_auto(GStrv) notices = notices_list(profile);
+static json_t *warnings_json(const struct draft *draft) {
+    const struct analysis *baseline = draft->content->options->baseline;
+    g_auto(GStrv) notices =
+        notices_list(&draft->content->analysis->profile, baseline ? &baseline->profile : NULL);
+    json_t *list = json_array();
     for (size_t i = 0; notices[i] && i < draft->detail.most_listed; i++)
         json_array_append_new(list, draft_name(draft, notices[i]));
+    return list;
 }
 
 void draft_add_findings(struct draft *draft) {
     const struct analysis *analysis = draft->content->analysis;
     const struct profile *profile = &analysis->profile;
-    json_t *data = draft->data, *warnings = json_array();
+    json_t *data = draft->data;
     g_autofree char *run = wording_run(profile), *rss_gap = wording_rss_gap(profile);
     json_set_text(data, "title", text_basename(profile->processes.items[0]->path));
     json_object_set_new(data, "run", draft_name(draft, run));
     json_set_bool(data, "complete", profile_ending(profile) == ENDING_COMPLETE);
-    add_warnings(draft, profile, warnings);
-    if (draft->content->options->baseline)
-        add_warnings(draft, &draft->content->options->baseline->profile, warnings);
-    json_object_set_new(data, "warnings", warnings);
+    json_object_set_new(data, "warnings", warnings_json(draft));
     json_set_text(data, "rssGap", rss_gap ? rss_gap : "");
     json_object_set_new(data, "leaks", suspects_metric(profile) ? leaks_json(draft) : json_null());
     json_object_set_new(data, "peak", peak_json(draft));

@@ -109,12 +109,9 @@ static json_t *change_json(const struct amount sides[SIDES]) {
 
 static json_t *head_json(const struct diff_report *report) {
     const struct metric *metric = report->sides[AFTER]->selection.metric;
-    json_t *head = json_report(&report->sides[BEFORE]->profile);
-    json_t *after = json_report(&report->sides[AFTER]->profile);
-    json_array_extend(json_object_get(head, "warnings"), json_object_get(after, "warnings"));
-    if (json_is_false(json_object_get(after, "complete")))
+    json_t *head = json_report(&report->sides[AFTER]->profile, &report->sides[BEFORE]->profile);
+    if (profile_ending(&report->sides[BEFORE]->profile) != ENDING_COMPLETE)
         json_set_bool(head, "complete", false);
-    json_decref(after);
     json_set_text(head, "metric", metric->name);
     json_set_text(head, "unit", metric->unit);
     json_object_set_new(head, "total", change_json(report->comparison->total));

@@ -271,7 +271,7 @@ static json_t *process_json(const struct profile *profile, const struct process 
 }
 
 void info_print_json(const struct profile *profile, FILE *out) {
-    json_t *report = json_report(profile), *metrics = json_array(), *processes = json_array();
+    json_t *report = json_report(profile, NULL), *metrics = json_array(), *processes = json_array();
     json_set_int(report, "peak_bytes", profile->peak_bytes);
     json_set_int(report, "leaked_bytes", profile->leaked_bytes);
     json_set_int(report, "peak_rss_bytes", profile->ticks.items[profile->rss_peak_tick].rss_bytes);

@@ -11,6 +11,7 @@ struct leaks_report {
     struct analysis *analysis;
     const struct suspects *suspects;
     const struct suppressions *suppressions;
+    const struct profile *baseline;        /* or NULL */
     const struct progression *progression; /* NULL without a baseline */
     const struct gates *gates;
     struct sources *sources;

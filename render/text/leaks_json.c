@@ -120,7 +120,7 @@ static json_t *gone_json(const struct leaks_report *report) {
 void leaks_print_json(const struct leaks_report *report, FILE *out) {
     const struct profile *profile = &report->analysis->profile;
     const struct suspects *suspects = report->suspects;
-    json_t *document = json_report(profile);
+    json_t *document = json_report(profile, report->baseline);
     json_set_int(document, "peak_bytes", suspects->peak_bytes);
     json_set_int(document, "leaked_bytes", suspects->left_bytes);
     json_set_int(document, "growth_bytes", suspects->growth_bytes);

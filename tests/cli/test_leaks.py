@@ -155,6 +155,21 @@ class Baselines(Case):
         text = self.run_tool("leaks", "before.bin", "--baseline", "fixed.bin").stdout
         self.assertIn("baseline: NEW", text)
 
+    def test_a_baseline_recorded_in_another_way_or_cut_short_gets_a_warning(self):
+        self.write(service(native=True), "native.bin")
+        self.write(service(traced=False), "untraced.bin")
+        self.write(service().bytes(killed=True), "killed.bin")
+        self.assertEqual(self.json("diff", "--json", "before.bin", "fixed.bin")["warnings"], [])
+        for baseline, words in (
+            ("native.bin", "not recorded like native.bin: only one of them has native frames"),
+            ("untraced.bin", "only one of them traced pymalloc"),
+            ("killed.bin", "killed.bin: incomplete"),
+        ):
+            for command in ("diff", baseline), ("leaks", "--baseline", baseline):
+                done = self.run_tool(*command, "fixed.bin", "--json")
+                self.assertEqual(done.stderr.count(words), 1)
+                self.assertIn(words, "".join(json.loads(done.stdout)["warnings"]))
+
     def test_diff_gives_before_after_and_change(self):
         report = self.json("diff", "--json", "--leaks", "before.bin", "fixed.bin")
         rows = {row["function"]: row["total"] for row in report["functions"]}

@@ -31,7 +31,7 @@ static void add_histogram(struct app *app, bool unicode) {
 static void add_lines(struct app *app, bool unicode) {
     const struct profile *profile = app_profile(app);
     struct sheet *sheet = &app->info;
-    g_auto(GStrv) notices = notices_list(profile);
+    g_auto(GStrv) notices = notices_list(profile, app_baseline_profile(app));
     for (char **notice = notices; *notice; notice++)
         sheet_add_wrapped(sheet, STYLE_WARNING, "", 0, *notice);
     for (size_t i = 0; i < profile->processes.count; i++) {
