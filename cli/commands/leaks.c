@@ -127,7 +127,8 @@ const struct command leaks_command = {
     .description =
         "Ranks the lines of your code by how their memory grows over the run. Each gets a\n"
         "verdict: growing, levelled, start-up, one step, spike or cycles. A gate exits with\n"
-        "3 if the capture is incomplete or too short to judge.",
+        "3 if the capture is incomplete or too short to judge. For a metric other than\n"
+        "growth or leaks, use summary.",
     .examples = "tracekit leaks out.bin\n"
                 "tracekit leaks out.bin out.bin.*            # with forked workers\n"
                 "tracekit leaks fixed.bin --baseline out.bin\n"
