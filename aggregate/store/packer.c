@@ -2,21 +2,10 @@
 
 #include "base/parallel.h"
 
-static void wait_for(sem_t *semaphore) {
-    while (sem_wait(semaphore) != 0) /* a signal came */
-        ;
-}
-
-static struct parcel *after(const struct packer *packer, const struct parcel *parcel) {
-    return packer->ring + (parcel - packer->ring + 1) % PARCELS;
-}
-
 static void *write_parcels(void *data) {
     struct packer *packer = data;
-    for (struct parcel *parcel = packer->ring;; parcel = after(packer, parcel)) {
-        wait_for(&packer->full);
-        if (parcel->is_last)
-            return NULL;
+    for (size_t slot; relay_receive(&packer->relay, &slot);) {
+        struct parcel *parcel = &packer->ring[slot];
         /* A report reads one kind at a time, so rows of a kind should share the file's pages. */
         for (enum packed_kind kind = 0; kind < PACKED_KINDS; kind++) {
             for (size_t i = 0; i < parcel->rows.count; i++) {
@@ -28,16 +17,15 @@ static void *write_parcels(void *data) {
             }
         }
         parcel->rows.count = parcel->count = 0;
-        sem_post(&packer->empty);
     }
+    return NULL;
 }
 
 void packer_open(struct packer *packer, struct sql *sql) {
     *packer = (struct packer){.ring = memory_new(struct parcel, PARCELS),
                               .insert = packed_prepare_insert(sql)};
     packer->parcel = packer->ring;
-    sem_init(&packer->full, 0, 0);
-    sem_init(&packer->empty, 0, PARCELS - 1);
+    relay_init(&packer->relay, PARCELS, 1);
     packer->thread = parallel_start(write_parcels, packer);
 }
 
@@ -51,27 +39,20 @@ void packer_begin(struct packer *packer, struct packed_key key) {
 
 void packer_send(struct packer *packer) {
     packer_begin(packer, packer->key);
-    sem_post(&packer->full);
-    wait_for(&packer->empty);
-    packer->parcel = after(packer, packer->parcel);
+    packer->parcel = &packer->ring[relay_send(&packer->relay)];
 }
 
 void packer_flush(struct packer *packer) {
     packer_send(packer);
-    for (size_t i = 1; i < PARCELS; i++)
-        wait_for(&packer->empty);
-    for (size_t i = 1; i < PARCELS; i++)
-        sem_post(&packer->empty);
+    relay_drain(&packer->relay);
 }
 
 void packer_close(struct packer *packer) {
-    packer->parcel->is_last = true;
-    sem_post(&packer->full);
+    relay_finish(&packer->relay);
     pthread_join(packer->thread, NULL);
     stmt_finish(&packer->insert);
     for (size_t i = 0; i < PARCELS; i++)
         array_free(&packer->ring[i].rows);
     g_free(packer->ring);
-    sem_destroy(&packer->full);
-    sem_destroy(&packer->empty);
+    relay_free(&packer->relay);
 }

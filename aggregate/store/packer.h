@@ -3,9 +3,7 @@
 #pragma once
 
 #include "aggregate/store/packed.h"
-
-#include <pthread.h>
-#include <semaphore.h>
+#include "base/relay.h"
 
 enum { PARCELS = 4, PARCEL_ENTRIES = 16384 };
 
@@ -17,7 +15,6 @@ struct parcel_row {
 struct parcel {
     ARRAY(struct parcel_row) rows;
     size_t count;
-    bool is_last; /* the sign to stop */
     struct entry entries[PARCEL_ENTRIES];
 };
 
@@ -25,7 +22,7 @@ struct packer {
     struct packed_key key;
     struct parcel *parcel; /* being filled */
     struct parcel *ring;
-    sem_t full, empty;
+    struct relay relay;
     pthread_t thread;
     struct stmt insert;
 };

@@ -1,5 +1,7 @@
 #include "base/digits.h"
+#include "base/parallel.h"
 #include "base/quantity.h"
+#include "base/relay.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "tests/support/unit.h"
@@ -83,6 +85,38 @@ TEST(packed_digits_equal_printf_and_come_back) {
     }
 }
 
+enum { RELAY_SLOTS = 8, RELAYED = 1003 };
+
+struct relayed {
+    struct relay relay;
+    size_t slots[RELAY_SLOTS], in_order;
+};
+
+static void *count_in_order(void *data) {
+    struct relayed *relayed = data;
+    for (size_t slot; relay_receive(&relayed->relay, &slot);)
+        relayed->in_order += relayed->slots[slot] == relayed->in_order;
+    return NULL;
+}
+
+TEST(a_relay_delivers_every_slot_in_order_also_below_its_waking_count) {
+    struct relayed relayed = {0};
+    relay_init(&relayed.relay, RELAY_SLOTS, 4);
+    pthread_t thread = parallel_start(count_in_order, &relayed);
+    for (size_t i = 0, slot = 0; i < RELAYED; i++) {
+        relayed.slots[slot] = i;
+        slot = relay_send(&relayed.relay);
+        if (i % 100 < 2) {
+            relay_drain(&relayed.relay);
+            assert_int_equal(relayed.in_order, i + 1);
+        }
+    }
+    relay_finish(&relayed.relay);
+    pthread_join(thread, NULL);
+    relay_free(&relayed.relay);
+    assert_int_equal(relayed.in_order, RELAYED);
+}
+
 TEST(a_table_finds_rows_that_were_pushed_or_interned) {
     TABLE(uint64_t) table = {0};
     for (uint64_t key = 0; key < 1000; key++)
@@ -104,6 +138,7 @@ int main(void) {
         cmocka_unit_test(fitting_counts_columns_not_bytes),
         cmocka_unit_test(digits_equal_printf),
         cmocka_unit_test(packed_digits_equal_printf_and_come_back),
+        cmocka_unit_test(a_relay_delivers_every_slot_in_order_also_below_its_waking_count),
         cmocka_unit_test(a_table_finds_rows_that_were_pushed_or_interned),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
