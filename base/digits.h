@@ -33,8 +33,8 @@ static ALWAYS_INLINE char *digits_write(char *at, int64_t value) {
 /* How many digits `value` needs: none, for 0. */
 size_t digits_width(uint64_t value);
 
-/* Spells the values, less `base`, end to end, each in exactly `width` digits. May overwrite the
- * DIGITS_MARGIN bytes before `text`. */
+/* Spells the values, less `base`, end to end, each in exactly `width` digits, which must be enough.
+ * May overwrite the DIGITS_MARGIN bytes before `text`. */
 void digits_pack(char *text, size_t width, const uint64_t *values, size_t count, uint64_t base);
 
 /* The reverse, for a text of `size` digits with a NUL after them, and DIGITS_MARGIN readable bytes

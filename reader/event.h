@@ -6,7 +6,7 @@
 enum event_kind {
     EVENT_ALLOCATE,  /* address (never 0), size, site */
     EVENT_FREE,      /* address (never 0) */
-    EVENT_TEMPORARY, /* address (or 0), size, site: an allocation and, straight after, its free */
+    EVENT_TEMPORARY, /* address (0 if unknown), size, site: an allocation, and its free at once */
     EVENT_MAP,       /* address, size, site */
     EVENT_UNMAP,     /* address, size */
     EVENT_THREAD,    /* thread: the one that the following events are on; 0 at first */

@@ -8,7 +8,7 @@ struct reader {
     bool *is_changed;
     struct amount *change;
     uint16_t *points;    /* by active epoch */
-    size_t *last_active; /* by group: the active epoch of its last change, plus 1 */
+    size_t *last_active; /* by group: the active epoch of its last change */
 };
 
 static void note(struct curve *curve, size_t point) {

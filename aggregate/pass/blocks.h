@@ -48,7 +48,8 @@ static ALWAYS_INLINE struct slot *blocks_home(const struct blocks *blocks, uint6
     return blocks->slots + (size_t)((wide)hash * blocks->capacity >> 64);
 }
 
-/* The slot of that address, or the unused one where it belongs. `slot` is its home. */
+/* The slot of that address, or the unused one where it belongs. `slot` is its home. Address 0
+ * always gives an unused one. */
 static ALWAYS_INLINE struct slot *blocks_search(const struct blocks *blocks, struct slot *slot,
                                                 uint64_t address) {
     while (G_UNLIKELY(slot->address != address) && slot->address != 0)

@@ -42,7 +42,7 @@ static ALWAYS_INLINE bool recent_undoes(const struct event *release, const struc
            (!by_size || allocation->size == release->size);
 }
 
-/* The newest allocation that `release` undoes, or NULL. */
+/* The newest allocation that `release`, whose address must not be 0, undoes; or NULL. */
 static ALWAYS_INLINE const struct event *recent_find(const struct recent *recent,
                                                      const struct event *release, bool by_size) {
     if (recent_undoes(release, recent->newer, by_size))

@@ -7,8 +7,7 @@
 #include "aggregate/pass/sizes.h"
 #include "aggregate/pass/thinning.h"
 
-/* Memory is fetched a stride of events ahead; accounts, only when there are too many to stay near.
- */
+/* Slots are fetched a stride of events ahead; accounts, only if there are too many to stay near. */
 enum { STRIDE = 16, CACHED_SITES = 2048, MOST_SNAPSHOTS = INT32_MAX };
 
 struct tally {
@@ -17,6 +16,8 @@ struct tally {
     struct recent recent;
     struct clock clock;
     int64_t frees, allocated_bytes;
+    int64_t
+        temporary_bytes; /* may be more: as in memray, a block that is freed twice counts twice */
     int64_t stated_heap, stated_peak; /* from a file that has no allocation events */
     struct tally_options options;
     struct mappings mappings;
@@ -87,12 +88,17 @@ static ALWAYS_INLINE void count_allocation(struct tally *tally, const struct eve
     sizes_add(&tally->sizes, event->size);
 }
 
+static ALWAYS_INLINE void count_temporary(struct tally *tally, const struct event *allocation) {
+    amount_add(&tally->ledger.rare.items[allocation->site].temporary,
+               (struct amount){allocation->size, 1});
+    tally->temporary_bytes += allocation->size;
+}
+
 static ALWAYS_INLINE void count_release(struct tally *tally, const struct event *event,
                                         bool by_size) {
     const struct event *allocation = recent_find(&tally->recent, event, by_size);
     if (allocation)
-        amount_add(&tally->ledger.rare.items[allocation->site].temporary,
-                   (struct amount){allocation->size, 1});
+        count_temporary(tally, allocation);
     if (tally->options.rules.temporary_means_at_once)
         recent_forget_newest(&tally->recent);
     tally->frees++;
@@ -130,7 +136,7 @@ static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct ev
         ledger_post(ledger, event->site, (struct amount){-event->size, -1});
     }
     amount_add(&ledger->accounts.items[event->site].allocated, block);
-    amount_add(&ledger->rare.items[event->site].temporary, block);
+    count_temporary(tally, event);
     tally->allocated_bytes += event->size;
     tally->frees++;
     sizes_add(&tally->sizes, event->size);
@@ -150,7 +156,8 @@ static void map(struct tally *tally, const struct event *event) {
         mappings_add(&tally->mappings, event->address, clipped.size, event->site,
                      (uint32_t)tally->clock.snapshots);
     count_allocation(tally, &clipped, clipped.size != 0);
-    recent_add(&tally->recent, event);
+    recent_add(&tally->recent, &clipped);
+    recent_keep(&tally->recent);
 }
 
 static void release_all(struct tally *tally) {
@@ -178,7 +185,8 @@ static G_GNUC_NO_INLINE void take_uncommon(struct tally *tally, const struct eve
         break;
     case EVENT_UNMAP:
         unmap(tally, event);
-        count_release(tally, event, true);
+        if (event->address)
+            count_release(tally, event, true);
         break;
     case EVENT_THREAD:
         recent_switch(&tally->recent, event->thread);
@@ -249,7 +257,7 @@ void tally_events(struct tally *tally, const struct event *events, size_t count,
 }
 
 const char *tally_overflow(const struct tally *tally) {
-    if (tally->allocated_bytes > INT64_MAX / 2)
+    if (MAX(tally->allocated_bytes, tally->temporary_bytes) > INT64_MAX / 2)
         return "more than the limit of 4 EB was allocated";
     return tally->clock.snapshots > MOST_SNAPSHOTS ? "more than the limit of 2 billion snapshots"
                                                    : NULL;

@@ -33,13 +33,14 @@ struct spelled_field {
     char text[DIGITS_MARGIN + FIELD_BYTES];
 };
 
-static void spell(struct spelled_field *field, const uint64_t *values, size_t count) {
+static void spell(struct spelled_field *field, const uint64_t *values, size_t count,
+                  size_t least_width) {
     int64_t least = count ? (int64_t)values[0] : 0, most = least;
     for (size_t i = 0; i < count; i++) {
         least = MIN(least, (int64_t)values[i]);
         most = MAX(most, (int64_t)values[i]);
     }
-    size_t width = digits_width((uint64_t)most - (uint64_t)least);
+    size_t width = MAX(digits_width((uint64_t)most - (uint64_t)least), least_width);
     digits_pack(field->text + DIGITS_MARGIN, width, values, count, (uint64_t)least);
     field->base = least;
     field->size = width * count;
@@ -56,8 +57,8 @@ void packed_insert(struct stmt *insert, struct packed_key key, const struct entr
     }
     struct spelled_field fields[PACKED_FIELDS];
     for (size_t field = 0; field < FIELD_BORN; field++)
-        spell(&fields[field], values[field], count);
-    spell(&fields[FIELD_BORN], values[FIELD_BORN], key.kind == PACKED_LIFETIME ? count : 0);
+        spell(&fields[field], values[field], count, field == FIELD_SITE);
+    spell(&fields[FIELD_BORN], values[FIELD_BORN], key.kind == PACKED_LIFETIME ? count : 0, 0);
     pthread_mutex_lock(&insert->sql->lock);
     bind_key(insert, key);
     stmt_bind_int(insert, (int64_t)count);
@@ -89,7 +90,8 @@ void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key
 
 static bool read_entries(struct unpacker *unpacker, const struct fetched_row *row) {
     unpacker->entries.count = 0;
-    if (row->entries < 1 || row->entries > PACKED_ROW_ENTRIES)
+    /* Every entry has a digit of its own, or a small store could unpack to any size. */
+    if (row->entries < 1 || row->entries > PACKED_ROW_ENTRIES || !row->fields[FIELD_SITE].size)
         return false;
     size_t count = (size_t)row->entries;
     uint64_t values[PACKED_FIELDS][PACKED_ROW_ENTRIES], bases[PACKED_FIELDS];
@@ -104,10 +106,11 @@ static bool read_entries(struct unpacker *unpacker, const struct fetched_row *ro
     const size_t site_count = unpacker->site_count;
     for (size_t i = 0; i < count; i++) {
         uint64_t site = bases[FIELD_SITE] + values[FIELD_SITE][i];
-        if (G_UNLIKELY(site >= site_count))
+        uint64_t born = bases[FIELD_BORN] + values[FIELD_BORN][i];
+        if (G_UNLIKELY(site >= site_count || born > UINT32_MAX))
             return false;
         entries[i].site = (uint32_t)site;
-        entries[i].born = (uint32_t)(bases[FIELD_BORN] + values[FIELD_BORN][i]);
+        entries[i].born = (uint32_t)born;
         entries[i].amount.value = (int64_t)(bases[FIELD_VALUE] + values[FIELD_VALUE][i]);
         entries[i].amount.count = (int64_t)(bases[FIELD_COUNT] + values[FIELD_COUNT][i]);
     }
@@ -164,6 +167,15 @@ void unpacker_close(struct unpacker *unpacker) {
     array_free(&unpacker->entries);
     array_free(&unpacker->text);
     array_free(&unpacker->fetched);
+}
+
+void packed_check(struct sql *sql, size_t site_count) {
+    static const char text[] = "SELECT -1, " FIELDS " FROM packed";
+    struct unpacker rows = {
+        .query = stmt_borrow(sql, text), .query_text = text, .site_count = site_count};
+    while (unpacker_next(&rows))
+        ;
+    unpacker_close(&rows);
 }
 
 size_t packed_count_epochs(struct sql *sql, struct packed_key key, int64_t last_epoch) {

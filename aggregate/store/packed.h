@@ -58,5 +58,8 @@ void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key
 bool unpacker_next(struct unpacker *unpacker);
 void unpacker_close(struct unpacker *unpacker);
 
+/* Reads every row, so that a malformed one fails the connection: the views would not notice it. */
+void packed_check(struct sql *sql, size_t site_count);
+
 /* In how many of the epochs from key.epoch to `last_epoch` there are entries. */
 size_t packed_count_epochs(struct sql *sql, struct packed_key key, int64_t last_epoch);

@@ -1,3 +1,4 @@
+#include "aggregate/store/packed.h"
 #include "cli/report.h"
 #include "render/text/query.h"
 
@@ -14,6 +15,14 @@ static const struct option_group own_options = {
     },
 };
 
+static bool answer(struct report *report, const char *query, enum query_format format,
+                   struct error *err) {
+    struct process *process = report->analysis.profile.processes.items[0];
+    packed_check(&process->store.sql, process->site_count);
+    return store_check(&process->store, err) &&
+           query_print(&process->store, query, format, report->output.file, err);
+}
+
 static int run(void *data, const text_array *operands, struct error *err) {
     struct settings *settings = data;
     bool json = settings->report.output.json;
@@ -25,8 +34,7 @@ static int run(void *data, const text_array *operands, struct error *err) {
     struct report report;
     struct report_plan plan = {.first_input = 1, .without_selection = true};
     bool ok = report_begin(&report, &settings->report, operands, &plan, err) &&
-              query_print(&report.analysis.profile.processes.items[0]->store, operands->items[0],
-                          json ? QUERY_JSON : plain, report.output.file, err);
+              answer(&report, operands->items[0], json ? QUERY_JSON : plain, err);
     return report_finish(&report, ok, err);
 }
 

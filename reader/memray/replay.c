@@ -127,7 +127,8 @@ static ALWAYS_INLINE void put_free(struct outlet *out, uint64_t address) {
     out->last_allocated = 0;
 }
 
-/* As allocation(), for the usual block at a site that is known. Declines any other. */
+/* As allocation(), for a block of under 2 GB at a site that is known. Declines any other; no site
+ * is ever known for a free or an unmap. */
 static ALWAYS_INLINE bool try_allocation(struct replay *replay, struct memray_decoder *decoder,
                                          enum memray_layout layout, struct memray_cursor *cursor,
                                          struct outlet *out) {

@@ -136,6 +136,13 @@ class SeveralInputs(Case):
             self.write("main;work 10\n#<Class:Order>;find 5\n", name)
         self.assertEqual(self.stacks("a", "b"), {"main>work": 20, "#<Class:Order>>find": 10})
 
+    def test_a_block_freed_again_and_again_cannot_wrap_the_temporary_total(self):
+        capture = Capture()
+        block = capture.allocate("main", 2**48)
+        for _ in range(2**15):
+            capture.free(block)
+        self.assertIn("limit of 4 EB", self.refused("summary", self.write(capture)))
+
     def test_sums_that_would_wrap_are_refused(self):
         for name in ("a", "b"):
             self.write(f"{name} {2**62}\n", name)

@@ -183,6 +183,8 @@ class Kept(StoreCase):
             ("UPDATE packed SET entries = 2, value_digits = '123'", "damaged"),
             ("UPDATE packed SET entries = 0", "damaged"),
             ("UPDATE packed SET entries = 513", "damaged"),
+            ("UPDATE packed SET entries = 512, site_digits = ''", "damaged"),
+            ("UPDATE packed SET born_base = 1 << 32", "damaged"),
             ("PRAGMA user_version = 99", "version 99"),
             ("PRAGMA application_id = 1", "not a tracekit store"),
             (f"DROP TABLE thread; CREATE VIEW thread(id, tid, name) AS {endless}", ""),
@@ -190,9 +192,8 @@ class Kept(StoreCase):
             with self.subTest(statements):
                 self.write(clean, "run.tkdb")
                 self.change(statements)
-                self.assertRegex(
-                    self.refused("transform", "json", "run.tkdb"), f"run.tkdb.*{words}"
-                )
+                for command in ("transform", "json"), ("sql", "SELECT * FROM leaks"):
+                    self.assertRegex(self.refused(*command, "run.tkdb"), f"run.tkdb.*{words}")
 
 
 class Sql(StoreCase):

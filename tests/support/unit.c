@@ -16,18 +16,19 @@ const char *file_of(const void *bytes, size_t size) {
     return path;
 }
 
-GString *fixture(const char *name, bool bare) {
+GString *fixture(const char *name, enum fixture_form form) {
     g_autofree char *path = g_build_filename("tests/fixtures", name, NULL);
     g_autofree char *content = NULL;
     gsize size;
     assert_true(g_file_get_contents(path, &content, &size, NULL));
-    if (!bare)
+    if (form == FIXTURE_AS_IT_IS)
         return g_string_new_len(content, (gssize)size);
     struct source_progress progress = {0};
     struct stream stream;
     struct error err;
     assert_true(stream_open(&stream, path, &progress, &err));
-    stream_trim_padding(&stream);
+    if (form == FIXTURE_TRIMMED)
+        stream_trim_padding(&stream);
     GString *bytes = g_string_new(NULL);
     for (; stream_prepare(&stream); stream.at = stream.end)
         g_string_append_len(bytes, (const char *)stream.at, (gssize)stream_available(&stream));

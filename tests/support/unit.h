@@ -15,8 +15,11 @@
 /* Puts the bytes in a file that lives in memory, and gives its path. The next call replaces it. */
 const char *file_of(const void *bytes, size_t size);
 
-/* The content of tests/fixtures/NAME, decompressed and without its padding if `bare`. */
-GString *fixture(const char *name, bool bare);
+/* A trimmed one is decompressed too, and lacks the zeros at its end. */
+enum fixture_form { FIXTURE_AS_IT_IS, FIXTURE_DECOMPRESSED, FIXTURE_TRIMMED };
+
+/* The content of tests/fixtures/NAME. */
+GString *fixture(const char *name, enum fixture_form form);
 
 /* The rows of a query, as "(1, 2, never) (3, 4, 5)": NULL is spelled `never`. */
 char *rows_of(struct sql *sql, const char *query);

@@ -54,7 +54,7 @@ static struct outcome decode(const char *bytes, size_t size) {
 /* Cuts at each of the first and last 1,500 bytes, and at every 13th between them. */
 static void check_cuts(const char *name, bool bare) {
     enum { EDGE = 1500 };
-    g_autoptr(GString) bytes = fixture(name, bare);
+    g_autoptr(GString) bytes = fixture(name, bare ? FIXTURE_TRIMMED : FIXTURE_AS_IT_IS);
     struct outcome whole = decode(bytes->str, bytes->len), before = {0};
     assert_true(whole.read && whole.events > 0);
     for (size_t size = 0; size < bytes->len;
@@ -96,7 +96,7 @@ static bool ingest(const char *bytes, size_t size, enum ending *ending) {
 }
 
 TEST(every_cut_of_a_small_capture_ingests_as_incomplete) {
-    g_autoptr(GString) bytes = fixture("memray/v11-forkchild.bin", true);
+    g_autoptr(GString) bytes = fixture("memray/v11-forkchild.bin", FIXTURE_TRIMMED);
     enum ending ending;
     size_t readable = 0;
     for (size_t size = 0; size < bytes->len; size++) {
@@ -111,7 +111,7 @@ TEST(every_cut_of_a_small_capture_ingests_as_incomplete) {
 TEST(changed_bytes_are_noticed_or_harmless) {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
-        g_autoptr(GString) clean = fixture(layouts[i], true);
+        g_autoptr(GString) clean = fixture(layouts[i], FIXTURE_TRIMMED);
         int noticed = 0;
         for (int round = 0; round < 60; round++) {
             g_autoptr(GString) bytes = g_string_new_len(clean->str, (gssize)clean->len);

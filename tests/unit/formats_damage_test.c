@@ -30,19 +30,6 @@ static struct outcome ingest(const char *bytes, size_t size) {
     return outcome;
 }
 
-/* With any zeros at its end, which in these formats are data. */
-static GString *decompressed(const char *name) {
-    g_autoptr(GString) packed = fixture(name, false);
-    struct source_progress progress = {0};
-    struct stream stream;
-    struct error err;
-    assert_true(stream_open(&stream, file_of(packed->str, packed->len), &progress, &err));
-    size_t size = stream_fill(&stream, 1 << 20);
-    GString *bytes = g_string_new_len((const char *)stream.at, (gssize)size);
-    stream_close(&stream);
-    return bytes;
-}
-
 static const char *const profiles[] = {"vmprof/cpython-native-lines-memory.prof.gz",
                                        "vmprof/v3-cpython27-memory.prof.gz",
                                        "vmprof/pypy-jit-native.prof.gz",
@@ -55,7 +42,7 @@ static const char *const profiles[] = {"vmprof/cpython-native-lines-memory.prof.
 /* Text that is cut between lines is still whole text, so only the others can always tell. */
 TEST(a_cut_profile_gives_a_part_or_a_reason) {
     for (size_t i = 0; i < G_N_ELEMENTS(profiles); i++) {
-        g_autoptr(GString) bytes = decompressed(profiles[i]);
+        g_autoptr(GString) bytes = fixture(profiles[i], FIXTURE_DECOMPRESSED);
         struct outcome whole = ingest(bytes->str, bytes->len);
         assert_true(whole.read && whole.total > 0 && whole.complete);
         for (size_t size = 0; size < bytes->len; size += size < 60 ? 3 : bytes->len / 30) {
@@ -72,7 +59,7 @@ TEST(a_cut_profile_gives_a_part_or_a_reason) {
 TEST(changed_bytes_are_noticed_or_harmless) {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     for (size_t i = 0; i < G_N_ELEMENTS(profiles); i++) {
-        g_autoptr(GString) clean = decompressed(profiles[i]);
+        g_autoptr(GString) clean = fixture(profiles[i], FIXTURE_DECOMPRESSED);
         int noticed = 0;
         for (int round = 0; round < 30; round++) {
             g_autoptr(GString) bytes = g_string_new_len(clean->str, (gssize)clean->len);

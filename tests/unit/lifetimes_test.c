@@ -85,6 +85,12 @@ TEST(a_temporary_is_among_its_own_threads_last_allocations) {
                THREAD(1), FREE(24));
 }
 
+TEST(only_what_was_mapped_can_be_temporary) {
+    assert_run("SELECT site, value, count FROM totals WHERE metric = 'temporary'", "(2, 4095, 1)",
+               UNMAP(0, 0), MAP(UINT64_MAX - 4095, 8192, 1), UNMAP(UINT64_MAX - 4095, 8192),
+               MAP(UINT64_MAX - 4095, 8192, 2), UNMAP(UINT64_MAX - 4095, 4095));
+}
+
 TEST(the_views_give_large_and_negative_values_exactly) {
     assert_run("SELECT epoch, site, value, count FROM changes ORDER BY 1, 2",
                "(0, 0, 281474976710655, 1) (0, 3, 5, 1) (1, 0, -281474976710655, -1) (1, 1, 9, 1)",
@@ -109,6 +115,7 @@ int main(void) {
         cmocka_unit_test(a_map_over_a_live_range_replaces_it),
         cmocka_unit_test(the_latest_of_equal_peaks_wins),
         cmocka_unit_test(a_temporary_is_among_its_own_threads_last_allocations),
+        cmocka_unit_test(only_what_was_mapped_can_be_temporary),
         cmocka_unit_test(the_views_give_large_and_negative_values_exactly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

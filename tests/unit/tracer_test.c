@@ -9,18 +9,6 @@ enum { UNREADABLE = ENDINGS };
 static const char *const fixtures[] = {"tracer/v1-heap.bin", "tracer/v1-mappings.bin",
                                        "tracer/v1-cpu.bin"};
 
-static GString *decompressed(const char *name) {
-    g_autoptr(GString) packed = fixture(name, false);
-    struct source_progress progress = {0};
-    struct stream stream;
-    struct error err;
-    assert_true(stream_open(&stream, file_of(packed->str, packed->len), &progress, &err));
-    size_t size = stream_fill(&stream, 1 << 16);
-    GString *bytes = g_string_new_len((const char *)stream.at, (gssize)size);
-    stream_close(&stream);
-    return bytes;
-}
-
 /* An ending, or UNREADABLE. No binary is found, so no time goes to names. */
 static int ending_of(const char *bytes, size_t size) {
     struct ingest_options options = {
@@ -55,8 +43,8 @@ static void check_cuts(const GString *bytes) {
 }
 
 TEST(a_cut_capture_is_never_complete) {
-    g_autoptr(GString) packed = fixture("tracer/v1-mappings.bin", false);
-    g_autoptr(GString) bare = decompressed("tracer/v1-heap.bin");
+    g_autoptr(GString) packed = fixture("tracer/v1-mappings.bin", FIXTURE_AS_IT_IS);
+    g_autoptr(GString) bare = fixture("tracer/v1-heap.bin", FIXTURE_DECOMPRESSED);
     check_cuts(packed);
     check_cuts(bare);
 }
@@ -64,7 +52,7 @@ TEST(a_cut_capture_is_never_complete) {
 TEST(changed_records_are_noticed_or_harmless) {
     g_autoptr(GRand) random = g_rand_new_with_seed(8);
     for (size_t i = 0; i < G_N_ELEMENTS(fixtures); i++) {
-        g_autoptr(GString) bytes = decompressed(fixtures[i]);
+        g_autoptr(GString) bytes = fixture(fixtures[i], FIXTURE_DECOMPRESSED);
         int noticed = 0;
         for (int round = 0; round < 40; round++) {
             char *byte = &bytes->str[g_rand_int_range(random, 0, (int)bytes->len)], old = *byte;

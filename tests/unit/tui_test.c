@@ -10,7 +10,7 @@ struct session {
 };
 
 static void load(struct analysis *analysis, const char *name) {
-    g_autoptr(GString) bytes = fixture(name, false);
+    g_autoptr(GString) bytes = fixture(name, FIXTURE_AS_IT_IS);
     const char *path = file_of(bytes->str, bytes->len);
     struct analysis_options options = {
         .cache = {.ingest = {.most_snapshots = INGEST_UNSET, .temporary_threshold = INGEST_UNSET},
