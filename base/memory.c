@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE_BYTES = 2 << 20 };
+enum { PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
 static void (*before_exhausted)(void);
 
@@ -35,8 +35,17 @@ static size_t rounded(size_t size_bytes) {
                : (size_bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
 }
 
-static void touch_huge_page(void *pages, size_t index) {
-    ((volatile char *)pages)[index * HUGE_PAGE_BYTES] = 0;
+struct fresh_pages {
+    volatile char *start;
+    size_t size_bytes;
+};
+
+/* A page that is read before it is written faults twice. */
+static void touch_piece(void *context, size_t piece) {
+    const struct fresh_pages *fresh = context;
+    size_t end = MIN((piece + 1) * HUGE_PAGE_BYTES, fresh->size_bytes);
+    for (size_t at = piece * HUGE_PAGE_BYTES; at < end; at += PAGE_BYTES)
+        fresh->start[at] = 0;
 }
 
 void *memory_remap(void *pages, size_t old_bytes, size_t new_bytes) {
@@ -47,9 +56,10 @@ void *memory_remap(void *pages, size_t old_bytes, size_t new_bytes) {
         memory_exhausted();
     madvise(pages, rounded(new_bytes), MADV_HUGEPAGE);
     /* The kernel clears each new page, which takes long enough to be worth every processor. */
-    if (new_bytes > rounded(old_bytes))
-        parallel_for((new_bytes - rounded(old_bytes)) / HUGE_PAGE_BYTES, touch_huge_page,
-                     (char *)pages + rounded(old_bytes));
+    if (new_bytes > old_bytes) {
+        struct fresh_pages fresh = {(char *)pages + old_bytes, new_bytes - old_bytes};
+        parallel_for((fresh.size_bytes - 1) / HUGE_PAGE_BYTES + 1, touch_piece, &fresh);
+    }
     return pages;
 }
 

@@ -13,7 +13,7 @@ void memory_before_exhausted(void (*prepare)(void));
 MUST_CHECK void *memory_zeroed(size_t count, size_t item_size) G_GNUC_MALLOC;
 #define memory_new(type, count) ((type *)memory_zeroed(count, sizeof(type)))
 
-/* Pages for a table that is probed at random: huge ones, where the system has them. Begins with
- * NULL and a size of 0; may move what is there, and new pages are zeroed. */
+/* Pages for something large that is used all over: huge ones, where the system has them. Begins
+ * with NULL and a size of 0; may move what is there, and new pages are zeroed. */
 MUST_CHECK void *memory_remap(void *pages, size_t old_bytes, size_t new_bytes);
 void memory_unmap(void *pages, size_t size_bytes);

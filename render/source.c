@@ -24,7 +24,9 @@ static void file_free(void *data) {
 
 void sources_init(struct sources *sources, const struct profile *profile,
                   enum source_policy policy) {
+    g_autofree char *folder = g_path_get_dirname(profile->processes.items[0]->path);
     *sources = (struct sources){.profile = profile,
+                                .capture_folder = g_canonicalize_filename(folder, NULL),
                                 .policy = policy,
                                 .files = g_hash_table_new_full(NULL, NULL, NULL, file_free)};
     for (size_t i = 0; i < profile->processes.count; i++) {
@@ -40,13 +42,12 @@ void sources_init(struct sources *sources, const struct profile *profile,
 
 void sources_free(struct sources *sources) {
     g_clear_pointer(&sources->files, g_hash_table_destroy);
+    g_clear_pointer(&sources->capture_folder, g_free);
 }
 
 /* A relative name was relative to where the program ran, which is often the capture's folder. */
 static char *find_file(const struct sources *sources, const char *name) {
-    g_autofree char *folder = g_path_get_dirname(sources->profile->processes.items[0]->path);
-    g_autofree char *beside = g_canonicalize_filename(folder, NULL);
-    g_autofree char *joined = g_canonicalize_filename(name, beside);
+    g_autofree char *joined = g_canonicalize_filename(name, sources->capture_folder);
     const char *found = access(joined, F_OK) == 0 ? joined : name;
     return access(found, F_OK) == 0 ? realpath(found, NULL) : NULL;
 }

@@ -22,6 +22,7 @@ struct source_file {
 
 struct sources {
     const struct profile *profile;
+    char *capture_folder;
     enum source_policy policy;
     GHashTable *files; /* by name */
     int64_t ended_ns;

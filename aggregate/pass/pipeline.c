@@ -3,8 +3,9 @@
 #include "base/parallel.h"
 #include "base/relay.h"
 
-/* The ring is larger than a core's own cache: taking lines out of another core's is slow. */
-enum { BATCH_EVENTS = 4096, BATCHES = 64 };
+/* The ring is larger than a core's own cache: taking lines out of another core's is slow. It
+ * ends just short of three huge pages. */
+enum { BATCH_EVENTS = 4080, BATCHES = 64 };
 
 /* Waking a thread costs about as much as a batch does. */
 enum { WAKE_AFTER = BATCHES / 4 };
@@ -49,7 +50,7 @@ static void *decode(void *data) {
 
 struct pipeline *pipeline_start(const struct format *format, struct stream *stream,
                                 struct capture *capture) {
-    struct pipeline *pipeline = memory_new(struct pipeline, 1);
+    struct pipeline *pipeline = memory_remap(NULL, 0, sizeof *pipeline);
     pipeline->sink.flush = hand_over;
     pipeline->format = format;
     pipeline->stream = stream;
@@ -76,6 +77,6 @@ bool pipeline_finish(struct pipeline *pipeline, struct error *err) {
         *err = pipeline->failure;
     pipeline->capture->sink = NULL;
     relay_free(&pipeline->relay);
-    g_free(pipeline);
+    memory_unmap(pipeline, sizeof *pipeline);
     return decoded;
 }

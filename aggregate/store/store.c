@@ -41,10 +41,13 @@ static void open_file(struct sql *sql, const char *path, const char *parameters,
     sql_open(sql, uri, flags, name);
 }
 
-/* Nobody else sees the file until it is whole, so it needs neither a journal nor locks. */
+/* Nobody else sees the file until it is whole, so it needs neither a journal nor locks, and
+ * SQLite need not look before each query whether it has changed. Pages are written once, so a
+ * larger cache would only leave more of them for the commit. */
 static void open_scratch(struct sql *sql, const struct scratch *scratch) {
     open_file(sql, scratch->path, "nolock=1", SQLITE_OPEN_READWRITE, scratch->target);
-    sql_run(sql, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+    sql_run(sql, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = 48");
 }
 
 bool store_create(struct store *store, const char *path, struct error *err) {

@@ -151,11 +151,14 @@ void series_heap(struct series *series, const bool *chosen, json_t *scope) {
     run_free(&changes);
 }
 
-typedef ARRAY(struct entry) entry_array;
+/* The lifetimes that ended in one bucket, chained by the earlier one that they began in. */
+struct births {
+    ARRAY(struct entry) entries; /* a row, and for `born` the chain's next entry, counting from 1 */
+    uint32_t *first;             /* by bucket, counting from 1 */
+};
 
-/* Sorts the lifetimes that ended in one bucket by the earlier one that they began in. */
-static void sort_lifetimes(const struct series *series, struct process *process, size_t died,
-                           const uint32_t *bucket_by_tick, entry_array *by_birth) {
+static void chain_lifetimes(const struct series *series, struct process *process, size_t died,
+                            const uint32_t *bucket_by_tick, struct births *births) {
     struct packed_key key = {PACKED_LIFETIME, STORE_HEAP, PACKED_NO_EPOCH};
     int64_t last = 0;
     if (died < series->buckets.count) {
@@ -174,8 +177,9 @@ static void sort_lifetimes(const struct series *series, struct process *process,
             uint32_t bucket = bucket_by_tick[process->end_ticks.items[entry.born]];
             if (bucket >= died)
                 continue;
-            entry_array *born = &by_birth[bucket];
-            array_push(born, entry);
+            entry.born = births->first[bucket];
+            array_push(&births->entries, entry);
+            births->first[bucket] = (uint32_t)births->entries.count;
         }
     }
     unpacker_close(&packed);
@@ -191,19 +195,24 @@ void series_lifetimes(const struct series *series, size_t slice, number_bytes *n
         uint32_t before = bucket_by_tick[tick - 1];
         bucket_by_tick[tick] = before + (tick > series->buckets.items[before].last);
     }
-    g_autofree entry_array *by_birth = memory_new(entry_array, count);
+    struct births births = {.first = memory_new(uint32_t, count)};
     for (size_t died = count * slice / LIFETIME_SLICES + 1;
          died <= count * (slice + 1) / LIFETIME_SLICES; died++) {
         for (size_t i = 0; i < profile->processes.count; i++)
-            sort_lifetimes(series, profile->processes.items[i], died, bucket_by_tick, by_birth);
+            chain_lifetimes(series, profile->processes.items[i], died, bucket_by_tick, &births);
         for (size_t born = 0; born < died; born++) {
-            entry_array *entries = &by_birth[born];
-            for (size_t i = 0; i < entries->count; i++)
-                run_add(&run, entries->items[i].site, entries->items[i].amount);
-            if (entries->count)
-                run_flush(&run, born, died, numbers);
-            array_free(entries);
+            if (!births.first[born])
+                continue;
+            for (uint32_t *next = &births.first[born]; *next;) {
+                const struct entry *entry = &births.entries.items[*next - 1];
+                run_add(&run, entry->site, entry->amount);
+                *next = entry->born;
+            }
+            run_flush(&run, born, died, numbers);
         }
+        births.entries.count = 0;
     }
+    array_free(&births.entries);
+    g_free(births.first);
     run_free(&run);
 }
