@@ -1,6 +1,8 @@
 """How time and memory follow a capture's size: ten times the work, and a day through a pipe."""
 
 import json
+import pathlib
+import random
 import resource
 import subprocess
 import sys
@@ -18,10 +20,32 @@ LEAK_EVERY, LEAK_BYTES, BLOCK_BYTES = 1000, 500, 64
 MEMORY_CAP = 10**9
 
 
+def generated_maps(scale: float) -> pathlib.Path:
+    """What the workload `maps` does. Linux would not let it have ten times as many mappings."""
+    capture, count = writer.Capture(), int(30_000 * scale)
+    sizes = [4096 * (1 + i % 3) for i in range(count)]
+    regions = []
+    for i, size in enumerate(sizes):
+        regions.append((capture.allocate("main>maps", size, writer.MMAP), size))
+        if i % 1000 == 0:
+            capture.tick()
+    random.Random(3).shuffle(regions)
+    for i, region in enumerate(regions[100:]):
+        capture.unmap(*region)
+        if i % 1000 == 0:
+            capture.tick()
+    path = SCRATCH / f"generated-maps-{scale}.bin"
+    path.write_bytes(capture.bytes())
+    return path
+
+
 def tenfold(name: str) -> None:
     small, large = (
         median_cost(TRACEKIT, "flamegraph", "-f", "-o", SCRATCH / "page.html", path, cold=path)
-        for path in (recorded(name), recorded(name, 10.0))
+        for path in (
+            generated_maps(scale) if name == "maps" else recorded(name, scale)
+            for scale in (1.0, 10.0)
+        )
     )
     print(
         f"| {name} | {small.seconds:.2f} s, {small.megabytes:.0f} MB"

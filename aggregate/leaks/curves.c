@@ -69,7 +69,7 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
     int64_t last = (int64_t)ticks_epoch(process, ticks.last + 1) - 1;
     *curves = (struct curves){
         .active_epochs = packed_count_epochs(
-            &process->store.sql, (struct packed_key){PACKED_CHANGE, STORE_HEAP, first}, last),
+            &process->packed, (struct packed_key){PACKED_CHANGE, STORE_HEAP, first}, last),
         .by_group = memory_new(struct curve *, group_count),
         .group_count = group_count};
     bool counts_idle = curves->active_epochs < CURVE_LEAST_EPOCHS;
@@ -86,8 +86,7 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
     for (size_t active = 0; active < curves->active_epochs; active++)
         reader.points[active] = (uint16_t)(active * curves->length / curves->active_epochs);
     struct unpacker rows;
-    unpacker_open(&rows, &process->store.sql, (struct packed_key){PACKED_CHANGE, STORE_HEAP, 0},
-                  last, process->site_count);
+    unpacker_open(&rows, &process->packed, (struct packed_key){PACKED_CHANGE, STORE_HEAP, 0}, last);
     for (int64_t epoch = first; counts_idle && epoch <= last; epoch++)
         note_time(&reader, process, (size_t)(epoch - first), epoch);
     size_t active = 0;

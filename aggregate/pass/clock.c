@@ -5,11 +5,11 @@
 enum { SNAPSHOTS_TO_FORESEE = 1 << 10, MOST_FORESEEN_BITS = 4 };
 
 /* Pieces that are written under too short a stride have to be joined afterwards, so where the run's
- * length is stated, the pace of its first snapshots tells the stride early. It errs on the low
- * side. */
+ * length is stated, the pace so far tells the stride early. It errs on the low side. */
 static void foresee_stride(struct clock *clock) {
-    double foreseen = 0.85 * SNAPSHOTS_TO_FORESEE * (double)clock->stated_ns /
-                      (double)MAX(clock->open.end_ns, NS_PER_SECOND);
+    double pace = (double)clock->snapshots / (double)MAX(clock->open.end_ns, NS_PER_SECOND);
+    double foreseen =
+        (double)clock->snapshots + 0.85 * pace * (double)(clock->stated_ns - clock->open.end_ns);
     while (foreseen > (double)(clock->most_snapshots << clock->stride_bits) &&
            clock->stride_bits < MOST_FORESEEN_BITS)
         clock->stride_bits++;
@@ -19,10 +19,13 @@ bool clock_snapshot(struct clock *clock, int64_t time_ns, int64_t rss_bytes) {
     clock->open.end_ns = MAX(clock->open.end_ns, time_ns);
     clock->open.rss_bytes = MAX(clock->open.rss_bytes, rss_bytes);
     int64_t number = clock->snapshots++;
+    unsigned bits_before = clock->stride_bits;
     if (number >> clock->stride_bits >= clock->most_snapshots)
         clock->stride_bits++;
-    if (number == SNAPSHOTS_TO_FORESEE)
+    if (clock->snapshots % SNAPSHOTS_TO_FORESEE == 0)
         foresee_stride(clock);
+    if (clock->stride_bits > bits_before)
+        clock->widened = number;
     return clock_piece(clock, number) == number;
 }
 

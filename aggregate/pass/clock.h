@@ -2,7 +2,7 @@
  *
  * Snapshots 0, k, 2k... are kept, and k doubles whenever there would be too many. What was written
  * under a smaller k is a piece of a final epoch; pieces are numbered by the snapshot that closed
- * them, and thinning joins them at the end. While k is 1, pieces are the epochs. */
+ * them, and thinning joins them at the end. Under the last k, piece n * k is epoch n. */
 #pragma once
 
 #include "aggregate/store/store.h"
@@ -16,6 +16,7 @@ struct clock {
     int64_t most_snapshots;
     int64_t stated_ns; /* how long the capture says that the run is; or 0 */
     unsigned stride_bits;
+    int64_t widened;   /* the snapshot at which the stride last grew */
     int64_t snapshots; /* seen so far */
     int64_t opened;    /* how many had been seen when the open piece began */
     struct epoch open;

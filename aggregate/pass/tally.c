@@ -264,7 +264,7 @@ const char *tally_overflow(const struct tally *tally) {
 }
 
 static void add_survivor(struct tally *tally, uint32_t site, uint32_t born, struct amount amount) {
-    sums_add(&tally->lifetimes, (struct sum_key){site, (uint32_t)clock_epoch(&tally->clock, born)},
+    sums_add(&tally->lifetimes, (struct sum_key){site, (uint32_t)clock_piece(&tally->clock, born)},
              amount);
 }
 
@@ -310,6 +310,7 @@ void tally_finish(struct tally *tally, const struct capture *capture) {
     close_epoch(tally, clock->snapshots);
     facts_add_int(facts, FACT_DURATION_NS, clock->open.end_ns);
     facts_add_int(facts, FACT_SNAPSHOTS_SEEN, clock->snapshots);
+    facts_add_int(facts, FACT_STRIDE_BITS, clock->stride_bits);
     if (capture->traces_heap)
         write_heap(tally);
     samples_write_totals(&tally->samples, &tally->packer);

@@ -13,12 +13,13 @@ enum { RISES, LIFETIMES, CHANGES, SAMPLED };
 static void gather(const struct thinning *thinning, struct sums *sums, struct packed_key from,
                    int64_t last) {
     struct unpacker rows;
-    unpacker_open(&rows, thinning->sql, from, last, thinning->site_count);
+    unpacker_open(&rows, &(struct packed_table){thinning->sql, thinning->site_count, 0}, from,
+                  last);
     while (unpacker_next(&rows)) {
-        int64_t died = clock_epoch(thinning->clock, rows.epoch);
+        int64_t died = clock_piece(thinning->clock, rows.epoch);
         for (size_t i = 0; i < rows.entries.count; i++) {
             struct entry entry = rows.entries.items[i];
-            entry.born = (uint32_t)clock_epoch(thinning->clock, entry.born);
+            entry.born = (uint32_t)clock_piece(thinning->clock, entry.born);
             if (from.kind != PACKED_LIFETIME || entry.born != died)
                 sums_add(sums, (struct sum_key){entry.site, entry.born}, entry.amount);
         }
@@ -26,7 +27,6 @@ static void gather(const struct thinning *thinning, struct sums *sums, struct pa
     unpacker_close(&rows);
 }
 
-/* A final number is never above that of its last piece, so it cannot meet a later group's rows. */
 static void join_packed(const struct thinning *thinning, struct group group, struct sums *sums) {
     size_t count = SAMPLED + thinning->timed_metrics->count;
     g_autofree struct packed_key *keys = memory_new(struct packed_key, count);
@@ -48,7 +48,7 @@ static void join_packed(const struct thinning *thinning, struct group group, str
     stmt_finish(&delete);
     pthread_mutex_unlock(&thinning->sql->lock);
     for (size_t i = 0; i < count; i++) {
-        keys[i].epoch = group.epoch;
+        keys[i].epoch = clock_piece(thinning->clock, group.last);
         sums_flush(&sums[i], thinning->packer, keys[i]);
     }
 }
@@ -72,7 +72,7 @@ void thinning_finish(const struct thinning *thinning) {
                                     MAX(joined.peak_bytes, piece->epoch.peak_bytes),
                                     MAX(joined.rss_bytes, piece->epoch.rss_bytes)};
         }
-        if (clock->stride_bits)
+        if (clock->stride_bits && group.epoch <= clock_epoch(clock, clock->widened))
             join_packed(thinning, group, sums);
         array_push(&epochs, joined);
     }

@@ -13,5 +13,5 @@ struct thinning {
     int64_t peak_margin;           /* as in the ledger */
 };
 
-/* Rewrites the packed rows if anything was thinned, and writes the `epoch` table. */
+/* Rewrites the packed rows from before the stride last grew, and writes the `epoch` table. */
 void thinning_finish(const struct thinning *thinning);

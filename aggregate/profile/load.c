@@ -199,6 +199,9 @@ bool load_process(struct profile *profile, struct process *process, struct error
     load_contexts(&loader);
     load_sites(&loader);
     load_epochs(&loader);
+    process->packed =
+        (struct packed_table){loader.sql, process->site_count,
+                              sql_id(loader.sql, facts_int(facts, FACT_STRIDE_BITS), 32)};
     array_free(&loader.frames);
     return load_metrics(&loader, err);
 }

@@ -4,6 +4,7 @@
  * selection needs them. */
 #pragma once
 
+#include "aggregate/store/packed.h"
 #include "aggregate/store/store.h"
 #include "reader/capture.h"
 
@@ -28,6 +29,7 @@ struct process {
     bool is_fork_child;             /* of another process in the profile */
     ARRAY(struct process_metric) metrics;
     uint32_t first_site, site_count;
+    struct packed_table packed;
     epoch_array epochs;
     size_t first_tick;
     ARRAY(size_t) end_ticks; /* the tick that each epoch ends with */

@@ -88,7 +88,7 @@ bool selection_is_ranged(const struct selection *selection) {
 static void add_entries(struct process *process, struct packed_key key, int64_t last,
                         struct range born, struct amount *amounts) {
     struct unpacker rows;
-    unpacker_open(&rows, &process->store.sql, key, last, process->site_count);
+    unpacker_open(&rows, &process->packed, key, last);
     while (unpacker_next(&rows)) {
         for (size_t i = 0; i < rows.entries.count; i++) {
             const struct entry *entry = &rows.entries.items[i];
@@ -122,8 +122,8 @@ static void add_range(struct process *process, const struct selection *selection
         return;
     if (g_str_equal(selection->metric->name, METRIC_LEAKS)) {
         struct range born = {(size_t)first, (size_t)end - 1};
-        add_entries(process, (struct packed_key){PACKED_LIFETIME, STORE_HEAP, end}, INT64_MAX, born,
-                    amounts);
+        add_entries(process, (struct packed_key){PACKED_LIFETIME, STORE_HEAP, end},
+                    (int64_t)process->epochs.count, born, amounts);
         add_entries(process, (struct packed_key){PACKED_LIFETIME, STORE_HEAP, PACKED_NO_EPOCH}, 0,
                     born, amounts);
     } else {
@@ -170,7 +170,7 @@ int64_t *selection_by_tick(const struct profile *profile, const struct metric *m
         struct packed_key key = {PACKED_CHANGE, process_metric_id(process, metric), 0};
         int64_t last = (int64_t)process->epochs.count - 1;
         struct unpacker rows;
-        unpacker_open(&rows, &process->store.sql, key, last, process->site_count);
+        unpacker_open(&rows, &process->packed, key, last);
         while (unpacker_next(&rows))
             for (size_t entry = 0; entry < rows.entries.count; entry++)
                 sums[process->end_ticks.items[CLAMP(rows.epoch, 0, last)]] +=

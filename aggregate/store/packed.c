@@ -70,8 +70,15 @@ void packed_insert(struct stmt *insert, struct packed_key key, const struct entr
     pthread_mutex_unlock(&insert->sql->lock);
 }
 
-void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key key,
-                   int64_t last_epoch, size_t site_count) {
+static void bind_range(struct stmt *query, const struct packed_table *table, struct packed_key key,
+                       int64_t last_epoch) {
+    int64_t stride = INT64_C(1) << table->stride_bits;
+    bind_key(query, (struct packed_key){key.kind, key.metric, key.epoch * stride});
+    stmt_bind_int(query, last_epoch * stride);
+}
+
+void unpacker_open(struct unpacker *unpacker, const struct packed_table *table,
+                   struct packed_key key, int64_t last_epoch) {
     static const char whole_run[] = "SELECT -1, " FIELDS " FROM packed"
                                     " WHERE epoch IS ?1 AND kind = ?2 AND metric_id = ?3";
     static const char by_epoch[] = "SELECT epoch, " FIELDS " FROM packed"
@@ -79,13 +86,14 @@ void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key
                                    " ORDER BY epoch";
     bool ranged = key.epoch != PACKED_NO_EPOCH;
     const char *text = ranged ? by_epoch : whole_run;
-    pthread_mutex_lock(&sql->lock);
+    pthread_mutex_lock(&table->sql->lock);
     *unpacker = (struct unpacker){
-        .query = stmt_borrow(sql, text), .query_text = text, .site_count = site_count};
-    bind_key(&unpacker->query, key);
+        .query = stmt_borrow(table->sql, text), .query_text = text, .table = *table};
     if (ranged)
-        stmt_bind_int(&unpacker->query, last_epoch);
-    pthread_mutex_unlock(&sql->lock);
+        bind_range(&unpacker->query, table, key, last_epoch);
+    else
+        bind_key(&unpacker->query, key);
+    pthread_mutex_unlock(&table->sql->lock);
 }
 
 static bool read_entries(struct unpacker *unpacker, const struct fetched_row *row) {
@@ -103,14 +111,14 @@ static bool read_entries(struct unpacker *unpacker, const struct fetched_row *ro
     }
     array_reserve(&unpacker->entries, count);
     struct entry *entries = unpacker->entries.items;
-    const size_t site_count = unpacker->site_count;
+    const struct packed_table table = unpacker->table;
     for (size_t i = 0; i < count; i++) {
         uint64_t site = bases[FIELD_SITE] + values[FIELD_SITE][i];
         uint64_t born = bases[FIELD_BORN] + values[FIELD_BORN][i];
-        if (G_UNLIKELY(site >= site_count || born > UINT32_MAX))
+        if (G_UNLIKELY(site >= table.site_count || born > UINT32_MAX))
             return false;
         entries[i].site = (uint32_t)site;
-        entries[i].born = (uint32_t)born;
+        entries[i].born = (uint32_t)born >> table.stride_bits;
         entries[i].amount.value = (int64_t)(bases[FIELD_VALUE] + values[FIELD_VALUE][i]);
         entries[i].amount.count = (int64_t)(bases[FIELD_COUNT] + values[FIELD_COUNT][i]);
     }
@@ -151,7 +159,7 @@ bool unpacker_next(struct unpacker *unpacker) {
     if (unpacker->next == unpacker->fetched.count)
         return false;
     const struct fetched_row *row = &unpacker->fetched.items[unpacker->next++];
-    unpacker->epoch = row->epoch;
+    unpacker->epoch = row->epoch >> unpacker->table.stride_bits;
     if (read_entries(unpacker, row))
         return true;
     pthread_mutex_lock(&unpacker->query.sql->lock);
@@ -169,24 +177,24 @@ void unpacker_close(struct unpacker *unpacker) {
     array_free(&unpacker->fetched);
 }
 
-void packed_check(struct sql *sql, size_t site_count) {
+void packed_check(const struct packed_table *table) {
     static const char text[] = "SELECT -1, " FIELDS " FROM packed";
     struct unpacker rows = {
-        .query = stmt_borrow(sql, text), .query_text = text, .site_count = site_count};
+        .query = stmt_borrow(table->sql, text), .query_text = text, .table = *table};
     while (unpacker_next(&rows))
         ;
     unpacker_close(&rows);
 }
 
-size_t packed_count_epochs(struct sql *sql, struct packed_key key, int64_t last_epoch) {
-    pthread_mutex_lock(&sql->lock);
+size_t packed_count_epochs(const struct packed_table *table, struct packed_key key,
+                           int64_t last_epoch) {
+    pthread_mutex_lock(&table->sql->lock);
     struct stmt query =
-        stmt_prepare(sql, "SELECT count(DISTINCT epoch) FROM packed"
-                          " WHERE epoch BETWEEN ?1 AND ?4 AND kind = ?2 AND metric_id = ?3");
-    bind_key(&query, key);
-    stmt_bind_int(&query, last_epoch);
+        stmt_prepare(table->sql, "SELECT count(DISTINCT epoch) FROM packed"
+                                 " WHERE epoch BETWEEN ?1 AND ?4 AND kind = ?2 AND metric_id = ?3");
+    bind_range(&query, table, key, last_epoch);
     size_t count = stmt_next(&query) ? (size_t)stmt_int(&query, 0) : 0;
     stmt_finish(&query);
-    pthread_mutex_unlock(&sql->lock);
+    pthread_mutex_unlock(&table->sql->lock);
     return count;
 }

@@ -30,6 +30,13 @@ struct stmt packed_prepare_insert(struct sql *sql);
 void packed_insert(struct stmt *insert, struct packed_key key, const struct entry *entries,
                    size_t count);
 
+/* One store's rows. They hold every epoch's number shifted left by `stride_bits`. */
+struct packed_table {
+    struct sql *sql;
+    size_t site_count;
+    unsigned stride_bits;
+};
+
 struct fetched_row {
     int64_t epoch, entries;
     struct {
@@ -43,23 +50,24 @@ struct fetched_row {
 struct unpacker {
     struct stmt query;
     const char *query_text;
-    size_t site_count;
+    struct packed_table table;
     int64_t epoch;
     ARRAY(char) text;
     ARRAY(struct fetched_row) fetched;
     size_t next;
     bool is_done;
-    ARRAY(struct entry) entries; /* of the current row; each site is below `site_count` */
+    ARRAY(struct entry) entries; /* of the current row; each site is one of the table's */
 };
 
 /* Selects the epochs from key.epoch to `last_epoch`, or only PACKED_NO_EPOCH. */
-void unpacker_open(struct unpacker *unpacker, struct sql *sql, struct packed_key key,
-                   int64_t last_epoch, size_t site_count);
+void unpacker_open(struct unpacker *unpacker, const struct packed_table *table,
+                   struct packed_key key, int64_t last_epoch);
 bool unpacker_next(struct unpacker *unpacker);
 void unpacker_close(struct unpacker *unpacker);
 
 /* Reads every row, so that a malformed one fails the connection: the views would not notice it. */
-void packed_check(struct sql *sql, size_t site_count);
+void packed_check(const struct packed_table *table);
 
 /* In how many of the epochs from key.epoch to `last_epoch` there are entries. */
-size_t packed_count_epochs(struct sql *sql, struct packed_key key, int64_t last_epoch);
+size_t packed_count_epochs(const struct packed_table *table, struct packed_key key,
+                           int64_t last_epoch);

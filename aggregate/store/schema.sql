@@ -34,7 +34,7 @@ CREATE TABLE size (bytes INTEGER PRIMARY KEY, count INTEGER);
 
 -- Values by site: up to 512 entries to a row, each a site, a value, a count and, for a lifetime, a
 -- birth. A field's digits are one number for each entry, all of one width, to be added to its base.
--- The width may be 0, except for sites.
+-- The width may be 0, except for sites. Epochs and births are shifted left by the fact stride_bits.
 --   total:    a metric over the whole run; epoch is NULL
 --   change:   the net change in an epoch, of the heap (metric 0) or of a sampled metric
 --   rise:     the heap's change from the start of an epoch to that epoch's peak

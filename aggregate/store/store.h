@@ -15,6 +15,7 @@
 #define FACT_TEMPORARY_THRESHOLD "temporary_allocation_threshold"
 #define FACT_SYMBOL_OPTIONS "symbol_options"
 #define FACT_SNAPSHOTS_SEEN "snapshots_recorded"
+#define FACT_STRIDE_BITS "stride_bits"
 #define FACT_PEAK_BYTES "peak_bytes"
 #define FACT_LEAKED_BYTES "leaked_bytes"
 #define FACT_ALLOCATIONS "allocations"

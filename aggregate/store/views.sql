@@ -51,15 +51,17 @@ FROM walk JOIN label ON label.id = walk.label_id JOIN site USING (context_id);
 CREATE VIEW unpacked AS
 WITH field AS (
     SELECT kind, metric_id, epoch, entries, site_base, value_base, count_base, born_base,
+           ifnull((SELECT value + 0 FROM fact WHERE name = 'stride_bits'), 0) AS bits,
            CAST(site_digits AS BLOB) AS s, CAST(value_digits AS BLOB) AS v,
            CAST(count_digits AS BLOB) AS c, CAST(born_digits AS BLOB) AS b
     FROM packed
 )
-SELECT kind, metric_id, epoch,
+SELECT kind, metric_id, epoch >> bits AS epoch,
        site_base + ifnull(substr(s, key * length(s) / entries + 1, length(s) / entries), 0) AS site,
        value_base + ifnull(substr(v, key * length(v) / entries + 1, length(v) / entries), 0) AS value,
        count_base + ifnull(substr(c, key * length(c) / entries + 1, length(c) / entries), 0) AS count,
-       born_base + ifnull(substr(b, key * length(b) / entries + 1, length(b) / entries), 0) AS born
+       (born_base + ifnull(substr(b, key * length(b) / entries + 1, length(b) / entries), 0))
+           >> bits AS born
 FROM field -- json_each() only counts: its keys are 0 to entries - 1
 CROSS JOIN json_each('[0' || replace(hex(zeroblob(min(entries, 512) - 1)), '00', ',0') || ']');
 

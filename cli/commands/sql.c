@@ -1,4 +1,3 @@
-#include "aggregate/store/packed.h"
 #include "cli/report.h"
 #include "render/text/query.h"
 
@@ -18,7 +17,7 @@ static const struct option_group own_options = {
 static bool answer(struct report *report, const char *query, enum query_format format,
                    struct error *err) {
     struct process *process = report->analysis.profile.processes.items[0];
-    packed_check(&process->store.sql, process->site_count);
+    packed_check(&process->packed);
     return store_check(&process->store, err) &&
            query_print(&process->store, query, format, report->output.file, err);
 }

@@ -48,7 +48,7 @@ static void add(struct series *series, struct process *process, struct packed_ke
         return;
     const uint32_t *rows = series->draft->rows + process->first_site;
     struct unpacker packed;
-    unpacker_open(&packed, &process->store.sql, key, end - 1, process->site_count);
+    unpacker_open(&packed, &process->packed, key, end - 1);
     while (unpacker_next(&packed)) {
         for (size_t i = 0; i < packed.entries.count; i++) {
             const struct entry *entry = &packed.entries.items[i];
@@ -167,7 +167,7 @@ static void chain_lifetimes(const struct series *series, struct process *process
     }
     const uint32_t *rows = series->draft->rows + process->first_site;
     struct unpacker packed;
-    unpacker_open(&packed, &process->store.sql, key, last, process->site_count);
+    unpacker_open(&packed, &process->packed, key, last);
     while (unpacker_next(&packed)) {
         for (size_t i = 0; i < packed.entries.count; i++) {
             struct entry entry = packed.entries.items[i];

@@ -218,6 +218,18 @@ class Sql(StoreCase):
 
 
 class Released(Case):
+    def test_a_thinned_store_of_version_1_opens_whole(self):
+        path = self.write(gzip.decompress((FIXTURES / "store/v1-thinned.tkdb.gz").read_bytes()))
+        leak = "main>leak>dumps>encode>iterencode"
+        for metric in ("growth", "leaks"):  # an epoch is 4 snapshots, and each leaks 20 kB
+            found = self.stacks(path, "--metric", metric, "--snapshots", "10:12")
+            self.assertEqual(found[leak], 240_000)
+        self.assertEqual(self.stacks(path, "--snapshots", "8:8")["serve>spike"], 8_000_000)
+        query = "SELECT min(born) AS first, max(born) AS last, max(died) AS died FROM lifetimes"
+        self.assertEqual(
+            self.json("sql", "--json", query, path), [{"first": 0, "last": 15, "died": 15}]
+        )
+
     def test_a_store_of_version_1_opens_whole(self):
         path = self.write(gzip.decompress((FIXTURES / "store/v1.tkdb.gz").read_bytes()), "v1.tkdb")
         totals = {
