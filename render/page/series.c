@@ -200,7 +200,7 @@ void series_lifetimes(const struct series *series, size_t slice, number_bytes *n
          died <= count * (slice + 1) / LIFETIME_SLICES; died++) {
         for (size_t i = 0; i < profile->processes.count; i++)
             chain_lifetimes(series, profile->processes.items[i], died, bucket_by_tick, &births);
-        for (size_t born = 0; born < died; born++) {
+        for (size_t born = 0; births.entries.count && born < died; born++) {
             if (!births.first[born])
                 continue;
             for (uint32_t *next = &births.first[born]; *next;) {

@@ -34,8 +34,11 @@ static void write_reports(struct analysis *analysis, FILE *out) {
     struct sources sources;
     suspects_find(&suspects, analysis, NULL);
     sources_init(&sources, &analysis->profile, SOURCE_ALL_CONFIDENTIAL);
-    struct leaks_report leaks = {analysis,      &suspects,          &(struct suppressions){0},
-                                 NULL,          &(struct gates){0}, &sources,
+    struct leaks_report leaks = {.analysis = analysis,
+                                 .suspects = &suspects,
+                                 .suppressions = &(struct suppressions){0},
+                                 .gates = &(struct gates){0},
+                                 .sources = &sources,
                                  .stacks = true};
     if (suspects_metric(&analysis->profile))
         leaks_print_text(&leaks, out);
