@@ -88,6 +88,9 @@ void content_free(struct content *content) {
     g_free(content->thread_weights);
     outline_free(&content->outline);
     sources_free(&content->sources);
+    if (content->progression)
+        progression_free(content->progression);
+    g_free(content->progression);
     suspects_free(&content->suspects);
 }
 
@@ -95,6 +98,16 @@ void content_judge(struct content *content) {
     if (!content->is_judged)
         suspects_judge(&content->suspects, content->analysis);
     content->is_judged = true;
+}
+
+const struct progression *content_progression(struct content *content) {
+    if (content->progression)
+        return content->progression;
+    content->progression = memory_new(struct progression, 1);
+    if (content->options->baseline)
+        progression_build(content->progression, content->options->baseline, NULL,
+                          &content->suspects);
+    return content->progression;
 }
 
 static void tabulate_functions(struct content *content) {

@@ -1,7 +1,7 @@
 /* What a page is made from, gathered once at full detail. */
 #pragma once
 
-#include "aggregate/leaks/suspects.h"
+#include "aggregate/leaks/progression.h"
 #include "aggregate/views/functions.h"
 #include "render/page/page.h"
 
@@ -20,6 +20,7 @@ struct content {
     bool is_judged;
     function_rows *functions; /* by metric; NULL until content_functions() */
     struct suspects suspects;
+    struct progression *progression; /* NULL until content_progression() */
     struct sources sources;
 };
 
@@ -29,6 +30,9 @@ void content_free(struct content *content);
 
 /* Completes `suspects`, if that has not been done. It can run beside other work. */
 void content_judge(struct content *content);
+
+/* How the suspects stand against the baseline's; zeroed without one. They must be judged. */
+const struct progression *content_progression(struct content *content);
 
 /* A metric's table of functions over the whole run, with nothing merged. */
 const function_rows *content_functions(struct content *content, size_t metric);

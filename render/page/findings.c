@@ -1,5 +1,4 @@
 /* What a page says in words: the run, its warnings, the leak report and the Info tab. */
-#include "aggregate/leaks/progression.h"
 #include "aggregate/views/statistics.h"
 #include "base/text.h"
 #include "render/json.h"
@@ -33,15 +32,13 @@ static json_t *leaks_json(struct draft *draft) {
     const struct content *content = draft->content;
     const struct suspects *suspects = &content->suspects;
     size_t listed = MIN(suspects->ranked.count, draft->detail.most_listed);
-    struct progression progression = {0};
-    if (content->options->baseline)
-        progression_build(&progression, content->options->baseline, NULL, suspects);
+    const struct progression *progression = content_progression(draft->content);
     g_autofree char *sentence = wording_growth(suspects);
     json_t *leaks = json_object(), *sites = json_array(), *gone = json_array();
     for (size_t rank = 0; rank < listed; rank++)
-        json_array_append_new(sites, suspect_json(draft, &progression, rank));
-    for (size_t i = 0; i < progression.gone.count; i++)
-        json_array_append_new(gone, json_integer(draft_frame(draft, progression.gone.items[i])));
+        json_array_append_new(sites, suspect_json(draft, progression, rank));
+    for (size_t i = 0; i < progression->gone.count; i++)
+        json_array_append_new(gone, json_integer(draft_frame(draft, progression->gone.items[i])));
     json_object_set_new(leaks, "sites", sites);
     json_object_set_new(leaks, "gone", gone);
     json_set_text(leaks, "metric", suspects_metric(&content->analysis->profile)->name);
@@ -50,7 +47,6 @@ static json_t *leaks_json(struct draft *draft) {
     json_set_int(leaks, "left", suspects->left_bytes);
     json_set_int(leaks, "unlisted", (int64_t)(suspects->ranked.count - listed));
     json_set_int(leaks, "arenasFrame", draft_frame(draft, suspects->arenas));
-    progression_free(&progression);
     return leaks;
 }
 
