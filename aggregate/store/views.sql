@@ -56,7 +56,7 @@ WITH field AS (
            CAST(count_digits AS BLOB) AS c, CAST(born_digits AS BLOB) AS b
     FROM packed
 )
-SELECT kind, metric_id, epoch >> bits AS epoch,
+SELECT kind, metric_id, epoch >> bits AS epoch, epoch AS indexed_epoch,
        site_base + ifnull(substr(s, key * length(s) / entries + 1, length(s) / entries), 0) AS site,
        value_base + ifnull(substr(v, key * length(v) / entries + 1, length(v) / entries), 0) AS value,
        count_base + ifnull(substr(c, key * length(c) / entries + 1, length(c) / entries), 0) AS count,
@@ -71,7 +71,7 @@ WITH entry AS (
            substr(CAST(block.digits AS BLOB), site % 256 * 16 + 1, 8) + 0 AS stack_id,
            substr(CAST(block.digits AS BLOB), site % 256 * 16 + 9, 8) + 0 AS context_id
     FROM metric CROSS JOIN unpacked CROSS JOIN site_block AS block ON block.id = site / 256
-    WHERE unpacked.epoch IS NULL AND unpacked.kind = 'total' AND metric_id = metric.id
+    WHERE indexed_epoch IS NULL AND unpacked.kind = 'total' AND metric_id = metric.id
 )
 SELECT metric, unit, site, frame.function, frame.file, frame.line, frame.kind,
        thread.tid AS thread, thread.name AS thread_name, context.allocator, value, count,
