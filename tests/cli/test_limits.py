@@ -9,8 +9,6 @@ from tests.support import captures
 from tests.support.case import TRACEKIT, Case
 from tests.support.writer import Capture, text
 
-MEMORY_CAP = "hard_rss_limit_mb=1000:quarantine_size_mb=8"
-
 
 def zstd(data, times=1):
     for _ in range(times):
@@ -21,8 +19,11 @@ def zstd(data, times=1):
 class Capped(Case):
     """AddressSanitizer cannot run with its address space limited, so it enforces the cap itself."""
 
+    cap_mb = 500
+
     def run_tool(self, *words, **options):
-        options["env"] = dict(os.environ, ASAN_OPTIONS=MEMORY_CAP)
+        cap = f"hard_rss_limit_mb={self.cap_mb}:quarantine_size_mb=8"
+        options["env"] = dict(os.environ, ASAN_OPTIONS=cap)
         options["preexec_fn"] = lambda: resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
         return super().run_tool(*words, **options)
 
@@ -50,6 +51,7 @@ class Limits(Capped):
         self.assert_stops(b"\x04\x00" * 2**20, "deeper than the limit of 1,048,576 frames")
 
     def test_a_million_threads_are_the_most(self):
+        self.cap_mb = 1000  # under the sanitizer, they take more than the usual cap
         switches = b"".join(b"\x0c" + tid.to_bytes(8, "little") for tid in range(2, 2**20 + 2))
         self.assert_stops(switches, "limit of 1,048,576 threads")
 
