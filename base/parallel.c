@@ -24,8 +24,8 @@ static void *work(void *data) {
 
 void parallel_for(size_t count, void (*job)(void *context, size_t index), void *context) {
     struct jobs jobs = {.count = count, .job = job, .context = context};
-    /* One more than there are processors, so that three like jobs on two end together. */
     pthread_t helpers[MOST_THREADS];
+    /* One more than there are processors, so that three like jobs on two end together. */
     size_t processors = count > 1 ? g_get_num_processors() : 0;
     size_t started = 0, wanted = MIN(count, MIN(processors + 1, MOST_THREADS));
     while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, &jobs) == 0)

@@ -5,8 +5,6 @@
 #include "base/compiler.h"
 
 #include <pthread.h>
-#include <stdbool.h>
-#include <stddef.h>
 
 struct relay {
     pthread_mutex_t lock;

@@ -52,10 +52,14 @@ static void explain_no_format(const struct stream *stream, struct error *err) {
     }
 }
 
+bool format_is_store(const uint8_t *bytes, size_t size) {
+    static const char magic[] = "SQLite format 3";
+    return size >= sizeof magic && memcmp(bytes, magic, sizeof magic) == 0;
+}
+
 const struct format *format_detect(struct stream *stream, struct error *err) {
     size_t size = MIN(stream_fill(stream, FORMAT_DETECTION_BYTES), FORMAT_DETECTION_BYTES);
-    static const char store[] = "SQLite format 3"; /* whose schema would pass for folded stacks */
-    if (size >= sizeof store && memcmp(stream->at, store, sizeof store) == 0) {
+    if (format_is_store(stream->at, size)) { /* whose schema would pass for folded stacks */
         error_format(err,
                      "%s: a store must be an uncompressed file, and cannot come through a pipe",
                      stream->path);

@@ -22,5 +22,5 @@ struct gates {
 /* Does nothing if the limit is negative, which means that the flag was not given. */
 void gates_add(struct gates *gates, struct gate gate);
 
-/* The doubt that an incomplete capture casts, or NULL. */
+/* The doubt that a capture casts if it is incomplete or lacks the metric; or NULL. */
 const char *gates_doubt(const struct selection *selection);

@@ -16,8 +16,7 @@ struct tally {
     struct recent recent;
     struct clock clock;
     int64_t frees, allocated_bytes;
-    int64_t
-        temporary_bytes; /* may be more: as in memray, a block that is freed twice counts twice */
+    int64_t temporary_bytes;          /* as in memray, a block that is freed twice counts twice */
     int64_t stated_heap, stated_peak; /* from a file that has no allocation events */
     struct tally_options options;
     struct mappings mappings;

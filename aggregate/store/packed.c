@@ -87,8 +87,7 @@ void unpacker_open(struct unpacker *unpacker, const struct packed_table *table,
     bool ranged = key.epoch != PACKED_NO_EPOCH;
     const char *text = ranged ? by_epoch : whole_run;
     pthread_mutex_lock(&table->sql->lock);
-    *unpacker = (struct unpacker){
-        .query = stmt_borrow(table->sql, text), .query_text = text, .table = *table};
+    *unpacker = (struct unpacker){.query = stmt_borrow(table->sql, text), .table = *table};
     if (ranged)
         bind_range(&unpacker->query, table, key, last_epoch);
     else
@@ -170,7 +169,7 @@ bool unpacker_next(struct unpacker *unpacker) {
 
 void unpacker_close(struct unpacker *unpacker) {
     pthread_mutex_lock(&unpacker->query.sql->lock);
-    stmt_give_back(&unpacker->query, unpacker->query_text);
+    stmt_give_back(&unpacker->query);
     pthread_mutex_unlock(&unpacker->query.sql->lock);
     array_free(&unpacker->entries);
     array_free(&unpacker->text);
@@ -179,8 +178,7 @@ void unpacker_close(struct unpacker *unpacker) {
 
 void packed_check(const struct packed_table *table) {
     static const char text[] = "SELECT -1, " FIELDS " FROM packed";
-    struct unpacker rows = {
-        .query = stmt_borrow(table->sql, text), .query_text = text, .table = *table};
+    struct unpacker rows = {.query = stmt_borrow(table->sql, text), .table = *table};
     while (unpacker_next(&rows))
         ;
     unpacker_close(&rows);

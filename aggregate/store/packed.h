@@ -49,7 +49,6 @@ struct fetched_row {
  * one, if nothing else uses the connection meanwhile. */
 struct unpacker {
     struct stmt query;
-    const char *query_text;
     struct packed_table table;
     int64_t epoch;
     ARRAY(char) text;

@@ -24,7 +24,7 @@ void sql_open(struct sql *sql, const char *uri, int flags, const char *name) {
 
 void sql_close(struct sql *sql) {
     for (size_t i = 0; i < G_N_ELEMENTS(sql->spares); i++)
-        sqlite3_finalize(sql->spares[i].handle);
+        sqlite3_finalize(sql->spares[i]);
     sqlite3_close(sql->db);
     g_free(sql->name);
     *sql = (struct sql){0};
@@ -122,15 +122,15 @@ void stmt_finish(struct stmt *stmt) {
 
 struct stmt stmt_borrow(struct sql *sql, const char *text) {
     for (size_t i = 0; i < G_N_ELEMENTS(sql->spares); i++)
-        if (sql->spares[i].handle && sql->spares[i].text == text)
-            return (struct stmt){.sql = sql, .handle = g_steal_pointer(&sql->spares[i].handle)};
+        if (sql->spares[i] && g_str_equal(sqlite3_sql(sql->spares[i]), text))
+            return (struct stmt){.sql = sql, .handle = g_steal_pointer(&sql->spares[i])};
     return stmt_prepare(sql, text);
 }
 
-void stmt_give_back(struct stmt *stmt, const char *text) {
+void stmt_give_back(struct stmt *stmt) {
     sqlite3_reset(stmt->handle);
     for (size_t i = 0; i < G_N_ELEMENTS(stmt->sql->spares); i++)
-        if (!stmt->sql->spares[i].handle)
-            stmt->sql->spares[i] = (struct spare_stmt){text, g_steal_pointer(&stmt->handle)};
+        if (!stmt->sql->spares[i])
+            stmt->sql->spares[i] = g_steal_pointer(&stmt->handle);
     stmt_finish(stmt);
 }

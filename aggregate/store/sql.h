@@ -13,10 +13,7 @@ struct sql {
     char *name;           /* of the file, for messages */
     pthread_mutex_t lock; /* for those who share it; nothing here takes it */
     atomic_bool failed;
-    struct spare_stmt {
-        const char *text;
-        sqlite3_stmt *handle;
-    } spares[8]; /* see stmt_borrow() */
+    sqlite3_stmt *spares[8]; /* see stmt_borrow() */
     struct error failure;
 };
 
@@ -71,6 +68,6 @@ const void *stmt_bytes(struct stmt *stmt, int column, size_t *size);
 void stmt_finish(struct stmt *stmt);
 
 /* In place of stmt_prepare() and stmt_finish(), for a statement that is needed hundreds of times.
- * `text` must be static. */
+ */
 struct stmt stmt_borrow(struct sql *sql, const char *text);
-void stmt_give_back(struct stmt *stmt, const char *text);
+void stmt_give_back(struct stmt *stmt);

@@ -1,5 +1,7 @@
 #include "aggregate/store/store.h"
 
+#include "reader/format.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,12 +24,11 @@ static const char views[] = {
 };
 
 bool store_detect(const char *path) {
-    static const char magic[] = "SQLite format 3";
-    char start[sizeof magic] = "";
+    uint8_t start[64] = {0};
     int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)
         return false;
-    bool matches = read(fd, start, sizeof start) > 0 && memcmp(start, magic, sizeof magic) == 0;
+    bool matches = read(fd, start, sizeof start) > 0 && format_is_store(start, sizeof start);
     close(fd);
     return matches;
 }

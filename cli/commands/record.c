@@ -7,8 +7,6 @@
 #include "cli/record/launch.h"
 #include "cli/record/program.h"
 
-#include <sys/stat.h>
-
 enum { USUAL_RATE_HZ = 250 };
 #define USUAL_PATH "out.bin"
 

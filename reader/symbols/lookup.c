@@ -4,8 +4,6 @@
 #include "reader/symbols/dwarf_names.h"
 #include "reader/symbols/module.h"
 
-#define HAVE_DECL_BASENAME 1
-
 struct lookup *lookups_from(const struct lookups *lookups, uint64_t address) {
     size_t low = 0, high = lookups->count;
     while (low < high) {

@@ -1,6 +1,5 @@
 #include "reader/tracer/record.h"
 
-#include "base/quantity.h"
 #include "reader/limits.h"
 
 #include <inttypes.h>

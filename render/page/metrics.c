@@ -98,21 +98,24 @@ struct work {
 
 enum part { PART_SERIES, PART_VERDICTS, PART_LIFETIMES, PARTS = PART_LIFETIMES + LIFETIME_SLICES };
 
-/* The parts each read much of the store, and share nothing that they change. */
-static void work_out_part(void *context, size_t part) {
-    struct work *work = context;
-    struct series *series = work->series;
-    if (part >= PART_LIFETIMES && profile_metric(series->profile, METRIC_GROWTH))
-        series_lifetimes(series, part - PART_LIFETIMES, &work->lifetimes[part - PART_LIFETIMES]);
-    if (part == PART_VERDICTS)
-        content_judge(series->draft->content);
-    if (part != PART_SERIES)
-        return;
+static void add_series(struct series *series) {
     json_t *metrics = json_array();
     for (size_t i = 0; i < series->profile->metrics.count; i++)
         json_array_append_new(metrics, metric_json(series, i));
     json_object_set_new(series->draft->data, "metrics", metrics);
     add_scopes(series);
+}
+
+/* The parts each read much of the store, and share nothing that they change. */
+static void work_out_part(void *context, size_t part) {
+    struct work *work = context;
+    struct series *series = work->series;
+    if (part == PART_SERIES)
+        add_series(series);
+    else if (part == PART_VERDICTS)
+        content_judge(series->draft->content);
+    else if (profile_metric(series->profile, METRIC_GROWTH))
+        series_lifetimes(series, part - PART_LIFETIMES, &work->lifetimes[part - PART_LIFETIMES]);
 }
 
 void draft_add_metrics(struct draft *draft) {
