@@ -48,10 +48,16 @@ static void touch_piece(void *context, size_t piece) {
         fresh->start[at] = 0;
 }
 
+/* Addresses pass from thread to thread through mremap(), in an order that only the kernel sees.
+ * This lock shows that order to ThreadSanitizer. */
+static pthread_mutex_t mapping_lock = PTHREAD_MUTEX_INITIALIZER;
+
 void *memory_remap(void *pages, size_t old_bytes, size_t new_bytes) {
+    pthread_mutex_lock(&mapping_lock);
     pages = pages ? mremap(pages, rounded(old_bytes), rounded(new_bytes), MREMAP_MAYMOVE)
                   : mmap(NULL, rounded(new_bytes), PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    pthread_mutex_unlock(&mapping_lock);
     if (pages == MAP_FAILED)
         memory_exhausted();
     madvise(pages, rounded(new_bytes), MADV_HUGEPAGE);
@@ -64,6 +70,8 @@ void *memory_remap(void *pages, size_t old_bytes, size_t new_bytes) {
 }
 
 void memory_unmap(void *pages, size_t size_bytes) {
+    pthread_mutex_lock(&mapping_lock);
     if (pages)
         munmap(pages, rounded(size_bytes));
+    pthread_mutex_unlock(&mapping_lock);
 }
