@@ -75,14 +75,13 @@ $(BUILD)/%.o: %.c
 	@echo $(CC) $<
 	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-# It runs inside other programs, so it is never sanitized. libgcc_s must come before libunwind,
-# whose functions of the same names would otherwise take over the program's C++ exceptions.
+# It runs inside other programs, so it is never sanitized, and needs only the C library.
 TRACER_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fvisibility=hidden \
     -fno-builtin -fasynchronous-unwind-tables
 $(TRACER): $(call objects,$(call find,tracer,*.c))
 	@echo link $@
-	@$(CC) $(TRACER_CFLAGS) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -Wl,-z,now,-z,defs -o $@ $^ \
-	    -pthread -ldl -Wl,--no-as-needed -lgcc_s $(shell pkg-config --libs libunwind)
+	@$(CC) $(TRACER_CFLAGS) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -o $@ $^ \
+	    -Wl,-z,now,-z,defs,--hash-style=gnu -pthread -ldl
 
 $(BUILD)/tracer/%.o: tracer/%.c
 	@mkdir -p $(@D)
@@ -147,6 +146,7 @@ checked:
 
 unit-tests: $(UNIT_TESTS)
 $(UNIT_TESTS): $(call objects,$(call find,tests/support,*.c))
+$(BUILD)/tests/unit/cfi_test: $(BUILD)/tracer/cfi.o
 $(UNIT_TESTS) $(BUILD)/tests/fuzz/fuzz $(BUILD)/bench/floor: %: %.o $(LIBRARY)
 	@echo link $@
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS) -lcmocka

@@ -1,8 +1,8 @@
-/* How much of the calling thread's stack can be read without asking the kernel each time. */
+/* Which memory the unwinder can read without a fault. Safe in a signal handler. */
 #pragma once
 
 #include <stdint.h>
 
-/* All from the address up to the result is readable. 0 if that is not known, as on a coroutine's
- * stack. Safe in a signal handler. */
-uintptr_t bounds_stack_top(uintptr_t address);
+/* Everything from the address up to the result can be read; 0 if the address itself cannot. That is
+ * the top of the stack for an address on the thread's own, and otherwise the end of its page. */
+uintptr_t bounds_readable_end(uintptr_t address);

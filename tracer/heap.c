@@ -103,6 +103,8 @@ EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size) {
 EXPORT void free(void *ptr) {
     if (!ptr || !next_ready())
         return;
+    if (UNLIKELY(range_has(images_loader_code, (uintptr_t)__builtin_return_address(0))))
+        images_note_loader_free(ptr);
     int error = errno;
     bool recorded = begin();
     if (recorded && lock_as_thread()) {

@@ -1,82 +1,30 @@
 #include "tracer/images.h"
 
+#include "tracer/rules.h"
 #include "tracer/thread.h"
-#include "tracer/tree.h"
 
+#include <limits.h>
 #include <sys/auxv.h>
 
 typedef ElfW(Phdr) segment_header;
 
-struct written_image {
+struct image {
     struct address_range range;
     uintptr_t bias;
-    const char *name; /* the loader's copy; only compared */
-    uint32_t id;
+    const void *token;
+    uint32_t id; /* 0 until it is written to this process's capture */
+    uint32_t path_size;
+    char *path; /* pages of its own, if the loader's name for it would not find it */
 };
 
-struct address_range images_own_code;
+struct address_range images_own_code, images_loader_code;
+struct images_unloaded images_unloaded;
 
-/* Those that are still loaded; under the ring's lock. */
-static struct pages written;
-static size_t written_count;
+/* Those that are still loaded; all under the ring's lock. */
+static struct pages known;
+static size_t known_count;
 static uint32_t last_id;
-
-static struct address_range range_of(const struct dl_phdr_info *image) {
-    uintptr_t low = UINTPTR_MAX, high = 0;
-    for (size_t i = 0; i < image->dlpi_phnum; i++) {
-        const segment_header *segment = &image->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD) {
-            low = segment->p_vaddr < low ? segment->p_vaddr : low;
-            high = segment->p_vaddr + segment->p_memsz; /* they are in rising order */
-        }
-    }
-    return (struct address_range){image->dlpi_addr + low, high > low ? high - low : 0};
-}
-
-#if __GLIBC_PREREQ(2, 35)
-bool images_find(uintptr_t address, struct dl_phdr_info *image) {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
-        return false;
-    const struct link_map *map = found.dlfo_link_map;
-    *image = (struct dl_phdr_info){.dlpi_addr = map->l_addr, .dlpi_name = map->l_name};
-    if (!*map->l_name) { /* the program, whose segments may be found one by one */
-        image->dlpi_phdr = (const segment_header *)getauxval(AT_PHDR);
-        image->dlpi_phnum = (ElfW(Half))getauxval(AT_PHNUM);
-        return true;
-    }
-    const ElfW(Ehdr) *header =
-        map->l_addr == getauxval(AT_BASE) ? (void *)map->l_addr : found.dlfo_map_start;
-    if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-        return false;
-    image->dlpi_phdr = (const segment_header *)((const char *)header + header->e_phoff);
-    image->dlpi_phnum = header->e_phnum;
-    return true;
-}
-#else
-static int copy_if_holds(struct dl_phdr_info *image, size_t size, void *wanted) {
-    (void)size;
-    if (!range_has(range_of(image), ((struct dl_phdr_info *)wanted)->dlpi_addr))
-        return 0;
-    memcpy(wanted, image, offsetof(struct dl_phdr_info, dlpi_adds));
-    return 1;
-}
-
-bool images_find(uintptr_t address, struct dl_phdr_info *image) {
-    image->dlpi_addr = address;
-    return next.dl_iterate_phdr(copy_if_holds, image);
-}
-#endif
-
-void images_start(void) {
-    struct dl_phdr_info own;
-    if (images_find((uintptr_t)images_start, &own))
-        images_own_code = range_of(&own);
-}
-
-void images_restart(void) {
-    written_count = last_id = 0;
-}
+static char root[CHANNEL_TEXT_BYTES]; /* the folder of a chroot(), as the recorder sees it */
 
 static struct trace_text build_id_of(const struct dl_phdr_info *image) {
     for (size_t i = 0; i < image->dlpi_phnum; i++) {
@@ -118,83 +66,179 @@ static ssize_t read_mapped_path(const struct dl_phdr_info *image, char *path, si
     return length;
 }
 
-static struct trace_text path_of(const struct dl_phdr_info *image) {
-    static char path[CHANNEL_TEXT_BYTES];
+/* Gives the path's length, or 0 if the loader's name will do. Needs twice CHANNEL_TEXT_BYTES. */
+static size_t find_path(const struct dl_phdr_info *image, char *path) {
     static const char deleted[] = " (deleted)";
-    if (range_of(image).start == getauxval(AT_SYSINFO_EHDR))
-        return (struct trace_text){TRACE_VDSO, strlen(TRACE_VDSO)};
     const char *name = image->dlpi_name;
-    ssize_t length = *name == '/' ? -1 : read_mapped_path(image, path, sizeof path);
+    if (loader_range(image).start == getauxval(AT_SYSINFO_EHDR))
+        return (size_t)(stpcpy(path, TRACE_VDSO) - path);
+    if (*name == '/' && !*root)
+        return 0;
+    char *end = stpcpy(path, root);
+    ssize_t length = *name == '/' ? -1 : read_mapped_path(image, end, CHANNEL_TEXT_BYTES);
     if (length < 0 && !*name)
-        length = readlink("/proc/self/exe", path, sizeof path);
-    if (length < 0)
-        return (struct trace_text){name, strnlen(name, CHANNEL_TEXT_BYTES)};
-    size_t size = (size_t)length, suffix = strlen(deleted);
-    bool is_deleted = size > suffix && !memcmp(path + size - suffix, deleted, suffix);
-    return (struct trace_text){path, is_deleted ? size - suffix : size};
+        length = readlink("/proc/self/exe", end, CHANNEL_TEXT_BYTES);
+    if (length < 0) {
+        if (*root && *name != '/')
+            *end++ = '/';
+        end = mempcpy(end, name, strnlen(name, CHANNEL_TEXT_BYTES - 1));
+    } else {
+        end += length;
+    }
+    size_t size = (size_t)(end - path), suffix = strlen(deleted);
+    if (size > suffix && !memcmp(end - suffix, deleted, suffix))
+        size -= suffix;
+    return size < CHANNEL_TEXT_BYTES ? size : CHANNEL_TEXT_BYTES;
 }
 
-static void write_image(const struct dl_phdr_info *image) {
-    ring_write(&(struct trace_record){TRACE_IMAGE, .numbers = {image->dlpi_addr},
-                                      .texts = {path_of(image), build_id_of(image)}});
-    for (size_t i = 0; i < image->dlpi_phnum; i++) {
-        const segment_header *segment = &image->dlpi_phdr[i];
+static struct image *find_known(uintptr_t address) {
+    struct image *all = known.start;
+    for (size_t i = 0; i < known_count; i++)
+        if (range_has(all[i].range, address))
+            return &all[i];
+    return NULL;
+}
+
+static struct image *add_known(const struct dl_phdr_info *loaded) {
+    static char path[2 * CHANNEL_TEXT_BYTES];
+    if (!pages_reserve(&known, (known_count + 1) * sizeof(struct image)))
+        return NULL;
+    struct image image = {loader_range(loaded), loaded->dlpi_addr,
+                          .path_size = (uint32_t)find_path(loaded, path)};
+    image.token = loader_token(image.range.start);
+    image.path = image.path_size ? pages_new(image.path_size) : NULL;
+    if (image.path)
+        memcpy(image.path, path, image.path_size);
+    struct image *slot = (struct image *)known.start + known_count;
+    *slot = image;
+    known_count++;
+    return slot;
+}
+
+static struct address_range range_at(uintptr_t address) {
+    struct dl_phdr_info image;
+    return loader_find(address, &image) ? loader_range(&image) : (struct address_range){0};
+}
+
+void images_start(void) {
+    images_own_code = range_at((uintptr_t)images_start);
+    images_loader_code = range_at(_r_debug.r_brk);
+    struct dl_phdr_info program;
+    if (loader_find(getauxval(AT_ENTRY), &program))
+        add_known(&program); /* while /proc is still there to name it */
+}
+
+void images_restart(void) {
+    for (size_t i = 0; i < known_count; i++)
+        ((struct image *)known.start)[i].id = 0;
+    last_id = 0;
+    pages_free(images_unloaded.by_id.start, images_unloaded.by_id.size_bytes);
+    images_unloaded.by_id = (struct pages){0};
+}
+
+static void write_image(struct image *image, const struct dl_phdr_info *loaded) {
+    struct trace_text path = {image->path, image->path_size};
+    if (!image->path)
+        path =
+            (struct trace_text){loaded->dlpi_name, strnlen(loaded->dlpi_name, CHANNEL_TEXT_BYTES)};
+    ring_write(&(struct trace_record){TRACE_IMAGE, .numbers = {image->bias},
+                                      .texts = {path, build_id_of(loaded)}});
+    for (size_t i = 0; i < loaded->dlpi_phnum; i++) {
+        const segment_header *segment = &loaded->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD)
             ring_write(&(struct trace_record){TRACE_SEGMENT,
                                               .numbers = {segment->p_vaddr, segment->p_memsz}});
     }
+    image->id = ++last_id;
 }
 
 struct place images_place(uintptr_t address) {
-    struct written_image *all = written.start;
-    for (size_t i = 0; i < written_count; i++)
-        if (range_has(all[i].range, address))
-            return (struct place){all[i].id, address - all[i].bias};
-    struct dl_phdr_info image;
-    if (!images_find(address, &image) ||
-        !pages_reserve(&written, (written_count + 1) * sizeof *all))
-        return (struct place){0, address};
-    write_image(&image);
-    all = written.start;
-    all[written_count++] =
-        (struct written_image){range_of(&image), image.dlpi_addr, image.dlpi_name, ++last_id};
-    return (struct place){last_id, address - image.dlpi_addr};
-}
-
-static int count_unloads(struct dl_phdr_info *image, size_t size, void *count) {
-    (void)size;
-    *(unsigned long long *)count = image->dlpi_subs;
-    return 1;
-}
-
-static void forget_unloaded(void) {
-    unwind_forget();
-    if (!ring_lock())
-        return;
-    struct written_image *all = written.start;
-    for (size_t i = written_count; i-- > 0;) {
-        struct dl_phdr_info image;
-        if (images_find(all[i].range.start, &image) && image.dlpi_addr == all[i].bias &&
-            image.dlpi_name == all[i].name)
-            continue;
-        tree_forget(all[i].range);
-        all[i] = all[--written_count];
+    struct image *image = find_known(address);
+    struct dl_phdr_info loaded;
+    if ((!image || !image->id) && loader_find(address, &loaded)) {
+        image = image ? image : add_known(&loaded);
+        if (image)
+            write_image(image, &loaded);
     }
-    ring_unlock();
+    return image && image->id ? (struct place){image->id, address - image->bias}
+                              : (struct place){0, address};
 }
 
-/* The next library may be loaded at the same addresses. */
-EXPORT int dlclose(void *handle) {
-    if (self.busy || !ring_get())
-        return NEXT(dlclose)(handle);
-    unsigned long long before = 0, after = 0;
-    next.dl_iterate_phdr(count_unloads, &before);
-    int result = next.dlclose(handle), saved = errno;
-    next.dl_iterate_phdr(count_unloads, &after);
+static void forget(struct image *image) {
+    rules_forget(image->range.start, image->range.size);
+    if (!pages_reserve(&images_unloaded.by_id, (size_t)image->id + 1))
+        ring_abandon(CHANNEL_NO_MEMORY);
+    else if (image->id)
+        ((bool *)images_unloaded.by_id.start)[image->id] = true;
+    images_unloaded.count++;
+    struct image gone = *image;
+    *image = ((struct image *)known.start)[known_count - 1];
+    known_count--;
+    pages_free(gone.path, gone.path_size);
+}
+
+/* Runs `work` with the ring's lock, unless the recorder itself is the caller. */
+static void with_lock(void (*work)(const void *), const void *argument) {
+    if (self.busy)
+        return;
+    int saved = errno;
     thread_set_busy(true);
-    if (after != before)
-        forget_unloaded();
+    if (ring_lock()) {
+        work(argument);
+        ring_unlock();
+    }
     thread_set_busy(false);
     errno = saved;
+}
+
+/* With no token, it asks the loader about each. */
+static void forget_unloaded(const void *token) {
+    for (size_t i = known_count; i-- > 0;) {
+        struct image *image = (struct image *)known.start + i;
+        if (token ? image->token == token : image->token != loader_token(image->range.start))
+            forget(image);
+    }
+}
+
+void images_note_loader_free(const void *block) {
+    with_lock(forget_unloaded, block);
+}
+
+/* This matters only where the program has a free() of its own, which the loader then calls. */
+EXPORT int dlclose(void *handle) {
+    int result = NEXT(dlclose)(handle);
+    with_lock(forget_unloaded, NULL);
+    return result;
+}
+
+static void remember(const void *loaded) {
+    if (!find_known(loader_range(loaded).start))
+        add_known(loaded);
+}
+
+static int remember_each(struct dl_phdr_info *loaded, size_t size, void *unused) {
+    (void)size, (void)unused;
+    with_lock(remember, loaded);
+    return 0;
+}
+
+static void extend_root(const void *folder) {
+    size_t size = strlen(root);
+    if (strcmp(folder, "/") != 0 && size + strlen(folder) < sizeof root)
+        stpcpy(root + size, folder);
+}
+
+/* What is loaded keeps the path that it has, and what is loaded later is inside the new root. */
+EXPORT int chroot(const char *path) {
+    if (self.busy || !ring_get())
+        return NEXT(chroot)(path);
+    int saved = errno;
+    char folder[PATH_MAX];
+    dl_iterate_phdr(remember_each, NULL);
+    bool is_found = realpath(path, folder);
+    errno = saved;
+    int result = next.chroot(path);
+    if (result == 0 && is_found)
+        with_lock(extend_root, folder);
     return result;
 }

@@ -3,26 +3,24 @@
 #include "tracer/codes.h"
 #include "tracer/heap.h"
 #include "tracer/images.h"
+#include "tracer/redirect.h"
 #include "tracer/tree.h"
 
 struct process process;
 
 static pid_t recorded_pid;
-static THREAD_LOCAL struct { bool was_busy, holds_unwinder, holds_ring; } forking;
+static THREAD_LOCAL struct { bool was_busy, holds_ring; } forking;
 
-/* A followed child goes on with the unwinder and the tables, so none may be in mid-change. */
+/* A followed child goes on with the tables, so none may be in mid-change. */
 static void before_fork(void) {
     forking.was_busy = self.busy;
     thread_set_busy(true);
-    forking.holds_unwinder = !forking.was_busy && unwind_lock();
-    forking.holds_ring = forking.holds_unwinder && ring_lock();
+    forking.holds_ring = !forking.was_busy && ring_lock();
 }
 
 static void after_fork(void) {
     if (forking.holds_ring)
         ring_unlock();
-    if (forking.holds_unwinder)
-        unwind_unlock();
     thread_set_busy(forking.was_busy);
 }
 
@@ -53,7 +51,7 @@ static void join_recording(void) {
     if (!lobby || !threads_start())
         return;
     images_start();
-    unwind_start();
+    redirect_symbols();
     if (lobby->period_ns)
         sampler_install();
     process.period_ns = lobby->period_ns;

@@ -1,20 +1,17 @@
 /* How to get from a frame to its caller's on x86-64, remembered by return address.
  *
- * A rule shares one word with its key, so readers need no lock. Writers have the unwinder's. */
+ * A rule shares one word with its key, so nobody needs a lock: a rule that is lost when two threads
+ * write at once is learnt again. */
 #pragma once
 
+#include "tracer/cfi.h"
 #include "tracer/system.h"
 
 struct registers {
     uintptr_t address, stack_pointer, frame_pointer;
 };
 
-/* The stack slots that a caller's registers were restored from; 0 if they were not. */
-struct saved_at {
-    uintptr_t address, frame_pointer;
-};
-
-enum rule_kind { RULE_NONE, RULE_NO_TABLE, RULE_OUTERMOST, RULE_FIXED_SIZE, RULE_FRAME_POINTER };
+enum rule_kind { RULE_NONE, RULE_OUTERMOST, RULE_FIXED_SIZE, RULE_FRAME_POINTER };
 
 /* From the low end: the kind, the frame's size in words, how many words below its top the frame
  * pointer is saved (0 if it is not), and the bits of the address that do not choose the set. */
@@ -24,10 +21,6 @@ enum {
     RULE_SET_BITS = 14,
     RULE_WAYS = 8
 };
-
-/* The usual frame of code that keeps a frame pointer: the best guess where there is no table. */
-#define RULE_GUESS                                                                                 \
-    (2U << (RULE_KIND_BITS + RULE_SIZE_BITS) | 2U << RULE_KIND_BITS | RULE_FRAME_POINTER)
 
 extern _Atomic uint64_t rules[1 << RULE_SET_BITS][RULE_WAYS];
 
@@ -45,15 +38,11 @@ static ALWAYS_INLINE uint64_t rules_find(uintptr_t address) {
     return RULE_NONE;
 }
 
-static ALWAYS_INLINE enum rule_kind rules_kind(uint64_t rule) {
-    return rule % (1 << RULE_KIND_BITS);
-}
-
 /* Moves to the caller, whose address is 0 if there is none. False if the rule is not one to apply,
  * or would read outside the stack, which ends at `limit`. */
 static ALWAYS_INLINE bool rules_apply(uint64_t rule, struct registers *at, uintptr_t limit) {
     const size_t word = sizeof(uintptr_t);
-    enum rule_kind kind = rules_kind(rule);
+    enum rule_kind kind = rule % (1 << RULE_KIND_BITS);
     size_t size = (rule >> RULE_KIND_BITS) % (1 << RULE_SIZE_BITS) * word;
     size_t slot = (rule >> (RULE_KIND_BITS + RULE_SIZE_BITS)) % (1 << RULE_SLOT_BITS) * word;
     if (kind == RULE_OUTERMOST) {
@@ -69,7 +58,8 @@ static ALWAYS_INLINE bool rules_apply(uint64_t rule, struct registers *at, uintp
     return true;
 }
 
-/* Learns from one step that libunwind made, unless the frame is of an unusual kind. */
-void rules_learn(struct registers callee, struct registers caller, struct saved_at saved);
-void rules_learn_kind(uintptr_t address, enum rule_kind kind);
-void rules_clear(void);
+/* Keeps the row for a return address as a rule, unless the frame is of an unusual kind. */
+void rules_learn(uintptr_t address, const struct cfi_row *row);
+
+/* The code at these addresses has been unloaded. */
+void rules_forget(uintptr_t start, uintptr_t size);

@@ -1,6 +1,6 @@
 #include "tracer/signals.h"
 
-#include "tracer/unwind.h"
+#include "tracer/system.h"
 
 static int claimed; /* the signal's number, or 0 */
 static struct sigaction programs_action;
@@ -60,11 +60,8 @@ static const sigset_t *without_claimed(int how, const sigset_t *set, sigset_t *c
     return copy;
 }
 
-/* libunwind calls this several times for each frame, which would be most of its cost. */
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *oset) {
     sigset_t copy;
-    if (unwind_in_libunwind)
-        return oset ? sigfillset(oset) : 0;
     return NEXT(sigprocmask)(how, without_claimed(how, set, &copy), oset);
 }
 

@@ -24,7 +24,7 @@
 #define REPLACED_FUNCTIONS(EACH)                                                                   \
     EACH(malloc) EACH(free) EACH(calloc) EACH(realloc) EACH(posix_memalign) EACH(aligned_alloc)    \
     EACH(memalign) EACH(valloc) EACH(pvalloc) EACH(mmap) EACH(munmap) EACH(mremap) EACH(dlclose)   \
-    EACH(dl_iterate_phdr) EACH(pipe2) EACH(pthread_create) EACH(thrd_create) EACH(prctl)           \
+    EACH(chroot) EACH(pthread_create) EACH(thrd_create) EACH(prctl)           \
     EACH(pthread_setname_np) EACH(sigaction) EACH(signal) EACH(sigprocmask) EACH(pthread_sigmask)  \
     EACH(_exit) EACH(quick_exit) EACH(daemon)
 // clang-format on

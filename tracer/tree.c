@@ -5,11 +5,10 @@
 
 enum { FIRST_CAPACITY = 1 << 12 };
 
-#define FORGOTTEN UINT32_MAX /* as a parent: the slot is taken, but matches nothing */
-
 struct slot {
     struct step step;
     uint32_t parent, node; /* node 0 is the root, and marks a free slot */
+    uint32_t image;
 };
 
 static struct tree {
@@ -29,7 +28,7 @@ static struct slot *find(uint32_t parent, struct step step) {
 }
 
 static bool is_kept(const struct slot *slot) {
-    return slot->node && slot->parent != FORGOTTEN;
+    return slot->node && !images_is_unloaded(slot->image);
 }
 
 static bool grow(void) {
@@ -55,7 +54,8 @@ static bool grow(void) {
     return true;
 }
 
-static void write_node(uint32_t parent, struct step step) {
+/* Gives the step's image. */
+static uint32_t write_node(uint32_t parent, struct step step) {
     struct trace_record record = {TRACE_CUT_NODE, .numbers = {parent}};
     if (step.address) {
         struct place place = images_place(step.address);
@@ -65,12 +65,14 @@ static void write_node(uint32_t parent, struct step step) {
                                   .numbers = {parent, place.image, place.offset, code, step.line}};
     }
     ring_write(&record);
+    return (uint32_t)record.numbers[1];
 }
 
 uint32_t tree_node(struct stack *stack) {
-    if (stack->tree_version != tree.version)
+    unsigned version = tree.version + images_unloaded.count;
+    if (stack->tree_version != version)
         stack->known = 0;
-    stack->tree_version = tree.version;
+    stack->tree_version = version;
     uint32_t node = stack->known ? stack->path[stack->known - 1].node : 0;
     for (; stack->known < stack->depth; stack->known++) {
         if (tree.used * 2 >= tree.capacity && !grow()) {
@@ -79,21 +81,13 @@ uint32_t tree_node(struct stack *stack) {
         }
         struct step step = stack->path[stack->known].step;
         struct slot *slot = find(node, step);
-        if (!slot->node) {
-            write_node(node, step);
-            *slot = (struct slot){step, node, ++tree.last_node};
-            tree.used++;
+        if (!is_kept(slot)) {
+            tree.used += !slot->node;
+            *slot = (struct slot){step, node, ++tree.last_node, write_node(node, step)};
         }
         node = stack->path[stack->known].node = slot->node;
     }
     return node;
-}
-
-void tree_forget(struct address_range range) {
-    for (size_t i = 0; i < tree.capacity; i++)
-        if (range_has(range, tree.slots[i].step.address))
-            tree.slots[i].parent = FORGOTTEN;
-    tree.version++;
 }
 
 void tree_restart(void) {

@@ -7,8 +7,5 @@
 /* The node of the stack's innermost step. Writes whatever the capture lacks to define it. */
 uint32_t tree_node(struct stack *stack);
 
-/* These addresses no longer mean the code that they did. */
-void tree_forget(struct address_range range);
-
 /* In the child of a fork, whose capture has no nodes yet. */
 void tree_restart(void);

@@ -1,9 +1,9 @@
-/* Walks native stacks. Safe in a signal handler.
+/* Walks native stacks. It takes no lock, memory or descriptor, so it is safe in a signal handler
+ * and across fork(). On x86-64, the unwind table is read once for each return address, and kept as
+ * a rule.
  *
- * libunwind reads the unwind tables, once for each return address. On x86-64, what it finds is
- * kept as a rule that all threads apply without a lock. Its own fast walk, unw_backtrace(), would
- * not do: it gives no stack pointers to place interpreted frames by, is not safe in a handler, and
- * keeps the rules of libraries that have been unloaded. */
+ * No library can do this inside another's process: libunwind keeps a pipe and takes locks, libdw
+ * allocates, and libgcc reads memory unchecked and locks against its own calls to malloc(). */
 #pragma once
 
 #include "tracer/system.h"
@@ -14,8 +14,6 @@ struct native_frame {
     uintptr_t address; /* to return to; for an interrupted frame, its next instruction plus 1 */
     uintptr_t stack_pointer;
 };
-
-void unwind_start(void);
 
 /* Fills `frames`, innermost first, and gives their number. */
 size_t unwind(ucontext_t *context, bool interrupted, struct native_frame *frames, size_t most);
@@ -36,13 +34,3 @@ static ALWAYS_INLINE void unwind_save_context(ucontext_t *context) {
 #else
 #define unwind_save_context(context) ((void)getcontext(context))
 #endif
-
-/* Whether the caller has been called by libunwind, during which all signals are blocked. */
-extern THREAD_LOCAL volatile bool unwind_in_libunwind;
-
-/* After code has been unloaded. */
-void unwind_forget(void);
-
-/* Keeps other threads out of libunwind. It is taken before the ring's lock, never after. */
-bool unwind_lock(void);
-void unwind_unlock(void);

@@ -101,15 +101,15 @@ class Heap(RecordingCase):
         self.record(build("record_heap.c", tableless, "-fomit-frame-pointer"), "threads")
         self.assertEqual(self.total("aligned_blocks", "--leaks"), 10_000_000)
 
-    def test_libraries_loaded_in_turn_keep_their_own_names(self):
-        for name, size in ("apple", 1000), ("berry", 3000):
-            flags = "-shared", "-fPIC", f"-DNAME={name}", f"-DBYTES={size}"
-            shutil.copy(build("record_plugin.c", *flags), self.folder / f"{name}.so")
-        self.run_case("plugins", "./apple.so", "./berry.so", "./apple.so")
-        self.assertEqual(
-            self.stacks("--leaks", "--focus", "^entry$"),
-            {"main>plugins>entry>apple": 2000, "main>plugins>entry>berry": 3000},
-        )
+    def test_a_wrong_unwind_table_ends_the_stack_and_not_the_program(self):
+        self.run_case("wrong_table")
+        found = self.below("misdescribed", "--leaks")
+        self.assertEqual(found, {"misdescribed>leaf_block": (50, 2)})
+
+    def test_a_frame_that_is_found_through_another_register_is_passed(self):
+        self.run_case("other_register")
+        found = self.below("main", "--leaks")
+        self.assertEqual(found, {"main>other_register>based_on_rbx>leaf_block": (50, 2)})
 
     def test_another_build_is_refused_by_its_id(self):
         shutil.copy(build("record_heap.c"), self.folder / "app")

@@ -1,7 +1,6 @@
 /* Allocations with known answers. */
 #include "record.h"
 
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <malloc.h>
 #include <stdint.h>
@@ -156,17 +155,29 @@ FUNCTION void coroutine(void) {
     }
 }
 
-FUNCTION void plugins(void) {
-    char folder[4096];
-    CHECK(getcwd(folder, sizeof folder));
-    for (char **path = arguments + 2; *path; path++) {
-        void *plugin = dlopen(*path, RTLD_NOW);
-        CHECK(plugin && chdir("/") == 0);
-        ((void (*)(void))dlsym(plugin, "entry"))();
-        dlclose(plugin);
-        CHECK(chdir(folder) == 0);
-    }
+__attribute__((used)) static void leaf_block(void) {
+    KEEP(malloc(25));
+}
+
+/* Calls leaf_block(), and says that its own caller's stack is where rbx points. */
+#define FUNCTION_BASED_ON_RBX(name, set_rbx)                                                       \
+    void name(void);                                                                               \
+    __asm__(".text; .type " #name ", @function; " #name ": .cfi_startproc\n"                       \
+            "push %rbx; .cfi_offset %rbx, -16; " set_rbx "; .cfi_def_cfa %rbx, 16\n"               \
+            "call leaf_block; pop %rbx; ret; .cfi_endproc; .size " #name ", .-" #name)
+
+FUNCTION_BASED_ON_RBX(based_on_rbx, "mov %rsp, %rbx");
+FUNCTION_BASED_ON_RBX(misdescribed, "mov $4096, %rbx");
+
+FUNCTION void other_register(void) {
+    for (volatile int i = 0; i < 2; i++)
+        based_on_rbx();
+}
+
+FUNCTION void wrong_table(void) {
+    for (volatile int i = 0; i < 2; i++)
+        misdescribed();
 }
 
 MAIN(CASE(threads), CASE(family), CASE(inlined), CASE(deep), CASE(mappings), CASE(reuse),
-     CASE(odd_frames), CASE(coroutine), CASE(plugins))
+     CASE(odd_frames), CASE(coroutine), CASE(other_register), CASE(wrong_table))

@@ -15,3 +15,7 @@ void entry(void) {
     NAME();
     __asm__ volatile("");
 }
+
+void release(void *block) {
+    free(block);
+}
