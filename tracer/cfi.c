@@ -114,7 +114,7 @@ static struct cfi_location by_expression(const struct cfi_row *row, struct cfi_b
 static void locate_register(struct interpreter *state, struct cfi_bytes *code, unsigned operation,
                             uint64_t number) {
     int64_t unit = state->common->data_unit;
-    struct cfi_location location = {CFI_SAME};
+    struct cfi_location location = {.kind = CFI_SAME};
     switch (operation) {
     case DW_CFA_offset_extended:
     case DW_CFA_offset_extended_sf:
