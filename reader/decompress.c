@@ -9,6 +9,7 @@
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 /* One call of a library: the sizes go in as what there is, and come out as what was used. */
 struct step {
@@ -70,14 +71,22 @@ static void gzip_destroy(void *state) {
     g_free(state);
 }
 
+/* The library stops at a window of 128 MiB unless told otherwise, and `zstd --long` asks for up to
+ * 2 GiB. Only as much of a window is touched as there is data. */
 static void *zstd_create(void) {
-    return ZSTD_createDCtx();
+    ZSTD_DCtx *context = ZSTD_createDCtx();
+    if (context)
+        ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax,
+                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+    return context;
 }
 
 static const char *zstd_step(void *state, struct step *step) {
     ZSTD_inBuffer in = {.src = step->in, .size = step->in_size};
     ZSTD_outBuffer out = {.dst = step->out, .size = step->out_size};
     size_t hint = ZSTD_decompressStream(state, &out, &in);
+    if (ZSTD_getErrorCode(hint) == ZSTD_error_memory_allocation)
+        memory_exhausted();
     step->in_size = in.pos;
     step->out_size = out.pos;
     step->frame_ended = hint == 0;
@@ -92,7 +101,6 @@ static const struct codec codecs[] = {
     {"LZ4", "\x04\x22\x4d\x18", lz4_create, lz4_step, lz4_destroy},
     {"gzip", "\x1f\x8b\x08", gzip_create, gzip_step, gzip_destroy},
     {"zstd", "\x28\xb5\x2f\xfd", zstd_create, zstd_step, zstd_destroy},
-    {"zstd", "\x50\x2a\x4d\x18", zstd_create, zstd_step, zstd_destroy}, /* as pzstd begins */
 };
 
 struct decompressor {
@@ -129,6 +137,11 @@ static size_t decompressor_read(struct source *source, uint8_t *buffer, size_t s
         bool starved = self->end == 0;
         if (starved && self->between_frames)
             break;
+        /* Tapes and block devices pad a file with zeros. No frame begins with one. */
+        while (self->between_frames && self->at < self->end && self->input[self->at] == 0)
+            self->at++;
+        if (!starved && self->at == self->end)
+            continue;
         struct step step = {.in = self->input + self->at, .in_size = self->end - self->at};
         step.out = buffer + filled;
         step.out_size = size - filled;
@@ -153,19 +166,64 @@ static void decompressor_close(struct source *source) {
     self->codec->destroy(self->state);
 }
 
+/* Makes a source that has delivered nothing yet fail, unless it already has. */
+static void refuse(struct source *source, const char *cause) {
+    if (!source->failed)
+        error_format(&source->failure, "%s", cause);
+    source->failed = true;
+    source->peeked_count = 0;
+}
+
+static bool at_skippable_frame(const struct source *source) {
+    uint32_t magic;
+    memcpy(&magic, source->peeked, sizeof magic);
+    return source->peeked_count >= sizeof magic &&
+           (GUINT32_FROM_LE(magic) & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+/* False if the data ends inside the frame. */
+static bool skip_frame(struct source *source) {
+    uint32_t header[2]; /* the magic, and the size of the rest */
+    if (source_read(source, (uint8_t *)header, sizeof header) < sizeof header)
+        return false;
+    uint8_t ignored[1 << 14];
+    for (size_t left = GUINT32_FROM_LE(header[1]), count; left > 0; left -= count) {
+        count = MIN(left, sizeof ignored);
+        if (source_read(source, ignored, count) < count)
+            return false;
+    }
+    return !source->failed;
+}
+
+/* LZ4 and zstd have the same skippable frames, so the first frame of another kind decides. */
 static const struct codec *detect_codec(struct source *source) {
-    source_peek(source);
+    bool skipped = false;
+    for (source_peek(source); at_skippable_frame(source); source_peek(source)) {
+        skipped = true;
+        if (!skip_frame(source)) {
+            refuse(source, "the LZ4 or zstd data is cut short, in a skippable frame");
+            return NULL;
+        }
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(codecs); i++) {
         size_t length = strlen(codecs[i].magic);
         if (source->peeked_count >= length && !memcmp(source->peeked, codecs[i].magic, length))
             return &codecs[i];
     }
+    if (skipped && source->peeked_count > 0)
+        refuse(source, "the data is corrupt: no LZ4 or zstd frame follows a skippable frame");
     return NULL;
 }
 
 struct source *decompress_wrap(struct source *source) {
     const struct codec *codec;
-    for (int layer = 0; layer < LIMIT_WRAPPERS && (codec = detect_codec(source)); layer++) {
+    for (int layers = 0; (codec = detect_codec(source)); layers++) {
+        if (layers == LIMIT_WRAPPERS) {
+            refuse(source, "more than the limit of " G_STRINGIFY(
+                               LIMIT_WRAPPERS) " layers of compression, one inside another; "
+                                               "decompress it first");
+            break;
+        }
         struct decompressor *self = memory_new(struct decompressor, 1);
         self->source = (struct source){.read = decompressor_read,
                                        .close = decompressor_close,

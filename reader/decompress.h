@@ -4,5 +4,5 @@
 #include "reader/source.h"
 
 /* Puts a decompressor on top of `source` for each wrapper that its content shows, and returns the
- * top, which owns the rest. */
+ * top, which owns the rest. With too many wrappers, the top has failed and delivers nothing. */
 MUST_CHECK struct source *decompress_wrap(struct source *source);
