@@ -4,6 +4,9 @@
 #include "render/csv.h"
 #include "render/json.h"
 
+#include <float.h>
+#include <math.h>
+
 /* A table's columns are as wide as its first rows need, so that the rest can stream. */
 enum { MEASURED_ROWS = 1000, WIDEST_PADDING = 60 };
 
@@ -18,31 +21,91 @@ static bool is_number(struct stmt *stmt, int column) {
     return type == SQLITE_INTEGER || type == SQLITE_FLOAT;
 }
 
-static json_t *json_cell(struct stmt *stmt, int column) {
-    switch (sqlite3_column_type(stmt->handle, column)) {
-    case SQLITE_NULL:
-        return json_null();
-    case SQLITE_INTEGER:
-        return json_integer(stmt_int(stmt, column));
-    case SQLITE_FLOAT: {
-        json_t *finite = json_real(sqlite3_column_double(stmt->handle, column));
-        return finite ? finite : json_null();
+/* Text is read by its length, since it may hold a NUL. A blob is spelled as in SQL: x'00ff'. */
+static char *cell_text(struct stmt *stmt, int column) {
+    bool is_blob = sqlite3_column_type(stmt->handle, column) == SQLITE_BLOB;
+    const uint8_t *bytes = is_blob ? sqlite3_column_blob(stmt->handle, column)
+                                   : sqlite3_column_text(stmt->handle, column);
+    size_t size = (size_t)sqlite3_column_bytes(stmt->handle, column);
+    GString *text = g_string_new(is_blob ? "x'" : "");
+    if (is_blob) {
+        for (size_t i = 0; i < size; i++)
+            g_string_append_printf(text, "%02x", bytes[i]);
+        g_string_append_c(text, '\'');
+    } else if (bytes) {
+        text_append_utf8(text, (const char *)bytes, size);
     }
-    default:
-        return json_text(stmt_text(stmt, column));
+    return g_string_free(text, FALSE);
+}
+
+/* Prints as many digits as it takes to read back the same number. JSON has no infinity, but a
+ * number that is too large reads as one. */
+static void print_real(double value, FILE *out) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    if (isinf(value)) {
+        fputs(value < 0 ? "-1e999" : "1e999", out);
+        return;
+    }
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        g_snprintf(text, sizeof text, "%.*g", digits, value);
+        if (g_ascii_strtod(text, NULL) == value)
+            break;
+    }
+    fprintf(out, "%s%s", text, strpbrk(text, ".e") ? "" : ".0");
+}
+
+static void print_number(struct stmt *stmt, int column, FILE *out) {
+    if (sqlite3_column_type(stmt->handle, column) == SQLITE_FLOAT)
+        print_real(sqlite3_column_double(stmt->handle, column), out);
+    else
+        fputs(stmt_text(stmt, column), out);
+}
+
+static void print_json_cell(struct stmt *stmt, int column, FILE *out) {
+    if (is_number(stmt, column)) {
+        print_number(stmt, column, out);
+    } else if (sqlite3_column_type(stmt->handle, column) == SQLITE_NULL) {
+        fputs("null", out);
+    } else {
+        g_autofree char *text = cell_text(stmt, column);
+        json_write(out, json_text(text));
     }
 }
 
+/* An object keeps one value for a key, so a name that comes again becomes `name:1`, `name:2`... */
+static char **json_keys(struct stmt *stmt, int columns) {
+    char **keys = memory_new(char *, (size_t)columns + 1);
+    g_autoptr(GHashTable) first_uses = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < columns; i++) {
+        keys[i] = text_printable(sqlite3_column_name(stmt->handle, i));
+        if (!g_hash_table_contains(first_uses, keys[i]))
+            g_hash_table_add(first_uses, keys[i]);
+    }
+    for (int i = 0; i < columns; i++) {
+        if (g_hash_table_lookup(first_uses, keys[i]) == keys[i])
+            continue;
+        g_autofree char *name = keys[i];
+        keys[i] = g_strdup(name);
+        for (int number = 1; g_hash_table_contains(first_uses, keys[i]); number++) {
+            g_free(keys[i]);
+            keys[i] = g_strdup_printf("%s:%d", name, number);
+        }
+        g_hash_table_add(first_uses, keys[i]);
+    }
+    return keys;
+}
+
 static void print_json(struct stmt *stmt, int columns, FILE *out) {
+    g_auto(GStrv) keys = json_keys(stmt, columns);
     fputc('[', out);
     for (size_t row = 0; stmt_next(stmt) && !ferror(out); row++) {
-        json_t *object = json_object();
+        fputs(row ? ",\n{" : "{", out);
         for (int i = 0; i < columns; i++) {
-            g_autofree char *key = text_printable(sqlite3_column_name(stmt->handle, i));
-            json_object_set_new(object, key, json_cell(stmt, i));
+            json_write(out, json_text(keys[i]));
+            fputc(':', out);
+            print_json_cell(stmt, i, out);
+            fputc(i + 1 < columns ? ',' : '}', out);
         }
-        fputs(row ? ",\n" : "", out);
-        json_write(out, object);
     }
     fputs("]\n", out);
 }
@@ -54,10 +117,12 @@ static void print_csv(struct stmt *stmt, int columns, FILE *out) {
     }
     while (stmt_next(stmt) && !ferror(out)) {
         for (int i = 0; i < columns; i++) {
-            if (is_number(stmt, i))
-                fputs(stmt_text(stmt, i), out);
-            else
-                csv_write_text(out, stmt_text(stmt, i));
+            if (is_number(stmt, i)) {
+                print_number(stmt, i, out);
+            } else {
+                g_autofree char *text = cell_text(stmt, i);
+                csv_write_text(out, text);
+            }
             fputs(i + 1 < columns ? "," : "\r\n", out);
         }
     }
@@ -95,7 +160,8 @@ static void print_table(struct stmt *stmt, int count, FILE *out) {
     for (size_t row = 0; stmt_next(stmt) && !ferror(out); row++) {
         for (int i = 0; i < count; i++) {
             columns[i].numeric |= row < MEASURED_ROWS && is_number(stmt, i);
-            add_cell(cells, &columns[i], stmt_text(stmt, i), row < MEASURED_ROWS);
+            g_autofree char *text = cell_text(stmt, i);
+            add_cell(cells, &columns[i], text, row < MEASURED_ROWS);
         }
         if (row >= MEASURED_ROWS)
             print_cells(cells, columns, (size_t)count, out);
