@@ -12,8 +12,11 @@ static void add_facts(const struct heaptrack_decoder *decoder, fact_list *facts)
         "dl_open_worker",        "g_main_context_new", "g_thread_self"};
     uint64_t version = decoder->program_version;
     facts_add_int(facts, FACT_FORMAT_VERSION, (int64_t)decoder->file_version);
-    facts_add(facts, "recorded_by", "heaptrack %u.%u.%u", (uint8_t)(version >> 16),
-              (uint8_t)(version >> 8), (uint8_t)version);
+    if (heaptrack_is_export(decoder))
+        facts_add(facts, "recorded_by", "bytehound");
+    else
+        facts_add(facts, "recorded_by", "heaptrack %u.%u.%u", (uint8_t)(version >> 16),
+                  (uint8_t)(version >> 8), (uint8_t)version);
     for (size_t i = 0; i < G_N_ELEMENTS(stock); i++)
         facts_add(facts, FACT_STOCK_SUPPRESSION, "leak:%s", stock[i]);
 }
@@ -23,8 +26,8 @@ static bool read_capture(struct stream *stream, struct capture *capture, struct 
     bool ok = heaptrack_open(&decoder, stream, err);
     if (ok) {
         capture->traces_heap = true;
-        add_facts(&decoder, &capture->facts);
         heaptrack_replay(&decoder, capture);
+        add_facts(&decoder, &capture->facts);
         ok = heaptrack_finish(&decoder, capture, err);
     }
     heaptrack_close(&decoder);

@@ -93,6 +93,16 @@ static bool take_text(struct heaptrack_decoder *decoder, bool sized) {
                           quantity_size(LIMIT_STRING_BYTES).text);
 }
 
+static bool take_command(struct heaptrack_decoder *decoder) {
+    if (decoder->has_command)
+        return stream_invalid(
+            decoder->lines.stream,
+            "line %zu names a second command, so two processes wrote to this file",
+            decoder->lines.number);
+    decoder->has_command = true;
+    return take_text(decoder, false);
+}
+
 bool heaptrack_next(struct heaptrack_decoder *decoder) {
     struct lines *lines = &decoder->lines;
     while (lines_next(lines)) {
@@ -101,13 +111,16 @@ bool heaptrack_next(struct heaptrack_decoder *decoder) {
             decoder->finished |= g_str_has_prefix(line, "# strings:");
             continue;
         }
-        if (!lines->terminated) /* its last number may lack digits */
+        decoder->ends_in_half_line = !lines->terminated;
+        if (decoder->ends_in_half_line) /* its last number may lack digits */
             return false;
         decoder->type = (enum heaptrack_type)(line[1] == ' ' || !line[1] ? line[0] : 0);
         decoder->text = NULL;
+        decoder->has_pairs |= decoder->type == HEAPTRACK_PAIR;
+        decoder->has_pages |= decoder->type == HEAPTRACK_SYSTEM || decoder->type == HEAPTRACK_RSS;
         switch ((int)decoder->type) {
         case HEAPTRACK_COMMAND:
-            return take_text(decoder, false);
+            return take_command(decoder);
         case HEAPTRACK_STRING:
         case HEAPTRACK_SUPPRESSION:
             return take_text(decoder, decoder->file_version >= SIZED_TEXT_VERSION);
@@ -138,6 +151,13 @@ bool heaptrack_next(struct heaptrack_decoder *decoder) {
     return false;
 }
 
+/* bytehound calls itself heaptrack 1.1.0, which would have stated the page size by now. */
+bool heaptrack_is_export(const struct heaptrack_decoder *decoder) {
+    enum { PROGRAM_VERSION = 0x10100, FILE_VERSION = 2 };
+    return decoder->program_version == PROGRAM_VERSION && decoder->file_version == FILE_VERSION &&
+           decoder->has_pairs && !decoder->has_pages;
+}
+
 bool heaptrack_finish(struct heaptrack_decoder *decoder, struct capture *capture,
                       struct error *err) {
     if (decoder->is_raw)
@@ -147,8 +167,13 @@ bool heaptrack_finish(struct heaptrack_decoder *decoder, struct capture *capture
                          "heaptrack has no such option, `zstd -dcf FILE | "
                          "/usr/lib/heaptrack/libexec/heaptrack_interpret | zstd >OUT.zst`",
                          decoder->lines.stream->path);
-    if (!lines_finish(&decoder->lines, capture, "in heaptrack's format") && !decoder->finished)
+    if (lines_finish(&decoder->lines, capture, "in heaptrack's format") || decoder->finished)
+        return true;
+    if (!heaptrack_is_export(decoder))
         capture_killed(capture, "the file has no closing lines, so heaptrack was killed or is "
+                                "still running, or the file was cut short");
+    else if (decoder->ends_in_half_line)
+        capture_killed(capture, "the file ends inside a line, so the export was stopped or is "
                                 "still running, or the file was cut short");
     return true;
 }

@@ -21,7 +21,8 @@ enum heaptrack_type {
 struct heaptrack_decoder {
     struct lines lines;
     uint64_t program_version, file_version;
-    bool is_raw, finished;
+    bool is_raw, finished, ends_in_half_line;
+    bool has_command, has_pairs, has_pages; /* so far; pages are counted by `I` and `R` lines */
 
     /* The current record. */
     enum heaptrack_type type;
@@ -38,6 +39,10 @@ void heaptrack_close(struct heaptrack_decoder *decoder);
 
 /* False at the end, or with a fault on the stream. */
 bool heaptrack_next(struct heaptrack_decoder *decoder);
+
+/* Whether the records so far are those of bytehound's `export-heaptrack`, which writes no closing
+ * lines. */
+bool heaptrack_is_export(const struct heaptrack_decoder *decoder);
 
 /* Records how the file ended. False if it turned out to be one that cannot be read. */
 MUST_CHECK bool heaptrack_finish(struct heaptrack_decoder *decoder, struct capture *capture,

@@ -39,7 +39,7 @@ struct replay {
     uint32_t context;
     int64_t page_bytes, time_ns, rss_bytes, unmatched_frees;
     bool snapshot_due; /* held back, because its resident size comes on the next line */
-    bool has_command, attached;
+    bool attached;
     size_t records, suppressions;
 };
 
@@ -198,8 +198,7 @@ static void take_text(struct replay *replay, enum heaptrack_type type, const cha
     struct capture *capture = replay->capture;
     if (type == HEAPTRACK_STRING) {
         array_push(&replay->strings, capture_name(capture, text, strlen(text)));
-    } else if (type == HEAPTRACK_COMMAND && !replay->has_command) {
-        replay->has_command = true;
+    } else if (type == HEAPTRACK_COMMAND) {
         facts_add(&capture->facts, FACT_COMMAND, "%s", text);
     } else if (type == HEAPTRACK_SUPPRESSION && !lines_is_filler(text) &&
                replay->suppressions++ < MOST_SUPPRESSIONS) {

@@ -63,10 +63,6 @@ static bool define_code(struct memray_definitions *definitions,
 static bool define_native(struct memray_definitions *definitions,
                           const struct memray_record *record) {
     struct native *native = &definitions->capture->native;
-    if ((record->type == MEMRAY_SEGMENT) != (definitions->segments_due > 0))
-        return stream_invalid(definitions->decoder->stream,
-                              "the file is corrupt: an image does not have the number of "
-                              "segments that it announces");
     switch (record->type) {
     case MEMRAY_NATIVE_NODE:
         if (record->node >= native->nodes.count)
@@ -80,11 +76,9 @@ static bool define_native(struct memray_definitions *definitions,
     case MEMRAY_IMAGE:
         native_add_image(native, definitions->decoder->file->str, record->address);
         definitions->capture->text_bytes += definitions->decoder->file->len;
-        definitions->segments_due = record->count;
         break;
     default:
         native_add_segment(native, record->address, record->size);
-        definitions->segments_due--;
     }
     return true;
 }

@@ -18,7 +18,6 @@ struct memray_definitions {
     TABLE(struct capture_site) site_keys; /* of memray_site(); calls.c finds most by their stack */
     id_array sites;
     line_spans spans;
-    uint64_t segments_due;
 };
 
 /* A Python stack, less the frames that were already running when tracking began. */

@@ -66,7 +66,8 @@ void memray_decoder_finish(struct memray_decoder *decoder, struct capture *captu
     const struct memray_header *header = &decoder->header;
     bool ended_cleanly = header->event_count > 0 || header->aggregated;
     if (header->version < 8 && !stream->fault)
-        saw_trailer = events >= header->event_count && (ended_cleanly || events == 0);
+        saw_trailer = events >= header->event_count && (ended_cleanly || events == 0) &&
+                      !decoder->segments_due;
     stream_trim_padding(stream);
     if (!stream->fault && stream_prepare(stream))
         stream_invalid(stream, "the file is corrupt: data follows the end of the records");
@@ -368,6 +369,17 @@ static bool only_padding_follows(struct stream *stream) {
     return !stream_prepare(stream);
 }
 
+static bool count_segments(struct memray_decoder *decoder, const struct memray_record *record) {
+    if ((record->type == MEMRAY_SEGMENT) != (decoder->segments_due > 0))
+        return stream_invalid(decoder->stream, "the file is corrupt: an image does not have the "
+                                               "number of segments that it announces");
+    if (record->type == MEMRAY_IMAGE)
+        decoder->segments_due = record->count;
+    else if (record->type == MEMRAY_SEGMENT)
+        decoder->segments_due--;
+    return true;
+}
+
 bool memray_next(struct memray_decoder *decoder, struct memray_record *record) {
     struct stream *stream = decoder->stream;
     if (!stream_prepare(stream))
@@ -387,5 +399,5 @@ bool memray_next(struct memray_decoder *decoder, struct memray_record *record) {
     } else if (!read_short_record(decoder, record)) {
         read_all_allocations(decoder, *stream->at++, record);
     }
-    return !stream->fault;
+    return !stream->fault && count_segments(decoder, record);
 }

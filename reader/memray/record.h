@@ -76,6 +76,7 @@ struct memray_decoder {
     struct memray_cursor cursor; /* between records, its place is the stream's */
     uint64_t pointers[16];       /* a ring, in which the one before the newest is unused */
     uint64_t thread;             /* format 6 names it in each record; a change becomes a switch */
+    uint64_t segments_due;       /* of the last image; no other record may come before them */
     GString *name, *file, *line_table;
     struct memray_totals totals;
 };

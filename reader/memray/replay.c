@@ -208,7 +208,7 @@ static void replay_records(struct replay *replay) {
     struct memray_record record = {.type = MEMRAY_POP};
     uint64_t offset;
     do {
-        if (runs[decoder->layout])
+        if (runs[decoder->layout] && !decoder->segments_due)
             runs[decoder->layout](replay);
         offset = stream_offset(decoder->stream);
     } while (memray_next(decoder, &record) && record.type != MEMRAY_TRAILER &&

@@ -15,23 +15,55 @@ static int find_metric(const struct capture *capture, const char *name) {
     return NO_METRIC;
 }
 
-static void add_metrics(struct pprof_tables *tables) {
+static bool is_taken(const struct capture *capture, const text_array *stated, const char *name) {
+    for (size_t i = 0; i < stated->count; i++)
+        if (g_str_equal(stated->items[i], name))
+            return true;
+    return find_metric(capture, name) != NO_METRIC;
+}
+
+/* The first type of a name keeps it. A later one gets its unit added, and a number if need be. */
+static char *name_metric(const struct capture *capture, const text_array *stated, size_t index,
+                         const char *unit) {
+    const char *plain = stated->items[index];
+    if (find_metric(capture, plain) == NO_METRIC)
+        return g_strdup(plain);
+    g_autofree char *stem = *unit ? g_strconcat(plain, "-", unit, NULL) : g_strdup(plain);
+    char *name = g_strdup(stem);
+    for (int number = 2; is_taken(capture, stated, name); number++) {
+        g_free(name);
+        name = g_strdup_printf("%s-%d", stem, number);
+    }
+    return name;
+}
+
+/* Fills `stated` with the types' names as the file has them. */
+static void add_metrics(struct pprof_tables *tables, text_array *stated) {
     struct capture *capture = tables->capture;
     const Pprof__ValueType *type;
+    while (stated->count <= LIMIT_METRICS &&
+           (type = pprof_message(tables, PPROF_SAMPLE_TYPE, stated->count))) {
+        const char *name = pprof_text(tables, type->type);
+        array_push(stated, *name ? name : METRIC_SAMPLES);
+    }
     for (size_t i = 0; capture_within_limits(capture, tables->stream) &&
                        (type = pprof_message(tables, PPROF_SAMPLE_TYPE, i));
          i++) {
-        const char *name = pprof_text(tables, type->type);
-        if (capture_metric(capture, *name ? name : METRIC_SAMPLES, pprof_text(tables, type->unit),
-                           false) != i)
-            stream_invalid(tables->stream, "two sample types are called '%s'", name);
+        const char *unit = pprof_text(tables, type->unit);
+        g_autofree char *name = name_metric(capture, stated, i, unit);
+        capture_metric(capture, name, unit, false);
     }
     if (capture->metrics.count == 0)
         stream_invalid(tables->stream, "no sample type is defined");
 }
 
+static bool is_count(const struct capture *capture, size_t metric) {
+    return g_str_equal(names_text(&capture->catalog.names, capture->metrics.items[metric].unit),
+                       "count");
+}
+
 /* The sample type that counts the blocks or events whose bytes or time `metric` adds up. */
-static int find_counter(const struct capture *capture, int metric) {
+static int find_counter(const struct capture *capture, const text_array *stated, int metric) {
     static const struct {
         const char *ending, *counter_ending;
     } pairs[] = {
@@ -39,10 +71,12 @@ static int find_counter(const struct capture *capture, int metric) {
         {"cpu", "samples"},   {"wall", "samples"},    {"wall-time", "cpu-samples"},
         {"-wait", ""},        {"-hold", ""},          {"delay", "contentions"},
     };
-    const struct names *names = &capture->catalog.names;
-    const char *name = names_text(names, capture->metrics.items[metric].name);
-    if (g_str_equal(names_text(names, capture->metrics.items[metric].unit), "count"))
+    if (is_count(capture, (size_t)metric))
         return metric;
+    const char *name = stated->items[metric];
+    for (size_t i = 0; i < stated->count; i++)
+        if (g_str_equal(stated->items[i], name) && is_count(capture, i))
+            return (int)i;
     int found = NO_METRIC;
     for (size_t i = 0; i < G_N_ELEMENTS(pairs) && found == NO_METRIC; i++) {
         if (!g_str_has_suffix(name, pairs[i].ending))
@@ -125,12 +159,14 @@ static void add_sample(struct pprof_tables *tables, struct pprof_locations *loca
 
 void pprof_samples_read(struct pprof_tables *tables, struct pprof_locations *locations) {
     struct capture *capture = tables->capture;
-    add_metrics(tables);
+    text_array stated = {0};
+    add_metrics(tables, &stated);
+    int counters[LIMIT_METRICS] = {0};
+    for (int i = 0; !tables->stream->fault && i < (int)capture->metrics.count; i++)
+        counters[i] = find_counter(capture, &stated, i);
+    array_free(&stated);
     if (tables->stream->fault)
         return;
-    int counters[LIMIT_METRICS] = {0};
-    for (int i = 0; i < (int)capture->metrics.count; i++)
-        counters[i] = find_counter(capture, i);
     const Pprof__Sample *sample;
     for (size_t i = 0; capture_within_limits(capture, tables->stream) &&
                        (sample = pprof_message(tables, PPROF_SAMPLE, i));

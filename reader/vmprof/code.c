@@ -46,20 +46,40 @@ static uint32_t tagged_stack(struct vmprof_code *code, const uint64_t *entries, 
     return stack;
 }
 
+/* Version 0 shows a compiled loop twice as well. PyPy adds 1 to the id of an interpreted frame, and
+ * its later builds also put marks around each run of JIT frames. */
+static uint32_t machine_stack(struct vmprof_code *code, const uint64_t *entries, size_t count) {
+    enum { MARK_JIT_ENDS = 2, MARK_JIT_BEGINS = 3 };
+    uint32_t stack = STACK_EMPTY;
+    uint64_t caller = 0;
+    bool marked = false, caller_marked = false;
+    for (size_t at = count; at-- > 0;) {
+        uint64_t word = entries[at], id = word & ~UINT64_C(1);
+        if (word == MARK_JIT_BEGINS || word == MARK_JIT_ENDS)
+            marked = word == MARK_JIT_BEGINS;
+        if (!OLD_ID_MARK(word))
+            continue;
+        bool enters_jit = marked ? !caller_marked : (caller & 1) && !(word & 1);
+        if (!enters_jit || id != (caller & ~UINT64_C(1)))
+            stack = push(code, stack, (struct vmprof_frame){.id = id, .kind = FRAME_PYTHON});
+        caller = word;
+        caller_marked = marked;
+    }
+    return stack;
+}
+
 uint32_t vmprof_code_stack(struct vmprof_code *code, const struct vmprof_decoder *decoder,
                            bool *in_jit) {
     const uint64_t *entries = decoder->entries.items;
     *in_jit = false;
+    if (decoder->version == 0)
+        return machine_stack(code, entries, decoder->entries.count);
     if (decoder->mode & VMPROF_TAGGED)
         return tagged_stack(code, entries, decoder->entries.count, in_jit);
     uint32_t stack = STACK_EMPTY;
     size_t step = decoder->mode & VMPROF_LINES ? 2 : 1;
     for (size_t at = decoder->entries.count; at >= step; at -= step) {
         struct vmprof_frame frame = {.id = entries[at - 1], .kind = FRAME_PYTHON};
-        if (decoder->version == 0 && !OLD_ID_MARK(frame.id))
-            continue;
-        if (decoder->version == 0)
-            frame.id &= ~UINT64_C(1);
         if (frame.id & 1)
             frame.kind = FRAME_NATIVE;
         else if (step == 2 && entries[at - 2] <= INT32_MAX)

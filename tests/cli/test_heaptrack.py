@@ -86,6 +86,24 @@ class Heaptrack(Case):
         self.assertEqual(self.stacks(), {"main>a": 16})
         self.assertFalse(self.json("info", "--json")["complete"])
 
+    def test_bytehounds_export_is_whole_without_closing_lines(self):
+        killed = heaptrack("+ 0", "c a", "+ 1", version=2, finished=False).replace("10400", "10100")
+        export = killed.replace("I 1000 100\n", "")
+        for content, complete in [
+            (export, True),
+            (export + "+ 1", False),
+            (killed, False),
+            (export + "R 5\n", False),
+            (export.replace("10100", "10200"), False),
+            ("v 10100 2\nX app\n", False),
+        ]:
+            with self.subTest(content):
+                self.assertEqual(self.json("info", "--json", self.write(content))["complete"],
+                                 complete)
+        self.write(export)
+        self.run_tool("leaks", "--fail-on-leaked", "48")
+        self.run_tool("leaks", "--fail-on-leaked", "47", status=1)
+
     def test_oddities_are_warned_of(self):
         done = self.run_tool("summary", self.write(heaptrack("A", "- 0", "Z 1", "+ 1")))
         self.assertIn("32 B at the peak", done.stdout)
@@ -100,6 +118,7 @@ class Heaptrack(Case):
             ("i 1 1 9", "refers to string 0x9"),
             ("a ffffffffffffffff 1", "larger than the limit"),
             ("v 10400 3", "a second recording"),
+            ("X app", "line 17 names a second command"),
         ]:
             with self.subTest(line):
                 self.write(heaptrack("+ 0", line, "+ 1", "#" * 99))

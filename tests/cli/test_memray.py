@@ -153,6 +153,19 @@ class BadInput(Case):
         capture.body += b"\x06\x07lib.so\0" + b"\xff" * 8 + b"\x01" + bytes(range(1, 9)) + b"\x06"
         self.partial(capture.bytes(), "number of segments", 3)
 
+    def test_no_record_may_stand_in_for_a_segment(self):
+        segment = b"\x08" + bytes(range(1, 9)) + b"\x10"
+        for between, after in (0, b""), (100, b""), (100, segment):
+            with self.subTest(allocations=between, after=after):
+                capture = sample()
+                capture.body += b"\x06\x07lib.so\0\x02" + bytes(range(1, 9)) + segment
+                for _ in range(between):
+                    capture.allocate("main>spike", 9000)
+                capture.body += after
+                info = self.partial(capture.bytes(), "number of segments", 3)
+                self.assertEqual(info["peak_bytes"], 6000)
+                self.run_tool("parse", status=3)
+
     def test_a_capture_with_no_allocations_is_valid(self):
         capture = Capture(traced=False)
         capture.body.clear()

@@ -21,6 +21,18 @@ class Pprof(Case):
         self.assertEqual([row[1:] for row in self.export()], [(700, 7)])
         self.assertEqual(self.json("leaks", "--json")["sites"][0]["bytes"], 700)
 
+    def test_types_of_one_name_can_each_be_chosen(self):
+        types = [("cpu", "count"), ("cpu", "ticks"), ("cpu", "ticks"), ("cpu-ticks-2", "count")]
+        self.write(pprof(types, [("f", [1, 20, 300, 4000], {})]))
+        names = [metric["name"] for metric in self.json("info", "--json")["metrics"]]
+        self.assertEqual({name: self.export("--metric", name)[0][1:] for name in names},
+                         {"cpu": (1, 1), "cpu-ticks": (20, 1), "cpu-ticks-3": (300, 1),
+                          "cpu-ticks-2": (4000, 4000)})
+
+    def test_a_time_takes_its_counts_from_the_count_of_the_same_name(self):
+        self.write(pprof([("cpu", "count"), ("cpu", "nanoseconds")], [("f", [7, 700], {})]))
+        self.assertEqual([row[1:] for row in self.export()], [(700, 7)])
+
     def test_inlined_lines_empty_stacks_and_arbitrary_ids(self):
         samples = [("main+a+b;c", [1, 10], {}), ("", [1, 5], {}), ("main+a+b;c", [1, 1], {})]
         self.write(pprof(CPU, samples, ids=lambda n: (1 << 63) - n))
@@ -91,7 +103,6 @@ class Pprof(Case):
             (good + message((2, message((2, 1)))), "1 value for 2 sample types"),
             (good + message((2, b"\xff")), "a Sample message is corrupt"),
             (good + message((14, 99)), "string 99 is used but not defined"),
-            (pprof(CPU + CPU, []), "two sample types are called 'samples'"),
             (pprof([(f"t{n}", "count") for n in range(65)], []), "limit of 64 metrics"),
             (pprof(CPU, [("f", [1, 1 << 62], {})] * 2), "more than the limit of 2^62"),
         ]:

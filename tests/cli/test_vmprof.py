@@ -77,6 +77,24 @@ class Vmprof(Case):
         self.write(words(0, 3, 0, 1000, 0) + b"\4\4pypy" + samples + names + b"\3maps\n")
         self.assertEqual(self.stacks(), {"main>f": 1})
 
+    def test_version_0_shows_a_compiled_loop_once_and_keeps_recursion(self):
+        f, g, machine = (7 << 60) + 4, (7 << 60) + 8, 0x400123
+        names = vmprof_name(f, b"py:f:1:a.py") + vmprof_name(g, b"py:g:2:a.py")
+        for root_first, wanted in [
+            ([f + 1, machine, 3, f, g, 2, machine], "f>g"),
+            ([f, machine, 3, f, 2], "f"),
+            ([f + 1, machine, f, g], "f>g"),
+            ([f + 1, f + 1, 3, f, f, 2], "f>f>f"),
+            ([f + 1, 3, f, 2, f + 1, 3, f, 2], "f>f"),
+            ([f + 1, 3, f, 2, machine, 3, f, 2], "f>f"),
+            ([f + 1, 3, g, 2], "f>g"),
+            ([f, machine, f], "f>f"),
+        ]:
+            with self.subTest(root_first):
+                sample = b"\1" + words(1, len(root_first), *reversed(root_first))
+                self.write(words(0, 3, 0, 1000, 0) + b"\4\4pypy" + sample + names + b"\3")
+                self.assertEqual(self.stacks(), {wanted: 1})
+
     def test_layouts_without_a_real_sample_are_refused_by_name(self):
         for content, name in [
             (vmprof(version=2), "version 2"),
