@@ -111,15 +111,6 @@ int64_t inputs_count_children(const char *path) {
     return count;
 }
 
-char *inputs_mention_children(const text_array *inputs) {
-    const char *parent = inputs->items[0];
-    int64_t count = inputs->count == 1 ? inputs_count_children(parent) : 0;
-    return count ? g_strdup_printf(
-                       "%s has %s of forked processes beside it; to read all, name %s %s.*", parent,
-                       quantity_counted(count, "capture").text, parent, parent)
-                 : NULL;
-}
-
 void inputs_allow_many(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)

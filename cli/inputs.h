@@ -25,9 +25,5 @@ MUST_CHECK char *inputs_report_path(const struct inputs *inputs, const char *kin
 /* How many captures of forked children lie beside a capture. */
 int64_t inputs_count_children(const char *path);
 
-/* If a capture is read alone, and those of its forked children lie beside it, says so; else NULL.
- */
-MUST_CHECK char *inputs_mention_children(const text_array *inputs);
-
 /* Raises the limit on open files as far as it goes. */
 void inputs_allow_many(void);

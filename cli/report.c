@@ -1,7 +1,9 @@
 #include "cli/report.h"
 
 #include "base/text.h"
+#include "cli/family.h"
 #include "cli/progress.h"
+#include "render/doubts.h"
 #include "render/notices.h"
 #include "render/text/gates.h"
 
@@ -17,9 +19,7 @@ static bool load(struct analysis *analysis, const text_array *paths,
             text_print_line(
                 stderr, "tracekit: warning: %s has no metric '%s', and adds nothing to it",
                 analysis->profile.processes.items[i]->path, analysis->selection.metric->name);
-    g_autofree char *children = inputs_mention_children(paths);
-    if (children)
-        text_print_line(stderr, "tracekit: note: %s", children);
+    family_count_unread(&analysis->profile);
     return true;
 }
 
@@ -30,13 +30,27 @@ static bool load_baseline(struct report *report, const struct report_settings *s
     options.selection.metric = metric->name;
     options.selection.filter.processes.count = 0; /* another run has other pids */
     report->has_baseline = true;
+    report->gates.baseline = &report->baseline.selection;
     return load(&report->baseline, &settings->baselines, &options, err) &&
            (g_str_equal(report->baseline.selection.metric->unit, metric->unit) ||
             error_set(err, "%s: its %s is not in %s", settings->baselines.items[0], metric->name,
                       metric->unit));
 }
 
+static void mention_unread(const struct profile *profile) {
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct process *process = profile->processes.items[i];
+        if (!process->unread_children)
+            continue;
+        g_autofree char *sentence = doubt_sentence(
+            (struct doubt){DOUBT_UNREAD_WORKERS, process, .amount = process->unread_children});
+        text_print_line(stderr, "tracekit: note: %s", sentence);
+    }
+}
+
 static void warn(const struct report *report) {
+    mention_unread(&report->analysis.profile);
+    mention_unread(&report->baseline.profile);
     g_auto(GStrv) notices = notices_list(&report->analysis.profile,
                                          report->has_baseline ? &report->baseline.profile : NULL);
     for (char **notice = notices; *notice; notice++)
@@ -64,7 +78,9 @@ bool report_begin(struct report *report, struct report_settings *settings,
         inputs_find(&report->inputs, operands, plan->first_input, err) &&
         open_output(report, settings, plan, err) &&
         load(&report->analysis, &report->inputs.paths, &settings->analysis.options, err) &&
-        (!settings->baselines.count || load_baseline(report, settings, err));
+        (!settings->baselines.count || load_baseline(report, settings, err)) &&
+        (!report->has_baseline || plan->first_input > 0 ||
+         family_check_sides(&report->analysis.profile, &report->baseline.profile, err));
     if (ok)
         warn(report);
     return ok;

@@ -113,7 +113,7 @@ const struct option_group gate_options = {
     "Gates",
     (const struct option_spec[]){
         {"allow-incomplete", 0, OPTION_FLAG, FIELD(allow_incomplete),
-         .help = "Let a gate pass on a capture that is incomplete or too short to judge"},
+         .help = "Let a gate pass on a run that cannot be judged, such as an incomplete one"},
         {0},
     },
 };

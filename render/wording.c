@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "render/doubts.h"
 
 char *wording_selection(const struct selection *selection) {
     static const struct {
@@ -80,11 +81,12 @@ char *wording_growth(const struct suspects *suspects) {
         return g_strdup_printf("%s %s still growing.",
                                quantity_counted((int64_t)suspects->growing_count, "site").text,
                                suspects->growing_count == 1 ? "is" : "are");
-    if (!suspects->why_unjudged)
+    g_autofree char *doubt = doubt_sentence(suspects->doubt);
+    if (!doubt)
         return g_strdup("Nothing is still growing.");
     return g_strdup_printf("Growth cannot be judged, as %s. Sites are ranked by the bytes that "
                            "they left.",
-                           suspects->why_unjudged);
+                           doubt);
 }
 
 static char *reason_for_growth(struct judgement found) {
@@ -123,7 +125,8 @@ char *wording_reason(const struct suspects *suspects, const struct suspect *susp
     case VERDICT_LEVELLED:
         return g_strdup_printf(freed ? "full by %s, freed later" : "flat since %s", since.text);
     default:
-        return g_strdup(suspects->why_unjudged ? suspects->why_unjudged : "too brief to judge");
+        return suspects->any_judged ? g_strdup("too brief to judge")
+                                    : doubt_reason(suspects->doubt);
     }
 }
 

@@ -93,7 +93,7 @@ void model_choose(struct model *model, struct who who) {
     if (who.kind == WHO_ALL)
         return;
     *filter = (struct filter){memory_new(bool, profile->processes.count),
-                              memory_new(bool, profile->sites.count)};
+                              memory_new(bool, profile->sites.count), model->given.unmatched_focus};
     for (size_t i = 0; i < profile->processes.count; i++)
         filter->processes[i] =
             filter_has_process(&model->given, i) && (who.kind == WHO_THREAD || who.id == i);

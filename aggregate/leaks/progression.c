@@ -24,7 +24,7 @@ void progression_build(struct progression *progression, struct analysis *baselin
         array_push(&rules.rules, suppressions->rules.items[i]);
     suspects_find(&earlier, baseline, &rules);
     array_free(&rules.rules);
-    progression->why_unjudged = earlier.why_unjudged;
+    progression->doubt = earlier.doubt;
     struct matching matching;
     matching_init(&matching, &baseline->traits, traits);
     for (size_t i = 0; i < suspects->ranked.count; i++) {
@@ -36,7 +36,7 @@ void progression_build(struct progression *progression, struct analysis *baselin
         uint32_t frame = matching_frame(&matching, earlier.ranked.items[i].frame);
         add_suspect(progression, true, frame, &earlier.ranked.items[i]);
         /* Only a run that could be judged shows that something has stopped. */
-        if (i < earlier.growing_count && suspects->any_judged &&
+        if (i < earlier.growing_count && !suspects->doubt.kind &&
             !progression->after.items[frame].growth_bytes &&
             progression->before.items[frame].growth_bytes ==
                 earlier.ranked.items[i].judgement.growth_bytes)

@@ -13,7 +13,7 @@ struct progression {
     ARRAY(struct standing) before, after; /* by the later run's frames, grouped by function */
     id_array gone;                        /* such frames that grew before, and do not now */
     struct traits *traits;
-    const char *why_unjudged; /* about the baseline */
+    struct doubt doubt; /* about the baseline */
 };
 
 void progression_build(struct progression *progression, struct analysis *baseline,

@@ -1,9 +1,5 @@
 #include "aggregate/leaks/suspects.h"
 
-#include "base/quantity.h"
-
-#define LEAST_DURATION_NS (400 * NS_PER_MS)
-
 const char *const suspects_metrics[] = {METRIC_LEAKS, "inuse_space", "heap-space", NULL};
 
 /* pymalloc takes arenas of one size from mmap, and an arena is charged to whoever needed it first,
@@ -134,13 +130,6 @@ static void add_peak(struct curves *curves, const struct analysis *analysis,
     }
 }
 
-static void note_unjudged(struct suspects *suspects, const struct process *process) {
-    if (!process->traces_heap)
-        suspects->why_unjudged = "the capture has no timeline of allocations";
-    else if (process->duration_ns < LEAST_DURATION_NS && !process->is_fork_child)
-        suspects->why_unjudged = "the run is too short";
-}
-
 static void judge_process(struct suspects *suspects, const struct analysis *analysis,
                           uint32_t index) {
     const struct profile *profile = &analysis->profile;
@@ -150,10 +139,8 @@ static void judge_process(struct suspects *suspects, const struct analysis *anal
     curves_read(&curves, process, analysis->selection.range, suspects->by_site, count);
     if (profile->processes.count == 1)
         add_peak(&curves, analysis, suspects);
-    bool judged = process->traces_heap && curves.active_epochs >= CURVE_LEAST_EPOCHS &&
-                  process->duration_ns >= LEAST_DURATION_NS;
+    bool judged = doubts_allow_verdicts(&analysis->selection, process);
     suspects->any_judged = suspects->any_judged || judged;
-    note_unjudged(suspects, process);
     size_t start = 0;
     for (size_t i = 0; i < count; i++)
         if (suspects->ranked.items[i].frame == suspects->owners.imports && curves.by_group[i])
@@ -232,8 +219,9 @@ void suspects_judge(struct suspects *suspects, const struct analysis *analysis) 
     for (uint32_t i = 0; i < profile->processes.count; i++)
         if (filter_has_process(&analysis->selection.filter, i))
             judge_process(suspects, analysis, i);
-    if (!suspects->any_judged && !suspects->why_unjudged)
-        suspects->why_unjudged = "there are too few snapshots";
+    struct selection left = analysis->selection;
+    left.metric = suspects_metric(profile);
+    suspects->doubt = doubts_find((struct question){&left, .claim = CLAIM_VERDICTS});
     rank(suspects, profile);
 }
 

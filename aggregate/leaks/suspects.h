@@ -1,6 +1,7 @@
 /* The leak report: sites pooled by the line that answers for them, judged, and ranked. */
 #pragma once
 
+#include "aggregate/leaks/doubts.h"
 #include "aggregate/leaks/owners.h"
 #include "aggregate/leaks/suppressions.h"
 #include "aggregate/leaks/verdict.h"
@@ -35,7 +36,7 @@ struct suspects {
     size_t growing_count;
     int64_t growth_bytes, left_bytes, suppressed_bytes, peak_bytes;
     bool any_judged;
-    const char *why_unjudged; /* NULL if growth could be judged wherever it matters */
+    struct doubt doubt; /* why finding nothing that grows would prove nothing */
     struct owners owners;
     uint32_t arenas; /* a placeholder frame */
 };

@@ -132,6 +132,23 @@ static bool mark_stacks(const struct catalog *catalog, const char *flag, const t
     return true;
 }
 
+static bool find_unmatched_focus(struct filter *filter, const struct catalog *catalog,
+                                 const text_array *texts, struct error *err) {
+    for (size_t i = 0; i < texts->count && !filter->unmatched_focus; i++) {
+        struct pattern pattern;
+        if (!pattern_compile(&pattern, "--focus",
+                             &(text_array){.items = &texts->items[i], .count = 1}, err))
+            return false;
+        size_t stack = 1;
+        while (stack < catalog->stacks.count &&
+               !pattern_matches(&pattern, catalog, catalog->stacks.items[stack].frame))
+            stack++;
+        filter->unmatched_focus = stack < catalog->stacks.count ? NULL : texts->items[i];
+        pattern_free(&pattern);
+    }
+    return true;
+}
+
 bool filter_build(struct filter *filter, const struct profile *profile,
                   const struct filter_options *options, struct error *err) {
     static const struct criterion threads = {"--thread", "threads", thread_matches,
@@ -149,6 +166,7 @@ bool filter_build(struct filter *filter, const struct profile *profile,
         !narrow(profile, &labels, &options->labels, rejected, err) ||
         !narrow(profile, &allocators, &options->allocators, rejected, err) ||
         !mark_stacks(&profile->catalog, "--focus", &options->focus, &focused, err) ||
+        !find_unmatched_focus(filter, &profile->catalog, &options->focus, err) ||
         !mark_stacks(&profile->catalog, "--ignore", &options->ignore, &ignored, err))
         return false;
     filter->sites = memory_new(bool, profile->sites.count);

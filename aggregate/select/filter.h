@@ -10,7 +10,8 @@ struct filter_options {
 };
 
 struct filter {
-    bool *processes, *sites; /* by id; NULL lets all through */
+    bool *processes, *sites;     /* by id; NULL lets all through */
+    const char *unmatched_focus; /* the first of the options' patterns that no frame matches */
 };
 
 /* Fails on a process, thread or label that the profile does not have, and names those it has. */

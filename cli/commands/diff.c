@@ -45,13 +45,11 @@ static bool parse_limit(const char *text, const char *unit, int64_t before, int6
 static bool add_gate(struct report *report, const char *text, const struct comparison *comparison,
                      struct error *err) {
     int64_t before = comparison->total[BEFORE].value;
-    const char *doubt = gates_doubt(&report->baseline.selection);
     struct gate gate = {"--fail-on-increase", "the change", report->analysis.selection.metric->unit,
-                        comparison->total[AFTER].value - before,
-                        .doubt = doubt ? doubt : gates_doubt(&report->analysis.selection)};
+                        .value = comparison->total[AFTER].value - before};
     if (!parse_limit(text, gate.unit, before, &gate.limit, err))
         return false;
-    gates_add(&report->gates, gate);
+    gates_add(&report->gates, gate, &report->analysis.selection, CLAIM_TOTAL);
     return true;
 }
 

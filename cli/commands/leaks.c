@@ -62,18 +62,20 @@ static bool check_metric(const struct analysis *analysis, struct error *err) {
 static void add_gates(struct report *report, const struct settings *settings,
                       const struct suspects *suspects) {
     const struct profile *profile = &report->analysis.profile;
-    const char *doubt = gates_doubt(&report->analysis.selection);
-    gates_add(&report->gates, (struct gate){"--fail-on-growth", "growth", "bytes",
-                                            suspects->growth_bytes, settings->growth_limit,
-                                            .doubt = doubt ? doubt : suspects->why_unjudged});
+    struct selection left = report->analysis.selection, peak = left;
+    peak.metric = profile_metric(profile, METRIC_PEAK);
+    gates_add(&report->gates,
+              (struct gate){"--fail-on-growth", "growth", "bytes", suspects->growth_bytes,
+                            .limit = settings->growth_limit},
+              &left, CLAIM_GROWTH);
     gates_add(&report->gates,
               (struct gate){"--fail-on-leaked", "what was left", "bytes", suspects->left_bytes,
-                            settings->leaked_limit, .doubt = doubt});
-    gates_add(&report->gates, (struct gate){"--fail-on-peak", "the peak", "bytes",
-                                            suspects->peak_bytes, settings->peak_limit,
-                                            .doubt = profile_metric(profile, METRIC_PEAK)
-                                                         ? doubt
-                                                         : "the profile has no peak"});
+                            .limit = settings->leaked_limit},
+              &left, CLAIM_TOTAL);
+    gates_add(&report->gates,
+              (struct gate){"--fail-on-peak", "the peak", "bytes", suspects->peak_bytes,
+                            .limit = settings->peak_limit},
+              &peak, CLAIM_TOTAL);
 }
 
 static void print(struct report *report, const struct settings *settings,
@@ -127,8 +129,8 @@ const struct command leaks_command = {
     .description =
         "Ranks the lines of your code by how their memory grows over the run. Each gets a\n"
         "verdict: growing, levelled, start-up, one step, spike or cycles. A gate exits with\n"
-        "3 if the capture is incomplete or too short to judge. For a metric other than\n"
-        "growth or leaks, use summary.",
+        "3, and says why, if the run cannot be judged. For a metric other than growth or\n"
+        "leaks, use summary.",
     .examples = "tracekit leaks out.bin\n"
                 "tracekit leaks out.bin out.bin.*            # with forked workers\n"
                 "tracekit leaks fixed.bin --baseline out.bin\n"

@@ -1,4 +1,5 @@
 #include "aggregate/leaks/evidence.h"
+#include "render/doubts.h"
 #include "render/text/gates.h"
 #include "render/text/leaks.h"
 #include "render/wording.h"
@@ -125,9 +126,10 @@ void leaks_print_json(const struct leaks_report *report, FILE *out) {
     json_set_int(document, "leaked_bytes", suspects->left_bytes);
     json_set_int(document, "growth_bytes", suspects->growth_bytes);
     json_set_int(document, "suppressed_bytes", suspects->suppressed_bytes);
-    json_set_bool(document, "judged", !suspects->why_unjudged);
-    if (suspects->why_unjudged)
-        json_set_text(document, "why_unjudged", suspects->why_unjudged);
+    g_autofree char *doubt = doubt_sentence(suspects->doubt);
+    json_set_bool(document, "judged", !doubt);
+    if (doubt)
+        json_set_text(document, "why_unjudged", doubt);
     json_object_set_new(document, "gates", gates_json(report->gates));
     json_object_set_new(document, "processes", processes_json(report));
     json_object_set_new(document, "suppressions", suppressions_json(report->suppressions));

@@ -1,6 +1,7 @@
 #include "aggregate/leaks/evidence.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "render/doubts.h"
 #include "render/text/leaks.h"
 #include "render/text/printer.h"
 #include "render/wording.h"
@@ -192,10 +193,10 @@ static size_t print_others(struct page *page) {
 
 static void print_gone(struct page *page) {
     const struct progression *progression = page->report->progression;
-    if (progression->why_unjudged)
+    g_autofree char *doubt = doubt_sentence(progression->doubt);
+    if (doubt)
         printer_paragraph(&page->printer, INK_PLAIN,
-                          "The baseline's growth cannot be judged, as %s.",
-                          progression->why_unjudged);
+                          "The baseline's growth cannot be judged, as %s.", doubt);
     for (size_t i = 0; i < progression->gone.count; i++) {
         uint32_t frame = progression->gone.items[i];
         printer_put(&page->printer, INK_GOOD, INDENT "GONE  ");

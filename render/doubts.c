@@ -1,0 +1,71 @@
+#include "render/doubts.h"
+
+#include "base/quantity.h"
+
+/* {file}, {detail}, {captures} and {size} stand for what the doubt holds. */
+static const struct {
+    const char *name, *reason, *remedy;
+} words[DOUBT_KINDS] = {
+    [DOUBT_NO_METRIC] = {"no-metric", "{file} lacks the metric", "name only captures that have it"},
+    [DOUBT_INCOMPLETE] = {"incomplete", "{file} is incomplete", "record a run to its end"},
+    [DOUBT_UNREAD_WORKERS] = {"unread-workers",
+                              "{file} has {captures} of forked processes unread beside it",
+                              "to read all, name {file} {file}.*"},
+    [DOUBT_SPAWNED_WORKERS] = {"spawned-workers",
+                               "workers were spawned ({detail}) and not recorded",
+                               "use the fork start method with --follow-fork, or record inside "
+                               "each worker and name those captures too"},
+    [DOUBT_FORKED_WORKERS] = {"forked-workers",
+                              "workers were started ({detail}) and no capture of them was read",
+                              "record with --follow-fork and name their captures too"},
+    [DOUBT_EMPTY] = {"empty", "the capture is empty",
+                     "record a build that does some work and has no allocator or sanitizer linked "
+                     "in statically"},
+    [DOUBT_UNMATCHED_FOCUS] = {"unmatched-focus", "--focus '{detail}' matches no stack",
+                               "take the name from `tracekit summary --metric allocated`"},
+    [DOUBT_NOTHING_SELECTED] = {"nothing-selected", "the filters leave no stack", "widen them"},
+    [DOUBT_NO_TIMELINE] = {"no-timeline", "the capture has no timeline of allocations",
+                           "record every allocation, without --aggregate"},
+    [DOUBT_TOO_SHORT] = {"too-short", "the run is too short", "let it work for a second or more"},
+    [DOUBT_FEW_SNAPSHOTS] = {"few-snapshots", "there are too few snapshots",
+                             "record a longer run, or choose a longer range"},
+    [DOUBT_UNSEEN_MEMORY] = {"unseen-memory",
+                             "the RSS in {file} grew by {size} more than the traced heap",
+                             "record with the system's malloc (for Python, PYTHONMALLOC=malloc) "
+                             "in place of an allocator that the recorder cannot see"},
+};
+
+const char *doubt_name(struct doubt doubt) {
+    return words[doubt.kind].name;
+}
+
+static gboolean fill_in(const GMatchInfo *match, GString *text, void *data) {
+    const struct doubt *doubt = data;
+    g_autofree char *field = g_match_info_fetch(match, 1);
+    if (g_str_equal(field, "file"))
+        g_string_append(text, doubt->process->path);
+    else if (g_str_equal(field, "detail"))
+        g_string_append(text, doubt->detail);
+    else if (g_str_equal(field, "captures"))
+        g_string_append(text, quantity_counted(doubt->amount, "capture").text);
+    else
+        g_string_append(text, quantity_size(doubt->amount).text);
+    return FALSE;
+}
+
+static char *filled(const char *form, struct doubt doubt) {
+    g_autoptr(GRegex) field = g_regex_new("\\{(file|detail|captures|size)\\}", 0, 0, NULL);
+    return g_regex_replace_eval(field, form, -1, 0, 0, fill_in, &doubt, NULL);
+}
+
+char *doubt_reason(struct doubt doubt) {
+    return filled(doubt.kind ? words[doubt.kind].reason : "", doubt);
+}
+
+char *doubt_sentence(struct doubt doubt) {
+    if (!doubt.kind)
+        return NULL;
+    g_autofree char *form =
+        g_strdup_printf("%s; %s", words[doubt.kind].reason, words[doubt.kind].remedy);
+    return filled(form, doubt);
+}

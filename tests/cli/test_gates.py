@@ -1,0 +1,209 @@
+"""A gate passes only on evidence: each reason to refuse, and the healthy run that is like it."""
+
+import gzip
+import json
+import os
+
+from tests.support.case import Case
+from tests.support.writer import MMAP, START_MS, Capture
+
+MB = 1_000_000
+FLAGS = ("--fail-on-growth", "--fail-on-leaked", "--fail-on-peak")
+STDLIB = "/usr/lib/python3.11"
+
+
+def busy(rss=lambda tick: 50 * MB, each=lambda capture: None, before=None, **options):
+    """Works for a second, and keeps nothing but what `before` and `each` allocate."""
+    capture = Capture(**options)
+    if before:
+        before(capture)
+    for tick in range(100):
+        each(capture)
+        work = capture.allocate("main>serve", 1000)
+        capture.tick(rss=rss(tick))
+        capture.free(work)
+    return capture
+
+
+def calling(file, function, **options):
+    frames = [("main", "app.py", 1), (function, f"{STDLIB}/{file}", 1)]
+    return busy(before=lambda capture: capture.allocate(frames, 600), **options)
+
+
+class GateCase(Case):
+    def passes(self, *words, limit="10MB"):
+        gates = [word for flag in FLAGS for word in (flag, limit)]
+        self.assertTrue(self.json("leaks", "--json", *words, *gates)["judged"])
+
+    def doubts(self, kind, *words, flags=FLAGS):
+        """Checks that each gate refuses for that reason, and gives the sentence."""
+        gates = [word for flag in flags for word in (flag, "10MB")]
+        done = self.run_tool("leaks", "--json", *words, *gates, status=3)
+        found = json.loads(done.stdout)["gates"]
+        self.assertEqual(
+            [(gate["outcome"], gate["doubt_kind"]) for gate in found],
+            [("unjudged", kind)] * len(flags),
+        )
+        self.assertRegex(found[0]["doubt"], r"\w; \w")
+        self.assertIn("cannot judge, as " + found[0]["doubt"], done.stderr)
+        self.run_tool("leaks", *words, *gates, "--allow-incomplete")
+        return found[0]["doubt"]
+
+
+class UnreadWorkers(GateCase):
+    def setUp(self):
+        super().setUp()
+        for pid, name in (1, "out.bin"), (2, "out.bin.2"), (3, "out.bin.3"):
+            self.write(busy(pid=pid), name)
+
+    def test_every_worker_must_be_named(self):
+        self.assertIn("name out.bin out.bin.*", self.doubts("unread-workers", "out.bin"))
+        self.assertIn("1 capture ", self.doubts("unread-workers", "out.bin", "./out.bin.2"))
+        self.passes("out.bin", "out.bin.2", self.folder / "out.bin.3")
+
+    def test_a_process_can_be_judged_alone_on_request(self):
+        self.passes("out.bin", "--process", 1)
+        self.passes("out.bin.2")
+
+    def test_a_gate_that_fails_on_what_was_read_still_fails(self):
+        self.run_tool("leaks", "out.bin", "--fail-on-peak", 999, status=1)
+
+    def test_compressed_files_and_stores_are_of_the_same_family(self):
+        self.run_tool("ingest", "out.bin", "-o", "main.tkdb")
+        self.run_tool("ingest", "out.bin.2", "-o", "worker.tkdb")
+        self.doubts("unread-workers", "main.tkdb", "worker.tkdb")
+        self.passes("main.tkdb", "worker.tkdb", "out.bin.3")
+        for path in list(self.folder.glob("out.bin*")):
+            self.write(gzip.compress(path.read_bytes()), f"{path.name}.gz")
+            path.unlink()
+        self.doubts("unread-workers", "out.bin.gz")
+        self.passes("out.bin.gz", "out.bin.2.gz", "out.bin.3.gz")
+
+    def test_an_earlier_runs_workers_and_other_files_do_not_count(self):
+        os.utime(self.folder / "out.bin.2", (START_MS / 1000 - 3,) * 2)
+        self.write("a note\n", "out.bin.3")
+        self.passes("out.bin")
+        os.utime(self.folder / "out.bin.2", (START_MS / 1000 - 1,) * 2)
+        self.doubts("unread-workers", "out.bin")
+
+    def test_either_side_of_a_comparison_counts(self):
+        self.write(busy(pid=9), "new.bin")
+        for sides in ("out.bin", "new.bin"), ("new.bin", "out.bin"):
+            self.run_tool("diff", *sides, "--fail-on-increase", "1MB", status=3)
+        doubt = self.doubts("unread-workers", "new.bin", "--baseline", "out.bin")
+        self.assertRegex(doubt, "^in the baseline, out.bin has 2 captures")
+
+    def test_a_baselines_workers_are_not_taken_for_the_new_run(self):
+        self.write(busy(pid=9), "new.bin")
+        for new in ["new.bin"], []:
+            refusal = self.refused("leaks", *new, "--baseline", "out.bin", "out.bin.2", "out.bin.3")
+            self.assertIn("out.bin.2: is a worker of the baseline's run", refusal)
+        self.passes("out.bin.2", "--baseline", "out.bin.3")
+        self.run_tool("diff", "out.bin", "out.bin.2")
+
+    def test_a_leak_is_not_gone_while_workers_are_unread(self):
+        self.write(busy(pid=9, each=lambda capture: capture.allocate("main>keep", MB)), "old.bin")
+        self.assertEqual(self.json("leaks", "--json", "--baseline", "old.bin")["gone"], [])
+        self.assertNotIn("Nothing is still growing", self.run_tool("leaks").stdout)
+
+
+class UntracedWorkers(GateCase):
+    def test_spawned_workers_need_captures_of_their_own(self):
+        self.write(busy(pid=7), "worker.bin")
+        for file in "popen_spawn_posix.py", "popen_forkserver.py":
+            self.write(calling(f"multiprocessing/{file}", "_launch"))
+            self.assertIn(file, self.doubts("spawned-workers"))
+            self.passes("out.bin", "worker.bin")
+        self.write(busy(pid=2), "out.bin.2")
+        self.doubts("spawned-workers", "out.bin", "out.bin.2")
+
+    def test_forked_workers_must_be_followed(self):
+        self.write(calling("multiprocessing/context.py", "ForkProcess._Popen"))
+        self.assertIn("--follow-fork", self.doubts("forked-workers"))
+        self.write(busy(pid=2), "out.bin.2")
+        self.passes("out.bin", "out.bin.2")
+
+    def test_running_a_program_or_importing_multiprocessing_is_no_reason(self):
+        for file, function in (
+            ("subprocess.py", "_execute_child"),
+            ("multiprocessing/popen_spawn_posix.py", "<module>"),
+        ):
+            self.write(calling(file, function))
+            self.passes()
+
+
+class NothingToJudge(GateCase):
+    def test_a_capture_without_allocations_passes_only_beside_a_busy_worker(self):
+        idle = Capture(pid=1)
+        for _ in range(100):
+            idle.tick()
+        self.write(idle)
+        self.doubts("empty")
+        self.run_tool("diff", "out.bin", "out.bin", "--fail-on-increase", 0, status=3)
+        self.write(busy(pid=2), "out.bin.2")
+        self.passes("out.bin", "out.bin.2")
+
+    def test_each_focus_must_match_and_the_filters_must_leave_something(self):
+        self.write(busy())
+        self.passes("--focus", "serve")
+        self.assertIn("'gone'", self.doubts("unmatched-focus", "--focus", "gone"))
+        self.doubts("unmatched-focus", "--focus", "serve", "--focus", "gone")
+        self.doubts("nothing-selected", "--ignore", "main")
+        self.doubts("nothing-selected", "--allocator", "mmap")
+
+    def test_code_may_be_new_since_the_baseline_but_not_missing_after_it(self):
+        self.write(busy(), "old.bin")
+        self.write(calling("fresh.py", "fresh"), "new.bin")
+        gate = "--focus", "fresh", "--fail-on-increase", "1MB"
+        self.run_tool("diff", "old.bin", "new.bin", *gate)
+        self.run_tool("diff", "new.bin", "old.bin", *gate, status=3)
+
+
+class UnseenMemory(GateCase):
+    @staticmethod
+    def rising(total):
+        return lambda tick: 50 * MB + total * tick // 100
+
+    def test_a_growing_rss_over_a_flat_heap_is_not_judged(self):
+        self.write(busy(self.rising(60 * MB)))
+        self.assertIn("grew by 59.4 MB more than the traced heap", self.doubts("unseen-memory"))
+        self.assertIn("Growth cannot be judged, as the RSS", self.run_tool("leaks").stdout)
+
+    def test_a_limit_with_room_for_the_unseen_growth_passes(self):
+        self.write(busy(self.rising(60 * MB)))
+        self.run_tool("leaks", "--fail-on-growth", "60MB")
+        self.run_tool("leaks", "--fail-on-growth", "59MB", status=3)
+
+    def test_an_overhead_that_is_steady_levels_or_steps_is_no_reason(self):
+        for rss in (
+            lambda tick: 500 * MB,
+            lambda tick: 50 * MB + min(tick, 30) * 3 * MB,
+            lambda tick: 50 * MB + (tick > 70) * 90 * MB,
+        ):
+            self.write(busy(rss))
+            self.passes()
+
+    def test_a_creep_of_under_2_mib_in_the_second_half_is_no_reason(self):
+        for total, status in (4 * MB, 0), (5 * MB, 3):
+            self.write(busy(self.rising(total)))
+            self.run_tool("leaks", "--fail-on-growth", 0, status=status)
+
+    def test_the_recorders_own_buffer_is_no_reason(self):
+        def churn(capture):
+            for _ in range(1000):
+                capture.free(capture.allocate("main", 8))
+
+        self.write(busy(self.rising(5 * MB), churn))
+        self.run_tool("leaks", "--fail-on-growth", 0)
+
+    def test_touching_a_block_explains_it_but_filling_a_mapped_arena_does_not(self):
+        self.write(busy(self.rising(60 * MB), before=lambda run: run.allocate("main", 64 * MB)))
+        self.run_tool("leaks", "--fail-on-growth", "1MB")
+        self.write(
+            busy(self.rising(60 * MB), before=lambda run: run.allocate("main", 64 * MB, MMAP))
+        )
+        self.doubts("unseen-memory", flags=FLAGS[:1])
+
+    def test_the_overhead_of_blocks_that_were_traced_is_no_reason(self):
+        self.write(busy(self.rising(90 * MB), lambda run: run.allocate("main>known", 600_000)))
+        self.run_tool("leaks", "--ignore", "known", "--fail-on-growth", "1MB")
