@@ -131,16 +131,16 @@ static const struct reason {
     [DOUBT_NO_METRIC] = {lacks_metric, GATES, .by_process = true},
     [DOUBT_INCOMPLETE] = {is_incomplete, GATES, .by_process = true},
     [DOUBT_UNREAD_WORKERS] = {has_unread_workers, ALL_CLAIMS, .by_process = true},
-    [DOUBT_SPAWNED_WORKERS] = {has_spawned_workers, ALL_CLAIMS},
-    [DOUBT_FORKED_WORKERS] = {has_forked_workers, ALL_CLAIMS},
-    [DOUBT_EMPTY] = {is_empty, ALL_CLAIMS},
+    [DOUBT_SPAWNED_WORKERS] = {has_spawned_workers, ALL_CLAIMS, .by_process = false},
+    [DOUBT_FORKED_WORKERS] = {has_forked_workers, ALL_CLAIMS, .by_process = false},
+    [DOUBT_EMPTY] = {is_empty, ALL_CLAIMS, .by_process = false},
     /* Code may be new since the baseline. */
-    [DOUBT_UNMATCHED_FOCUS] = {has_unmatched_focus, OWN_FIGURES},
-    [DOUBT_NOTHING_SELECTED] = {selects_nothing, OWN_FIGURES},
+    [DOUBT_UNMATCHED_FOCUS] = {has_unmatched_focus, OWN_FIGURES, .by_process = false},
+    [DOUBT_NOTHING_SELECTED] = {selects_nothing, OWN_FIGURES, .by_process = false},
     [DOUBT_NO_TIMELINE] = {lacks_timeline, TRENDS, .by_process = true},
     [DOUBT_TOO_SHORT] = {is_too_short, TRENDS, .by_process = true},
-    [DOUBT_FEW_SNAPSHOTS] = {has_few_snapshots, TRENDS},
-    [DOUBT_UNSEEN_MEMORY] = {has_unseen_memory, ALL_CLAIMS},
+    [DOUBT_FEW_SNAPSHOTS] = {has_few_snapshots, TRENDS, .by_process = false},
+    [DOUBT_UNSEEN_MEMORY] = {has_unseen_memory, ALL_CLAIMS, .by_process = false},
 };
 
 struct doubt doubts_find(struct question question) {

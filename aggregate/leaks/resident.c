@@ -24,7 +24,8 @@ static int64_t overhead_of(const struct epoch *epoch) {
     return rss_of(epoch) - plausible(epoch->heap_bytes);
 }
 
-/* The epochs with an RSS. As in a site's curve, idle ones drop out unless too few would be left. */
+/* The epochs with an RSS. Idle ones drop out, unless they are most of the run: steady work can look
+ * idle, and the warm-up would be all that is left. */
 static epoch_array sampled_epochs(const struct process *process, struct range ticks) {
     epoch_array all = {0}, busy = {0};
     size_t end = ticks_epoch(process, ticks.last + 1);
@@ -38,7 +39,7 @@ static epoch_array sampled_epochs(const struct process *process, struct range ti
             array_push(&busy, *epoch);
         array_push(&all, *epoch);
     }
-    bool drops_idle = busy.count >= CURVE_LEAST_EPOCHS;
+    bool drops_idle = busy.count >= MAX(all.count / 2, CURVE_LEAST_EPOCHS);
     epoch_array unused = drops_idle ? all : busy;
     array_free(&unused);
     return drops_idle ? busy : all;
