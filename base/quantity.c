@@ -63,12 +63,40 @@ struct quantity quantity_counted(int64_t count, const char *noun) {
     return formatted("%s %s%s", quantity_count(count).text, noun, count == 1 ? "" : "s");
 }
 
+/* The units of metrics that are sizes or times, under the names that pprof knows. */
+static const struct scale {
+    const char *names[4];
+    int64_t factor; /* in bytes or nanoseconds */
+    bool is_time;
+} scales[] = {
+    {{"bytes", "byte", "b"}, 1, false},
+    {{"nanoseconds", "nanosecond", "ns"}, 1, true},
+    {{"microseconds", "microsecond", "us", "\u03bcs"}, 1000, true},
+    {{"milliseconds", "millisecond", "ms"}, NS_PER_MS, true},
+    {{"seconds", "second", "sec", "s"}, NS_PER_SECOND, true},
+    {{"minutes", "minute", "min"}, 60 * NS_PER_SECOND, true},
+    {{"hours", "hour", "hr"}, 3600 * NS_PER_SECOND, true},
+    {{"kilobytes", "kilobyte", "kbyte", "kb"}, INT64_C(1) << 10, false},
+    {{"megabytes", "megabyte", "mbyte", "mb"}, INT64_C(1) << 20, false},
+    {{"gigabytes", "gigabyte", "gbyte", "gb"}, INT64_C(1) << 30, false},
+};
+
+static const struct scale *find_scale(const char *unit) {
+    for (const struct scale *scale = scales; scale < scales + G_N_ELEMENTS(scales); scale++)
+        for (size_t i = 0; i < G_N_ELEMENTS(scale->names) && scale->names[i]; i++)
+            if (g_ascii_strcasecmp(unit, scale->names[i]) == 0)
+                return scale;
+    return NULL;
+}
+
 struct quantity quantity_in(const char *unit, int64_t value) {
-    if (g_str_equal(unit, "bytes"))
-        return quantity_size(value);
-    if (g_str_equal(unit, "nanoseconds"))
-        return quantity_time(value);
-    return quantity_count(value);
+    const struct scale *scale = find_scale(unit);
+    int64_t scaled;
+    if (!scale)
+        return quantity_count(value);
+    if (__builtin_mul_overflow(value, scale->factor, &scaled))
+        return formatted("%s %s", quantity_count(value).text, unit);
+    return scale->is_time ? quantity_time(scaled) : quantity_size(scaled);
 }
 
 struct quantity quantity_change(const char *unit, int64_t value) {
@@ -133,6 +161,17 @@ bool quantity_parse_time(const char *text, int64_t *time_ns, struct error *err) 
         {0},
     };
     return parse(text, units, "a time such as 250ms, 1.5s, 2m or 1h", time_ns, err);
+}
+
+bool quantity_parse_in(const char *unit, const char *text, int64_t *value, struct error *err) {
+    const struct scale *scale = find_scale(unit);
+    bool is_bare = !text[strspn(text, "0123456789. ")];
+    if (!scale || (is_bare && scale->factor > 1))
+        return quantity_parse_size(text, value, err);
+    if (!(scale->is_time ? quantity_parse_time : quantity_parse_size)(text, value, err))
+        return false;
+    *value /= scale->factor;
+    return true;
 }
 
 bool quantity_parse_count(const char *text, int64_t *count, struct error *err) {

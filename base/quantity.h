@@ -21,7 +21,7 @@ struct quantity quantity_count(int64_t count);                     /* 1,200 */
 struct quantity quantity_share(int64_t part, int64_t whole);       /* 80%, 2.5% */
 struct quantity quantity_counted(int64_t count, const char *noun); /* 1 block, 1,200 blocks */
 
-/* A size for the unit "bytes", a time for "nanoseconds", else a count. */
+/* A size or a time if the unit is one, such as "bytes" or "microseconds"; else a count. */
 struct quantity quantity_in(const char *unit, int64_t value);
 /* The same, with a plus sign on a rise. */
 struct quantity quantity_change(const char *unit, int64_t value);
@@ -30,5 +30,9 @@ struct quantity quantity_change(const char *unit, int64_t value);
 MUST_CHECK bool quantity_parse_size(const char *text, int64_t *bytes, struct error *err);
 MUST_CHECK bool quantity_parse_time(const char *text, int64_t *time_ns, struct error *err);
 MUST_CHECK bool quantity_parse_count(const char *text, int64_t *count, struct error *err);
+/* A value of a metric, rounded down to its unit. A bare number is in that unit, but for
+ * "nanoseconds" it is seconds, as any time is. */
+MUST_CHECK bool quantity_parse_in(const char *unit, const char *text, int64_t *value,
+                                  struct error *err);
 /* "10%" gives 100,000. */
 MUST_CHECK bool quantity_parse_percent(const char *text, int64_t *millionths, struct error *err);

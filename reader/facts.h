@@ -33,6 +33,7 @@
 #define FACT_PERIOD "period" /* between samples: this many FACT_PERIOD_UNIT of FACT_PERIOD_TYPE */
 #define FACT_PERIOD_TYPE "period_type"
 #define FACT_PERIOD_UNIT "period_unit"
+#define FACT_ADDRESS_SPACE "address_space" /* the same in every profile of one process */
 #define FACT_COMMENT "comment"
 #define FACT_NEGATIVE_VALUES "negative_values"
 #define FACT_DECIMAL_THREADS "decimal_thread_ids" /* as the format's own tools show them */

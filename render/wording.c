@@ -50,8 +50,14 @@ char *wording_run(const struct profile *profile) {
     GString *text = g_string_new(NULL);
     if (*program)
         g_string_append_printf(text, "%s, ", program);
-    if (profile->processes.count > 1)
-        g_string_append_printf(text, "%zu processes, ", profile->processes.count);
+    size_t processes = 0;
+    for (size_t i = 0; i < profile->processes.count; i++)
+        processes += !profile->processes.items[i]->next_dump;
+    if (processes < profile->processes.count)
+        g_string_append_printf(text, "%zu dumps%s", profile->processes.count,
+                               processes > 1 ? " of " : ", ");
+    if (processes > 1)
+        g_string_append_printf(text, "%zu processes, ", processes);
     if (profile_duration_ns(profile))
         g_string_append_printf(text, "%s, ", quantity_time(profile_duration_ns(profile)).text);
     g_string_append(text, profile_ending(profile) == ENDING_COMPLETE ? "complete" : "INCOMPLETE");

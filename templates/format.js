@@ -40,13 +40,27 @@ export function formatTime(ns, decimals = 1) {
   return `${Math.floor(units / 60)}${large} ${String(units % 60).padStart(2, "0")}${small}`;
 }
 
+/** The units of metrics that are sizes or times, under the names that pprof knows. */
+const SCALES = [
+  { names: /^(bytes?|b)$/i, factor: 1, format: formatSize },
+  { names: /^(nanoseconds?|ns)$/i, factor: 1, format: formatTime },
+  { names: /^(microseconds?|us|\u03bcs)$/i, factor: 1e3, format: formatTime },
+  { names: /^(milliseconds?|ms)$/i, factor: 1e6, format: formatTime },
+  { names: /^(seconds?|sec|s)$/i, factor: 1e9, format: formatTime },
+  { names: /^(minutes?|min)$/i, factor: 60e9, format: formatTime },
+  { names: /^(hours?|hr)$/i, factor: 3600e9, format: formatTime },
+  { names: /^(kilobytes?|kbyte|kb)$/i, factor: 2 ** 10, format: formatSize },
+  { names: /^(megabytes?|mbyte|mb)$/i, factor: 2 ** 20, format: formatSize },
+  { names: /^(gigabytes?|gbyte|gb)$/i, factor: 2 ** 30, format: formatSize },
+];
+
 /**
  * @param {string} unit
  * @param {number} value
  */
 export function formatIn(unit, value) {
-  if (unit === "bytes") return formatSize(value);
-  return unit === "nanoseconds" ? formatTime(value) : formatCount(value);
+  const scale = SCALES.find(({ names }) => names.test(unit));
+  return scale ? scale.format(value * scale.factor) : formatCount(value);
 }
 
 /**

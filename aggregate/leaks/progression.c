@@ -29,8 +29,7 @@ void progression_build(struct progression *progression, struct analysis *baselin
     matching_init(&matching, &baseline->traits, traits);
     for (size_t i = 0; i < suspects->ranked.count; i++) {
         const struct suspect *suspect = &suspects->ranked.items[i];
-        add_suspect(progression, false, outline_group(traits, suspect->frame, GROUP_FUNCTION),
-                    suspect);
+        add_suspect(progression, false, matching_function(traits, suspect->frame), suspect);
     }
     for (size_t i = 0; i < earlier.ranked.count; i++) {
         uint32_t frame = matching_frame(&matching, earlier.ranked.items[i].frame);
@@ -53,11 +52,11 @@ void progression_free(struct progression *progression) {
 }
 
 struct standing progression_before(const struct progression *progression, uint32_t frame) {
-    return progression->before.items[outline_group(progression->traits, frame, GROUP_FUNCTION)];
+    return progression->before.items[matching_function(progression->traits, frame)];
 }
 
 const char *progression_word(const struct progression *progression, const struct suspect *suspect) {
-    uint32_t function = outline_group(progression->traits, suspect->frame, GROUP_FUNCTION);
+    uint32_t function = matching_function(progression->traits, suspect->frame);
     struct standing before = progression->before.items[function];
     if (!before.present || (suspect->judgement.growth_bytes && !before.growth_bytes))
         return "new";

@@ -253,3 +253,10 @@ const struct suspect *suspects_largest_at_peak(const struct suspects *suspects) 
             largest = &suspects->ranked.items[i];
     return largest;
 }
+
+int64_t suspects_left_in(const struct suspects *suspects, const struct process *process) {
+    return process->leaked_bytes
+               ? process->leaked_bytes
+               : amounts_sum(suspects->left_by_site + process->first_site, process->site_count)
+                     .value;
+}

@@ -62,3 +62,6 @@ const struct suspect *suspects_largest_at_peak(const struct suspects *suspects);
 
 /* Whether it is growing or large enough to list without being asked to. */
 bool suspect_is_notable(const struct suspects *suspects, size_t rank);
+
+/* What one process left. A heap profile states no total, only what each site has in use. */
+int64_t suspects_left_in(const struct suspects *suspects, const struct process *process);

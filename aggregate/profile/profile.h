@@ -24,10 +24,11 @@ struct process {
     const fact_list *facts;
     enum ending ending;
     int64_t pid, peak_bytes, leaked_bytes;
-    int64_t offset_ns, duration_ns; /* on the profile's clock */
-    bool traces_heap;               /* it has the heap's changes by site and epoch */
-    bool is_fork_child;             /* of another process in the profile */
-    int64_t unread_children;        /* captures of its forks that the caller saw, and left out */
+    int64_t offset_ns, duration_ns;  /* on the profile's clock */
+    bool traces_heap;                /* it has the heap's changes by site and epoch */
+    bool is_fork_child;              /* of another process in the profile */
+    int64_t unread_children;         /* captures of its forks that the caller saw, and left out */
+    const struct process *next_dump; /* a later heap profile of the same process; or NULL */
     ARRAY(struct process_metric) metrics;
     uint32_t first_site, site_count;
     struct packed_table packed;

@@ -1,5 +1,7 @@
 #include "aggregate/select/analysis.h"
 
+#include "aggregate/select/series.h"
+
 bool analysis_open(struct analysis *analysis, const text_array *paths,
                    const struct analysis_options *options, const struct loading_observer *observer,
                    struct error *err) {
@@ -9,6 +11,7 @@ bool analysis_open(struct analysis *analysis, const text_array *paths,
     if (!pattern_compile(&analysis->hide, "--hide", &options->hide, err) ||
         !profile_open(&analysis->profile, paths, &options->cache, observer, err))
         return false;
+    series_link(&analysis->profile);
     traits_init(&analysis->traits, &analysis->profile, &options->mine);
     return selection_build(&analysis->selection, &analysis->profile, &options->selection, err);
 }

@@ -1,5 +1,6 @@
 #include "aggregate/select/selection.h"
 
+#include "aggregate/select/series.h"
 #include "aggregate/store/packed.h"
 #include "base/quantity.h"
 
@@ -147,8 +148,8 @@ struct amount *selection_amounts(const struct selection *selection) {
     for (size_t i = 0; i < profile->processes.count; i++) {
         struct process *process = profile->processes.items[i];
         int64_t metric = process_metric_id(process, selection->metric);
-        if (metric < 0 || !filter_has_process(filter, i) ||
-            (at_a_tick && !ticks_alive(process, tick)))
+        if (metric < 0 || series_is_replaced(process, selection->metric) ||
+            !filter_has_process(filter, i) || (at_a_tick && !ticks_alive(process, tick)))
             continue;
         if (at_a_tick && process->traces_heap)
             add_peak(process, tick, amounts);

@@ -1,19 +1,44 @@
 #include "aggregate/views/comparison.h"
 
+#include "aggregate/leaks/suppressions.h"
 #include "aggregate/views/matching.h"
 
 typedef ARRAY(struct amount) amount_array;
 
-static amount_array add_baseline(struct outline *shared, struct analysis *before) {
-    struct outline outline;
-    g_autofree struct amount *own = analysis_outline(before, GROUP_FUNCTION, &outline);
+static struct amount *unsuppressed_amounts(const struct analysis *analysis,
+                                           const struct suppressions *suppressions,
+                                           struct amount *suppressed) {
+    const struct profile *profile = &analysis->profile;
+    struct amount *by_site = selection_amounts(&analysis->selection);
+    g_autofree uint32_t *rules = suppressions_by_stack(suppressions, &profile->catalog);
+    for (size_t site = 0; site < profile->sites.count; site++) {
+        if (!rules[profile->sites.items[site].stack])
+            continue;
+        amount_add(suppressed, by_site[site]);
+        by_site[site] = (struct amount){0};
+    }
+    return by_site;
+}
+
+/* Adds a run's stacks to the shared ones, and gives its amounts by those. */
+static amount_array add_side(struct comparison *comparison, enum side side,
+                             struct analysis *analysis, const struct suppressions *suppressions) {
+    struct outline outline, *shared = &comparison->outline;
+    struct outline_options options = analysis->outline;
+    options.grouping = GROUP_FUNCTION;
+    outline_init(&outline, &analysis->traits, &options);
+    g_autofree struct amount *by_site =
+        unsuppressed_amounts(analysis, suppressions, &comparison->suppressed[side]);
+    g_autofree struct amount *own = outline_amounts(&outline, by_site);
     g_autofree uint32_t *moved = memory_new(uint32_t, outline.stacks.count);
-    struct matching matching;
-    matching_init(&matching, &before->traits, shared->traits);
+    struct matching matching = {0};
+    if (side == BEFORE) /* both outlines have now made the placeholders that must match */
+        matching_init(&matching, &analysis->traits, shared->traits);
     for (size_t i = 1; i < outline.stacks.count; i++) {
         struct stack stack = outline.stacks.items[i];
-        moved[i] = stacks_push(&shared->stacks, moved[stack.parent],
-                               matching_frame(&matching, stack.frame));
+        uint32_t frame = side == BEFORE ? matching_frame(&matching, stack.frame)
+                                        : matching_function(shared->traits, stack.frame);
+        moved[i] = stacks_push(&shared->stacks, moved[stack.parent], frame);
     }
     amount_array amounts = {0};
     array_resize(&amounts, shared->stacks.count);
@@ -58,14 +83,15 @@ static void tabulate(struct comparison *comparison) {
     function_index_free(&index);
 }
 
-void comparison_build(struct comparison *comparison, struct analysis *before,
-                      struct analysis *after) {
+static void build(struct comparison *comparison, struct analysis *before, struct analysis *after,
+                  const struct suppressions *suppressions) {
     *comparison = (struct comparison){0};
-    amount_array own[SIDES] = {[AFTER].items =
-                                   analysis_outline(after, GROUP_FUNCTION, &comparison->outline)};
+    outline_init(&comparison->outline, &after->traits, &after->outline);
+    comparison->outline.options.grouping = GROUP_FUNCTION;
     const stack_table *stacks = &comparison->outline.stacks;
-    own[AFTER].count = own[AFTER].capacity = stacks->count;
-    own[BEFORE] = add_baseline(&comparison->outline, before);
+    amount_array own[SIDES];
+    own[AFTER] = add_side(comparison, AFTER, after, suppressions);
+    own[BEFORE] = add_side(comparison, BEFORE, before, suppressions);
     array_resize(&own[AFTER], stacks->count);
     comparison->change = memory_new(struct amount, stacks->count);
     for (size_t i = 0; i < stacks->count; i++)
@@ -75,6 +101,21 @@ void comparison_build(struct comparison *comparison, struct analysis *before,
         comparison->total[side] = amounts_sum(own[side].items, stacks->count);
     }
     tabulate(comparison);
+}
+
+void comparison_build(struct comparison *comparison, struct analysis *before,
+                      struct analysis *after) {
+    build(comparison, before, after, &(struct suppressions){0});
+}
+
+void comparison_build_suppressed(struct comparison *comparison, struct analysis *before,
+                                 struct analysis *after) {
+    struct suppressions suppressions = {0};
+    const char *metric = after->selection.metric->name;
+    if (g_str_equal(metric, METRIC_LEAKS) || g_str_equal(metric, METRIC_GROWTH))
+        suppressions_add_embedded(&suppressions, &after->profile);
+    build(comparison, before, after, &suppressions);
+    suppressions_free(&suppressions);
 }
 
 void comparison_free(struct comparison *comparison) {

@@ -46,6 +46,24 @@ static void tell_files_apart(struct matching *matching, struct traits *traits) {
     }
 }
 
+static bool is_address(const char *function) {
+    return g_str_has_prefix(function, "0x") && function[2] &&
+           !function[2 + strspn(function + 2, "0123456789abcdef")];
+}
+
+uint32_t matching_function(struct traits *traits, uint32_t frame) {
+    struct catalog *catalog = &traits->profile->catalog;
+    frame = outline_group(traits, frame, GROUP_FUNCTION);
+    if (!is_address(catalog_function(catalog, frame)))
+        return frame;
+    struct frame pooled = catalog->frames.items[frame];
+    uint32_t binary = pooled.module ? pooled.module : pooled.file;
+    pooled.function =
+        names_printf(&catalog->names, "[%s]",
+                     binary ? text_basename(names_text(&catalog->names, binary)) : "unknown");
+    return catalog_frame(catalog, pooled);
+}
+
 static char *key_of(const struct matching *matching, struct traits *traits, uint32_t frame) {
     const char *path = short_path(traits, frame);
     if (traits_of(traits, frame).origin == ORIGIN_MINE)
@@ -61,9 +79,11 @@ void matching_init(struct matching *matching, struct traits *before, struct trai
                           .frames = g_hash_table_new_full(names_hash, g_str_equal, g_free, NULL)};
     tell_files_apart(matching, before);
     tell_files_apart(matching, after);
-    for (uint32_t frame = (uint32_t)after->profile->catalog.frames.count - 1; frame > 0; frame--)
-        g_hash_table_insert(matching->frames, key_of(matching, after, frame),
-                            GUINT_TO_POINTER(outline_group(after, frame, GROUP_FUNCTION)));
+    for (uint32_t frame = (uint32_t)after->profile->catalog.frames.count - 1; frame > 0; frame--) {
+        uint32_t function = matching_function(after, frame);
+        g_hash_table_insert(matching->frames, key_of(matching, after, function),
+                            GUINT_TO_POINTER(function));
+    }
 }
 
 void matching_free(struct matching *matching) {
@@ -92,6 +112,7 @@ uint32_t matching_frame(struct matching *matching, uint32_t frame) {
     array_resize(&matching->by_frame, matching->before->profile->catalog.frames.count);
     uint32_t *found = &matching->by_frame.items[frame];
     if (!*found) {
+        frame = matching_function(matching->before, frame);
         g_autofree char *key = key_of(matching, matching->before, frame);
         *found = GPOINTER_TO_UINT(g_hash_table_lookup(matching->frames, key));
         *found = *found ? *found : adopt(matching, frame);

@@ -15,6 +15,10 @@ struct matching {
 void matching_init(struct matching *matching, struct traits *before, struct traits *after);
 void matching_free(struct matching *matching);
 
-/* The frame in `after`, grouped by function, for a frame of the baseline. One that has gone is
+/* What a frame is compared as: its function. Code that is known only by an address is pooled for
+ * each binary, as `[libz.so.1]`, because each run loads a binary somewhere else. */
+uint32_t matching_function(struct traits *traits, uint32_t frame);
+
+/* The matching_function() in `after` for a frame of the baseline. One that has gone is
  * added to `after`'s catalog. */
 uint32_t matching_frame(struct matching *matching, uint32_t frame);

@@ -33,9 +33,8 @@ static const struct option_group limit_options = {
 static bool parse_limit(const char *text, const char *unit, int64_t before, int64_t *limit,
                         struct error *err) {
     bool share = strchr(text, '%');
-    bool (*parse)(const char *, int64_t *, struct error *) =
-        g_str_equal(unit, "nanoseconds") ? quantity_parse_time : quantity_parse_size;
-    if (!(share ? quantity_parse_percent : parse)(text, limit, err))
+    if (share ? !quantity_parse_percent(text, limit, err)
+              : !quantity_parse_in(unit, text, limit, err))
         return error_set(err, "--fail-on-increase: %s", err->message);
     if (share)
         *limit = (int64_t)MIN((long double)magnitude(before) * *limit / 1e6L, 0x1p62L);
@@ -66,7 +65,7 @@ static int run(void *data, const text_array *operands, struct error *err) {
     bool ok = report_begin(&report, &settings->report, operands,
                            &(struct report_plan){.first_input = 1}, err);
     if (ok)
-        comparison_build(&comparison, &report.baseline, &report.analysis);
+        comparison_build_suppressed(&comparison, &report.baseline, &report.analysis);
     ok = ok && (!settings->limit || add_gate(&report, settings->limit, &comparison, err));
     struct diff_report diff = {{&report.baseline, &report.analysis},
                                &comparison,

@@ -131,6 +131,32 @@ static void add_location(struct builder *builder, struct pprof_locations *locati
     array_push(&locations->starts, (uint32_t)locations->frames.count);
 }
 
+/* The format has no pid. The program's build id and place tell processes apart, and so does the
+ * place of the vDSO, which is random even for a program that is always loaded at one address. */
+static void add_mappings(struct builder *builder) {
+    struct pprof_tables *tables = builder->tables;
+    g_autoptr(GString) space = g_string_new(NULL);
+    uint64_t vdso = 0;
+    const Pprof__Mapping *mapping;
+    for (size_t i = 0; (mapping = pprof_message(tables, PPROF_MAPPING, i)); i++) {
+        define_id(tables->stream, &builder->mapping_ids, mapping->id, "mapping");
+        array_push(&builder->modules, pprof_name(tables, mapping->file));
+        const char *file = pprof_text(tables, mapping->file);
+        if (i == 0 && *file)
+            facts_add(&tables->capture->facts, FACT_COMMAND, "%s", file);
+        if (i == 0 && (mapping->start || mapping->build_id))
+            g_string_printf(space, "%s at 0x%" PRIx64,
+                            mapping->build_id ? pprof_text(tables, mapping->build_id) : "program",
+                            mapping->start);
+        if (g_str_equal(file, "[vdso]"))
+            vdso = mapping->start;
+    }
+    if (space->len && vdso)
+        g_string_append_printf(space, ", vDSO at 0x%" PRIx64, vdso);
+    if (space->len)
+        facts_add(&tables->capture->facts, FACT_ADDRESS_SPACE, "%s", space->str);
+}
+
 void pprof_locations_build(struct pprof_locations *locations, struct pprof_tables *tables) {
     struct capture *capture = tables->capture;
     struct builder builder = {.tables = tables,
@@ -139,13 +165,7 @@ void pprof_locations_build(struct pprof_locations *locations, struct pprof_table
                               .keep = compile(tables, PPROF_KEEP_FRAMES)};
     *locations = (struct pprof_locations){.tables = tables};
     array_push(&locations->starts, 0);
-    const Pprof__Mapping *mapping;
-    for (size_t i = 0; (mapping = pprof_message(tables, PPROF_MAPPING, i)); i++) {
-        define_id(tables->stream, &builder.mapping_ids, mapping->id, "mapping");
-        array_push(&builder.modules, pprof_name(tables, mapping->file));
-        if (i == 0 && builder.modules.items[0])
-            facts_add(&capture->facts, FACT_COMMAND, "%s", pprof_text(tables, mapping->file));
-    }
+    add_mappings(&builder);
     const void *message;
     for (size_t i = 0; capture_within_limits(capture, tables->stream) &&
                        (message = pprof_message(tables, PPROF_FUNCTION, i));

@@ -46,14 +46,14 @@ static void add_metrics(struct pprof_tables *tables, text_array *stated) {
         const char *name = pprof_text(tables, type->type);
         array_push(stated, *name ? name : METRIC_SAMPLES);
     }
-    for (size_t i = 0; capture_within_limits(capture, tables->stream) &&
+    for (size_t i = 0; i < stated->count && capture_within_limits(capture, tables->stream) &&
                        (type = pprof_message(tables, PPROF_SAMPLE_TYPE, i));
          i++) {
         const char *unit = pprof_text(tables, type->unit);
         g_autofree char *name = name_metric(capture, stated, i, unit);
         capture_metric(capture, name, unit, false);
     }
-    if (capture->metrics.count == 0)
+    if (capture_within_limits(capture, tables->stream) && capture->metrics.count == 0)
         stream_invalid(tables->stream, "no sample type is defined");
 }
 
@@ -162,7 +162,7 @@ void pprof_samples_read(struct pprof_tables *tables, struct pprof_locations *loc
     text_array stated = {0};
     add_metrics(tables, &stated);
     int counters[LIMIT_METRICS] = {0};
-    for (int i = 0; !tables->stream->fault && i < (int)capture->metrics.count; i++)
+    for (int i = 0; !tables->stream->fault && i < (int)stated.count; i++)
         counters[i] = find_counter(capture, &stated, i);
     array_free(&stated);
     if (tables->stream->fault)

@@ -95,6 +95,13 @@ void diff_print_text(const struct diff_report *report, FILE *out) {
         printer_put(&printer, INK_PLAIN, " (%s%s)", change_of(totals) > 0 ? "+" : "",
                     quantity_share(change_of(totals), magnitude(totals[BEFORE].value)).text);
     printer_end_line(&printer);
+    const struct amount *suppressed = report->comparison->suppressed;
+    if (suppressed[BEFORE].value || suppressed[AFTER].value)
+        printer_paragraph(&printer, INK_DIM,
+                          "Not counted: %s before and %s after are suppressed; `tracekit leaks` "
+                          "lists the rules.",
+                          quantity_in(unit, suppressed[BEFORE].value).text,
+                          quantity_in(unit, suppressed[AFTER].value).text);
     print_functions(report, &printer, false);
     print_functions(report, &printer, true);
     print_stacks(report, &printer);
@@ -115,6 +122,7 @@ static json_t *head_json(const struct diff_report *report) {
     json_set_text(head, "metric", metric->name);
     json_set_text(head, "unit", metric->unit);
     json_object_set_new(head, "total", change_json(report->comparison->total));
+    json_object_set_new(head, "suppressed", change_json(report->comparison->suppressed));
     json_object_set_new(head, "gates", gates_json(report->gates));
     return head;
 }

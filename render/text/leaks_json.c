@@ -86,7 +86,7 @@ static json_t *processes_json(const struct leaks_report *report) {
         json_set_text(object, "file", process->path);
         json_set_int(object, "pid", process->pid);
         json_set_bool(object, "complete", process->ending == ENDING_COMPLETE);
-        json_set_int(object, "leaked_bytes", process->leaked_bytes);
+        json_set_int(object, "leaked_bytes", suspects_left_in(report->suspects, process));
         json_set_int(object, "peak_bytes", process->peak_bytes);
         json_set_int(object, "common_peak_bytes",
                      peak ? amounts_sum(peak + process->first_site, process->site_count).value : 0);

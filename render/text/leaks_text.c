@@ -222,7 +222,7 @@ static void print_processes(struct page *page) {
         int64_t share =
             peak ? amounts_sum(peak + process->first_site, process->site_count).value : 0;
         printer_put(&page->printer, INK_PLAIN, INDENT "%-9" PRId64 "%9s %9s %15s  %s", process->pid,
-                    quantity_size(process->leaked_bytes).text,
+                    quantity_size(suspects_left_in(page->report->suspects, process)).text,
                     quantity_size(process->peak_bytes).text, quantity_size(share).text,
                     text_basename(process->path));
         printer_end_line(&page->printer);

@@ -76,6 +76,38 @@ class Heaptrack(Case):
         self.write(heaptrack("s e tzset_internal", "i 40 1 5", "t 4 1", "a 8 4", "+ 2", "+ 0"))
         self.assertIn("8 B  leak:tzset_internal", self.run_tool("leaks").stdout)
 
+    def test_diff_leaves_out_the_leaks_that_the_later_run_suppresses(self):
+        rule = "S 8 leak:^a$"
+        self.write(heaptrack(rule, "+ 0", "+ 1"), "before")
+        self.write(heaptrack("+ 0", "+ 1"), "without")
+        self.write(heaptrack(rule, "+ 0", "+ 0", "+ 0", "+ 1"), "after")
+        for before in "before", "without":
+            for metric in "leaks", "growth":
+                words = "diff", "--metric", metric, before, "after", "--fail-on-increase", "0"
+                report = self.json(*words, "--json")
+                self.assertEqual([(report[key]["before"], report[key]["after"])
+                                  for key in ("total", "suppressed")], [(32, 32), (16, 48)])
+                self.assertEqual(report["functions"], [])
+        self.assertIn("16 B before and 48 B after are suppressed", self.run_tool(*words).stdout)
+        self.assertEqual(self.json("diff", "--json", "before", "after")["total"]["change"], 32)
+        dropped = self.json("diff", "--json", "--leaks", "after", "without")
+        self.assertEqual(dropped["total"]["after"], 48)
+
+    def test_unnamed_frames_match_wherever_their_library_was_loaded(self):
+        def run(name, base, *more):
+            code = "s c /lib/libz.so", f"i {base + 16:x} 5", f"i {base + 99:x} 5", f"i {base:x} 1"
+            sites = "t 4 1", "t 5 4", "t 6 1", "a 100 5", "a 8 6"
+            return self.write(heaptrack(*code, *sites, "+ 2", "+ 3", *more), name)
+
+        first, second = run("first", 0x7F1000), run("second", 0x7E5000)
+        report = self.json("diff", "--json", first, second)
+        self.assertEqual((report["functions"], report["stacks"]), ([], []))
+        grown = self.json("diff", "--json", first, run("grown", 0x7A3000, "+ 2"))["functions"]
+        self.assertEqual([(f["function"], f["total"]["change"], f["own"]["status"]) for f in grown],
+                         [("[libz.so]", 256, "grew"), ("main", 256, "unchanged")])
+        sites = self.json("leaks", "--json", second, "--baseline", first)["sites"]
+        self.assertEqual({site["baseline"]["status"] for site in sites}, {"unchanged"})
+
     def test_rules_that_would_read_as_one_line_are_refused(self):
         rules = self.write("# mine\rleak:a\r", "rules.txt")
         self.write(heaptrack("+ 0"))

@@ -63,7 +63,7 @@ class Limits(Capped):
         self.write(zstd(zstd(start) + zstd(b"\x21\x02\x21\x01" * 2**20) * 100_000, times=2))
         self.assertIn("limit of 40,000 times", self.run_tool("info", status=3).stderr)
         self.write(zstd(Capture().bytes(), times=4))
-        self.assertIn("not a capture", self.refused("info"))
+        self.assertIn("limit of 3 layers", self.refused("info"))
 
     def test_ten_million_temporaries_take_no_memory(self):
         capture = Capture()

@@ -33,6 +33,27 @@ class Pprof(Case):
         self.write(pprof([("cpu", "count"), ("cpu", "nanoseconds")], [("f", [7, 700], {})]))
         self.assertEqual([row[1:] for row in self.export()], [(700, 7)])
 
+    def test_times_and_sizes_are_shown_as_such_in_any_unit(self):
+        for unit, value, shown in [
+            ("microseconds", 1_500_000, "1.5 s"),
+            ("Milliseconds", 250, "250 ms"),
+            ("s", 200, "3m 20s"),
+            ("kilobytes", 2000, "2.0 MB"),
+            ("hours", 10**9, "1,000,000,000 hours"),
+            ("ticks", 1500, "1,500"),
+        ]:
+            with self.subTest(unit):
+                self.write(pprof([("cost", unit)], [("f", [value], {})]))
+                self.assertIn(f" {shown} of cost", self.run_tool("summary").stdout)
+                report = self.json("summary", "--json")
+                self.assertEqual((report["unit"], report["total"]["value"]), (unit, value))
+
+    def test_a_limit_on_a_time_is_converted_to_the_metrics_unit(self):
+        for name, value in ("before", 1000), ("after", 251_000):
+            self.write(pprof([("wall", "microseconds")], [("f", [value], {})]), name)
+        for limit, status in ("250ms", 0), ("249ms", 1), ("250000", 0), ("249999", 1):
+            self.run_tool("diff", "before", "after", "--fail-on-increase", limit, status=status)
+
     def test_inlined_lines_empty_stacks_and_arbitrary_ids(self):
         samples = [("main+a+b;c", [1, 10], {}), ("", [1, 5], {}), ("main+a+b;c", [1, 1], {})]
         self.write(pprof(CPU, samples, ids=lambda n: (1 << 63) - n))

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { chmodSync, copyFileSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { formatIn } from "../../templates/format.js";
 import { exported, folder, follow, open, press, root, run, valueOf } from "./report.js";
 
 const picked = (page) => page.textContent("#panel h2");
@@ -267,4 +268,11 @@ test("on a phone in the dark nothing is wider than the screen, and canvases are 
     await page.$eval("body", (body) => getComputedStyle(body).backgroundColor),
     "rgb(20, 23, 28)",
   );
+});
+
+test("any unit of time or size is written as the text reports write it", () => {
+  assert.equal(formatIn("microseconds", 1_500_000), "1.5 s");
+  assert.equal(formatIn("Milliseconds", 250), "250 ms");
+  assert.equal(formatIn("kilobytes", 2000), "2.0 MB");
+  assert.equal(formatIn("ticks", 1500), "1,500");
 });
