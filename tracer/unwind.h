@@ -32,5 +32,10 @@ static ALWAYS_INLINE void unwind_save_context(ucontext_t *context) {
                      : "rax");
 }
 #else
-#define unwind_save_context(context) ((void)getcontext(context))
+static ALWAYS_INLINE void unwind_save_context(ucontext_t *context) {
+    mcontext_t *saved = &context->uc_mcontext;
+    __asm__ volatile("mov %0, sp; mov %1, x29; mov %2, x30; adr %3, ."
+                     : "=&r"(saved->sp), "=&r"(saved->regs[29]), "=&r"(saved->regs[30]),
+                       "=r"(saved->pc));
+}
 #endif
