@@ -3,14 +3,26 @@
 #include "base/version.h"
 #include "cli/help.h"
 
+#include <fcntl.h>
 #include <locale.h>
 #include <malloc.h>
 #include <signal.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 static void end_by_signal(int number) {
     scratch_remove_all();
     raise(number);
+}
+
+/* The next file to be opened would take a closed stream's number, and get what is printed. What
+ * holds the number instead can be neither read nor written, and is closed again by exec, so a
+ * program that is started from here finds the stream as it was. */
+static bool reserve_closed_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) != fd)
+            return false;
+    return true;
 }
 
 static void prepare_process(void) {
@@ -24,6 +36,9 @@ static void prepare_process(void) {
     setlocale(LC_CTYPE, "");
     atexit(scratch_remove_all);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    /* Thousands of stores may be open, so none sets memory aside before it needs it. */
+    sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
+    sqlite3_config(SQLITE_CONFIG_LOOKASIDE, 0, 0);
     /* The largest arrays go back to the system when they are freed, instead of fragmenting the
      * heap. The rest is kept for any thread to reuse, since touching a new page costs more than
      * filling it. */
@@ -56,6 +71,8 @@ static bool is_either(const char *word, const char *letter, const char *name) {
 }
 
 int main(int argc, char **argv) {
+    if (!reserve_closed_streams())
+        return STATUS_ERROR;
     prepare_process();
     struct error err = {0};
     int status = STATUS_DONE, first = 1;
