@@ -1,8 +1,13 @@
 #include "reader/symbols/demangle.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <string.h>
+
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* Fedora, openSUSE */
+#endif
 
 enum { LONGEST_BYTES = 1 << 15, STYLE = DMGL_PARAMS | DMGL_ANSI };
 

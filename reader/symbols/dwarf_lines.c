@@ -183,29 +183,42 @@ const char *line_table_path(struct line_table *table, uint64_t file) {
                g_string_chunk_insert_const(table->lookups->strings, whole ? whole : joined);
 }
 
-struct row {
-    uint64_t address, file, line;
-};
+/* A stretch takes some microseconds to run, and 2% of its size to remember. */
+enum { STRETCH_BYTES = 4096 };
 
 struct machine {
     struct line_table *table;
     uint64_t bias;
-    struct row row, last;
-    struct lookup *next; /* the first lookup at or above the last row; NULL between sequences */
+    struct line_state state;
+    struct lookup *next; /* the first lookup at or above the last row */
+    uint64_t low, high;  /* of the rows of this stretch */
 };
+
+static void find_next(struct machine *machine) {
+    const struct lookups *lookups = machine->table->lookups;
+    uint64_t address = machine->state.last.address + machine->bias;
+    machine->next =
+        machine->state.dropped ? lookups->items + lookups->count : lookups_from(lookups, address);
+    if (!machine->state.dropped)
+        machine->low = MIN(machine->low, address);
+}
 
 /* The last row holds up to the address of this one. */
 static ALWAYS_INLINE void emit_row(struct machine *machine) {
     const struct lookups *lookups = machine->table->lookups;
+    struct line_state *state = &machine->state;
     struct lookup *end = lookups->items + lookups->count;
-    uint64_t address = machine->row.address + machine->bias;
-    if (!machine->next) /* a sequence at 0 is code that the linker dropped */
-        machine->next = machine->row.address ? lookups_from(lookups, address) : end;
-    for (; machine->next < end && machine->next->address < address; machine->next++) {
-        machine->next->file = line_table_path(machine->table, machine->last.file);
-        machine->next->line = (int)machine->last.line;
+    uint64_t address = state->row.address + machine->bias;
+    if (!state->in_sequence) {
+        *state = (struct line_state){state->row, state->row, true, state->row.address == 0};
+        find_next(machine);
     }
-    machine->last = machine->row;
+    for (; machine->next < end && machine->next->address < address; machine->next++) {
+        machine->next->file = line_table_path(machine->table, state->last.file);
+        machine->next->line = (int)state->last.line;
+    }
+    machine->high = MAX(machine->high, address);
+    state->last = state->row;
 }
 
 static void run_extended(struct machine *machine, struct section *in) {
@@ -214,18 +227,23 @@ static void run_extended(struct machine *machine, struct section *in) {
     if (!bytes || length == 0)
         return;
     if (*bytes == DW_LNE_set_address) {
-        machine->row.address = fixed(&(struct section){bytes + 1, in->at}, length - 1);
+        machine->state.row.address = fixed(&(struct section){bytes + 1, in->at}, length - 1);
     } else if (*bytes == DW_LNE_end_sequence) {
         emit_row(machine);
-        machine->row = (struct row){.file = 1, .line = 1};
-        machine->next = NULL;
+        machine->state = (struct line_state){.row = {.file = 1, .line = 1}};
     }
 }
 
-void line_table_run(struct line_table *table, uint64_t bias) {
-    struct machine machine = {.table = table, .bias = bias, .row = {.file = 1, .line = 1}};
-    struct row *row = &machine.row;
-    for (struct section in = table->program; in.at < in.end;) {
+/* Finds the stretch's bounds, and returns the one that follows it. */
+static struct line_stretch run_stretch(struct line_table *table, uint64_t bias,
+                                       struct line_stretch *stretch) {
+    struct machine machine = {
+        .table = table, .bias = bias, .state = stretch->state, .low = UINT64_MAX};
+    if (machine.state.in_sequence)
+        find_next(&machine);
+    struct line_row *row = &machine.state.row;
+    struct section in = {stretch->at, table->program.end};
+    for (const uint8_t *end = in.at + MIN(STRETCH_BYTES, in.end - in.at); in.at < end;) {
         uint8_t opcode = *in.at++;
         if (opcode >= table->opcode_base || opcode == DW_LNS_const_add_pc) {
             bool special = opcode >= table->opcode_base;
@@ -251,5 +269,24 @@ void line_table_run(struct line_table *table, uint64_t bias) {
             for (uint8_t i = 0; i < table->operand_counts[opcode - 1]; i++)
                 leb128(&in, false);
         }
+    }
+    stretch->low = machine.low;
+    stretch->high = machine.high;
+    return (struct line_stretch){.at = in.at, .state = machine.state};
+}
+
+void line_table_run(struct line_table *table, uint64_t bias, line_stretches *stretches) {
+    const struct lookup *end = table->lookups->items + table->lookups->count;
+    for (size_t i = 0; i < stretches->count; i++) {
+        const struct lookup *first = lookups_from(table->lookups, stretches->items[i].low);
+        if (first < end && first->address < stretches->items[i].high)
+            run_stretch(table, bias, &stretches->items[i]);
+    }
+    if (stretches->count)
+        return;
+    struct line_stretch next = {.at = table->program.at, .state.row = {.file = 1, .line = 1}};
+    while (next.at < table->program.end) {
+        array_push(stretches, next);
+        next = run_stretch(table, bias, &array_last(stretches));
     }
 }

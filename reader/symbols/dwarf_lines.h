@@ -1,4 +1,4 @@
-/* A unit's DWARF line table (versions 2 to 5), run once for addresses that are known beforehand.
+/* A unit's DWARF line table (versions 2 to 5), run for addresses that are known beforehand.
  *
  * libdw builds and sorts the whole table even to name one file. After link-time optimisation an
  * interpreter is a single unit of a million rows, and that costs more than the rest of a report. */
@@ -34,6 +34,26 @@ struct line_table {
     int8_t line_base;
 };
 
+struct line_row {
+    uint64_t address, file, line;
+};
+
+/* The registers of the line program. */
+struct line_state {
+    struct line_row row, last;
+    bool in_sequence; /* `last` is a row */
+    bool dropped;     /* the sequence began at 0: it is code that the linker dropped */
+};
+
+/* A piece of the program that can be run alone. Its rows cover from `low` to before `high`. */
+struct line_stretch {
+    const uint8_t *at;
+    struct line_state state;
+    uint64_t low, high;
+};
+
+typedef ARRAY(struct line_stretch) line_stretches;
+
 struct line_sections line_sections_find(Dwarf *dwarf);
 
 void line_table_open(struct line_table *table, const struct line_sections *sections,
@@ -43,5 +63,6 @@ void line_table_close(struct line_table *table);
 /* NULL if there is no such file. */
 const char *line_table_path(struct line_table *table, uint64_t file);
 
-/* Gives a file and a line to each lookup that the table covers. */
-void line_table_run(struct line_table *table, uint64_t bias);
+/* Gives a file and a line to each lookup that the table covers. The first run of a unit's table
+ * fills `stretches`; later ones run only the stretches that a lookup falls in. */
+void line_table_run(struct line_table *table, uint64_t bias, line_stretches *stretches);

@@ -56,6 +56,27 @@ int64_t locate_modified_ns(const char *path) {
     return quantity_ns(status.st_mtim);
 }
 
+char *locate_from(const char *file, const char *link) {
+    if (g_path_is_absolute(link))
+        return g_strdup(link);
+    g_autofree char *real = realpath(file, NULL);
+    g_autofree char *folder = g_path_get_dirname(real ? real : file);
+    return g_build_filename(folder, link, NULL);
+}
+
+Elf *locate_open_elf(const char *path) {
+    bool is_file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    int fd = is_file ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return NULL;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (elf)
+        elf_cntl(elf, ELF_C_FDREAD);
+    close(fd);
+    return elf;
+}
+
 static bool has_segments(Elf *elf, const struct native_segment *recorded, size_t count) {
     size_t headers, matched = 0;
     if (elf_getphdrnum(elf, &headers) != 0)
@@ -74,7 +95,7 @@ static bool has_segments(Elf *elf, const struct native_segment *recorded, size_t
     return matched == count;
 }
 
-static bool has_build_id(Elf *elf, GBytes *recorded) {
+bool locate_has_build_id(Elf *elf, GBytes *recorded) {
     const void *id;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
     return size > 0 && (size_t)size == g_bytes_get_size(recorded) &&
@@ -83,17 +104,14 @@ static bool has_build_id(Elf *elf, GBytes *recorded) {
 
 enum image_state locate_judge(const char *path, const struct native *native,
                               const struct native_image *image, int64_t ended_ns) {
-    int fd = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
-    if (fd < 0)
+    Elf *elf = locate_open_elf(path);
+    if (!elf && (!path || access(path, R_OK) != 0))
         return IMAGE_MISSING;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     bool fits =
-        elf && (image->build_id ? has_build_id(elf, image->build_id)
+        elf && (image->build_id ? locate_has_build_id(elf, image->build_id)
                                 : has_segments(elf, native->segments.items + image->first_segment,
                                                image->segment_count));
     elf_end(elf);
-    close(fd);
     if (!fits)
         return IMAGE_CHANGED;
     return !image->build_id && ended_ns && locate_modified_ns(path) > ended_ns ? IMAGE_NEWER

@@ -4,6 +4,8 @@
 #include "reader/native.h"
 #include "reader/symbols/options.h"
 
+#include <libelf.h>
+
 enum image_state {
     IMAGE_GOOD,
     IMAGE_NEWER,   /* it fits, but was modified after the capture, so its names may be wrong */
@@ -15,6 +17,14 @@ enum image_state {
  * `capture_folder` first. */
 MUST_CHECK char *locate_image(const struct symbol_options *options, const char *capture_folder,
                               const char *recorded);
+
+/* The path that a link in `file` means: a relative one starts at the file's real folder. */
+MUST_CHECK char *locate_from(const char *file, const char *link);
+
+/* For elf_end(); it holds no descriptor. NULL if `path` is NULL or no readable, regular file. */
+MUST_CHECK Elf *locate_open_elf(const char *path);
+
+bool locate_has_build_id(Elf *elf, GBytes *recorded);
 
 /* 0 if `path` is NULL or is not there. */
 int64_t locate_modified_ns(const char *path);

@@ -1,12 +1,12 @@
 /* A batch of addresses in one binary, and what they turn out to be.
  *
  * Knowing them all beforehand lets each source of names be read once, front to back, and only
- * where an address falls. Batches share nothing, so they can run on different threads. */
+ * where an address falls. */
 #pragma once
 
-#include "reader/symbols/options.h"
+#include "base/array.h"
 
-/* A function that is running at an address. Strings belong to the batch, and may be NULL. */
+/* A function that is running at an address. Strings may be NULL. */
 struct scope {
     const char *function;
     const char *call_file; /* where `outer` calls it, if it was inlined there */
@@ -19,17 +19,15 @@ struct lookup {
     uint32_t scope; /* the innermost; 0 if nothing names it */
     const char *file;
     int line;
+    const struct debug_fault *fault; /* why the answer is poorer than it could be; or NULL */
 };
 
 struct lookups {
     struct lookup *items; /* borrowed; in rising order of address */
     size_t count;
     ARRAY(struct scope) scopes;
-    GStringChunk *strings;
+    GStringChunk *strings; /* borrowed; where the sources of names keep them */
 };
-
-void lookups_run(struct lookups *lookups, const char *path, const struct symbol_options *options);
-void lookups_free(struct lookups *lookups);
 
 /* For the sources of names: the first lookup at or above an address; the end, if there is none. */
 struct lookup *lookups_from(const struct lookups *lookups, uint64_t address);

@@ -1,5 +1,10 @@
 #include "reader/symbols/module.h"
 
+#include "base/text.h"
+#include "reader/symbols/diagnose.h"
+#include "reader/symbols/locate.h"
+
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <zlib.h>
 
@@ -13,7 +18,7 @@ static int open_if_checksum(const char *path, GElf_Word wanted) {
     return matches ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
-static int follow_debuglink(const struct module *module, const char *binary, const char *link,
+static int follow_debuglink(struct module *module, const char *binary, const char *link,
                             GElf_Word checksum, char **found) {
     g_autofree char *folder = g_path_get_dirname(binary);
     g_autofree char *root =
@@ -34,6 +39,47 @@ static int follow_debuglink(const struct module *module, const char *binary, con
             *found = strdup(places->pdata[i]);
             return fd;
         }
+        if (!module->rejected_path && !g_str_equal(places->pdata[i], binary) &&
+            g_file_test(places->pdata[i], G_FILE_TEST_IS_REGULAR))
+            module->rejected_path = g_strdup(places->pdata[i]);
+    }
+    return -1;
+}
+
+GPtrArray *module_dwz_places(const struct module *module, const char *file, const char *link) {
+    const struct symbol_options *options = module->options;
+    GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(places, locate_from(file, link));
+    if (options->sysroot && g_path_is_absolute(link))
+        g_ptr_array_add(places, g_build_filename(options->sysroot, link, NULL));
+    for (size_t i = 0; i < options->debug_dirs.count; i++)
+        g_ptr_array_add(places,
+                        g_build_filename(options->debug_dirs.items[i], text_basename(link), NULL));
+    return places;
+}
+
+/* The build id that the module's dwz file must have, or NULL. */
+static GBytes *dwz_build_id(Dwfl_Module *handle) {
+    Dwarf_Addr bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(handle, &bias);
+    const char *link;
+    const void *id;
+    ssize_t size = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id) : 0;
+    return size > 0 ? g_bytes_new(id, (size_t)size) : NULL;
+}
+
+static int follow_dwz_link(const struct module *module, const char *file, const char *link,
+                           char **found) {
+    g_autoptr(GBytes) wanted = dwz_build_id(module->handle);
+    g_autoptr(GPtrArray) places = module_dwz_places(module, file, link);
+    for (size_t i = 0; wanted && i < places->len; i++) {
+        Elf *elf = locate_open_elf(places->pdata[i]);
+        bool matches = elf && locate_has_build_id(elf, wanted);
+        elf_end(elf);
+        if (matches) {
+            *found = strdup(places->pdata[i]);
+            return open(places->pdata[i], O_RDONLY | O_CLOEXEC);
+        }
     }
     return -1;
 }
@@ -42,14 +88,21 @@ static int follow_debuglink(const struct module *module, const char *binary, con
  * runs only if the user asked for that. */
 static int find_debug_file(Dwfl_Module *handle, void **user_data, const char *name, Dwarf_Addr base,
                            const char *binary, const char *link, GElf_Word checksum, char **found) {
-    const struct module *module = *user_data;
+    struct module *module = *user_data;
+    /* libdw asks again once it has DWARF that links to a dwz file. */
+    Dwarf_Addr dwarf_bias;
+    dwfl_module_info(handle, NULL, NULL, NULL, &dwarf_bias, NULL, NULL, NULL);
+    bool wants_dwz = dwarf_bias != (Dwarf_Addr)-1;
     int fd =
         dwfl_build_id_find_debuginfo(handle, user_data, name, base, binary, link, checksum, found);
-    if (fd < 0 && binary && link && checksum)
-        fd = follow_debuglink(module, binary, link, checksum, found);
+    if (fd < 0 && binary && link)
+        fd = wants_dwz ? follow_dwz_link(module, binary, link, found)
+                       : follow_debuglink(module, binary, link, checksum, found);
     if (fd < 0 && module->options->debuginfod)
         fd = dwfl_standard_find_debuginfo(handle, user_data, name, base, binary, link, checksum,
                                           found);
+    if (fd >= 0 && !wants_dwz && !module->debug_path)
+        module->debug_path = g_strdup(*found);
     return fd;
 }
 
@@ -66,8 +119,12 @@ static char *build_search_path(const struct symbol_options *options) {
     return g_string_free(g_string_append(path, SYSTEM_DEBUG_DIR), FALSE);
 }
 
-void module_open(struct module *module, const char *path, const struct symbol_options *options) {
-    *module = (struct module){.options = options, .search_path = build_search_path(options)};
+void module_open(struct module *module, const char *path, const struct symbol_options *options,
+                 struct debug_faults *faults) {
+    *module = (struct module){.options = options,
+                              .path = g_strdup(path),
+                              .faults = faults,
+                              .search_path = build_search_path(options)};
     module->callbacks = (Dwfl_Callbacks){.find_debuginfo = find_debug_file,
                                          .section_address = dwfl_offline_section_address,
                                          .debuginfo_path = &module->search_path};
@@ -77,13 +134,18 @@ void module_open(struct module *module, const char *path, const struct symbol_op
     module->handle = dwfl_report_elf(module->session, path, path, -1, 0, true);
     dwfl_report_end(module->session, NULL, NULL);
     void **user_data;
-    if (module->handle &&
-        dwfl_module_info(module->handle, &user_data, NULL, NULL, NULL, NULL, NULL, NULL))
-        *user_data = module;
+    if (!dwfl_module_info(module->handle, &user_data, NULL, NULL, NULL, NULL, NULL, NULL))
+        return;
+    *user_data = module;
+    module->dwarf = dwfl_module_getdwarf(module->handle, &module->bias);
+    module->fault = diagnose_module(module);
 }
 
 void module_close(struct module *module) {
     dwfl_end(module->session);
+    g_free(module->path);
     g_free(module->search_path);
+    g_free(module->debug_path);
+    g_free(module->rejected_path);
     *module = (struct module){0};
 }

@@ -3,8 +3,8 @@
 #include "base/parallel.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "reader/symbols/binaries.h"
 #include "reader/symbols/locate.h"
-#include "reader/symbols/lookup.h"
 
 #include <inttypes.h>
 
@@ -20,6 +20,7 @@ struct namer {
     struct naming *naming;
     struct capture *capture;
     const struct naming_context *context;
+    struct binaries *known;
     id_array order;       /* of the places, by binary and offset */
     struct lookup *items; /* in that order */
     ARRAY(struct binary) binaries;
@@ -41,7 +42,7 @@ static void name_binary(void *context, size_t index) {
     binary->state =
         locate_judge(binary->path, &namer->capture->native, binary->image, where->ended_ns);
     if (binary->state <= IMAGE_NEWER)
-        lookups_run(&binary->lookups, binary->path, where->options);
+        binaries_look_up(namer->known, binary->path, where->options, &binary->lookups);
 }
 
 static void add_frames(struct namer *namer, struct binary *binary, const struct lookup *lookup) {
@@ -98,6 +99,18 @@ static void report_state(struct namer *namer, enum image_state state, const char
         facts_add(facts, FACT_WARNING, "%s: %s", list->str, trouble);
 }
 
+static void report_faults(struct namer *namer) {
+    g_autoptr(GPtrArray) faults = g_ptr_array_new();
+    const struct debug_fault *last = NULL;
+    for (size_t i = 0; i < namer->order.count; i++) {
+        const struct debug_fault *fault = namer->items[i].fault;
+        if (fault && fault != last)
+            g_ptr_array_add(faults, (void *)fault);
+        last = fault;
+    }
+    debug_faults_report(faults, &namer->capture->facts);
+}
+
 static void report(struct namer *namer) {
     report_state(namer, IMAGE_MISSING, FACT_MISSING_IMAGE,
                  "not found, so frames there show as offsets. Give --sysroot DIR, or run "
@@ -107,12 +120,15 @@ static void report(struct namer *namer) {
     report_state(namer, IMAGE_NEWER, FACT_NEWER_IMAGE,
                  "modified after the capture, so names and lines there may be wrong");
     report_state(namer, IMAGE_GOOD, FACT_STRIPPED_IMAGE, NULL);
+    report_faults(namer);
 }
 
 void naming_run(struct naming *naming, struct capture *capture, const struct spaces *spaces,
                 const struct place *places, size_t count, const struct naming_context *context) {
     *naming = (struct naming){.runs = memory_new(struct frame_run, count)};
+    struct binaries *own = context->options->shared ? NULL : binaries_new(0);
     struct namer namer = {.naming = naming,
+                          .known = own ? own : context->options->shared,
                           .capture = capture,
                           .context = context,
                           .items = memory_new(struct lookup, count)};
@@ -134,7 +150,7 @@ void naming_run(struct naming *naming, struct capture *capture, const struct spa
         struct binary *binary = &namer.binaries.items[i];
         for (size_t j = 0; j < binary->lookups.count; j++)
             add_frames(&namer, binary, &binary->lookups.items[j]);
-        lookups_free(&binary->lookups);
+        array_free(&binary->lookups.scopes);
     }
     report(&namer);
     for (size_t i = 0; i < namer.binaries.count; i++)
@@ -142,6 +158,7 @@ void naming_run(struct naming *naming, struct capture *capture, const struct spa
     array_free(&namer.binaries);
     array_free(&namer.order);
     g_free(namer.items);
+    binaries_free(own);
 }
 
 void naming_free(struct naming *naming) {
@@ -159,5 +176,5 @@ bool naming_could_improve(const fact_list *facts, const struct symbol_options *o
         if (path && locate_modified_ns(path) != modified_ns)
             return true;
     }
-    return false;
+    return debug_faults_may_be_mended(facts);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reader/capture.h"
+#include "reader/symbols/debug_faults.h"
 #include "reader/symbols/options.h"
 #include "reader/symbols/spaces.h"
 
@@ -32,6 +33,7 @@ void naming_run(struct naming *naming, struct capture *capture, const struct spa
                 const struct place *places, size_t count, const struct naming_context *context);
 void naming_free(struct naming *naming);
 
-/* Whether an image that gave no names when these facts were made has since appeared or changed. */
+/* Whether an image that gave no names when these facts were made, or debug information that could
+ * not be used, has since appeared or changed. */
 bool naming_could_improve(const fact_list *facts, const struct symbol_options *options,
                           const char *capture_folder);

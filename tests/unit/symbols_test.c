@@ -134,7 +134,9 @@ TEST(cpp_and_rust_names_are_demangled) {
 TEST(a_debuglink_is_followed_unless_its_file_is_another_build) {
     const char *linked = BUILD "-g && " SPLIT " && objcopy --add-gnu-debuglink=lib.debug lib.so";
     assert_owned_string(names(linked, "inlined", "mkdir .debug; mv lib.debug .debug"), INLINED);
-    assert_owned_string(names(linked, "inlined", "echo >>lib.debug"), "inlined");
+    g_autofree char *stale = names(linked, "inlined", "echo >>lib.debug");
+    assert_true(g_str_has_prefix(stale, "inlined /"));
+    assert_contains(stale, "lib.debug (for lib.so): the debug information is of another build");
 }
 
 TEST(a_debug_folder_is_searched_by_build_id) {
