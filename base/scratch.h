@@ -1,14 +1,16 @@
 /* Files that get their name only once they are whole.
  *
- * A scratch file sits beside its target under a hidden name, and is locked while it is written.
- * It is removed at exit and on the usual signals; one left by SIGKILL is unlocked, so the next
- * scratch file for that target removes it. */
+ * A scratch file has no name, so it goes with the process however that ends. Where the file system
+ * cannot do that (NFS, FUSE), and for an instant when it replaces a file, it has a hidden name and
+ * is locked. That is removed at exit and on the usual signals; one left by SIGKILL is unlocked, so
+ * the next run that writes any file into its folder removes it. */
 #pragma once
 
 #include "base/error.h"
 
 struct scratch {
-    char *path, *target;
+    char *target;
+    char *hidden_path; /* NULL while it has no name, and once it is published */
     int fd;
 };
 
@@ -20,5 +22,5 @@ MUST_CHECK bool scratch_publish(struct scratch *scratch, bool replace, struct er
 /* Removes the file unless it was published. Does nothing to a zeroed struct. */
 void scratch_close(struct scratch *scratch);
 
-/* Removes every open scratch file. Safe in a signal handler. */
+/* Removes every open scratch file that has a name. Safe in a signal handler. */
 void scratch_remove_all(void);

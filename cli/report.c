@@ -72,7 +72,6 @@ static bool open_output(struct report *report, const struct report_settings *set
 bool report_begin(struct report *report, struct report_settings *settings,
                   const text_array *operands, const struct report_plan *plan, struct error *err) {
     *report = (struct report){.gates.allow_doubt = settings->allow_incomplete};
-    inputs_allow_many(); /* every capture's store stays open */
     bool ok =
         settings_choose_metric(&settings->analysis, !plan->without_selection, plan->metrics, err) &&
         inputs_find(&report->inputs, operands, plan->first_input, err) &&

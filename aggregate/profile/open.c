@@ -3,10 +3,15 @@
 #include "aggregate/profile/ticks.h"
 #include "base/parallel.h"
 #include "base/quantity.h"
+#include "reader/symbols/binaries.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/stat.h>
+
+/* So many stores keep a descriptor and a full cache. A run has few processes that matter, or
+ * thousands of small ones, and often no more than 1,024 descriptors. */
+enum { MOST_STORES_AT_HAND = 8 };
 
 struct job {
     const char *path;
@@ -20,29 +25,37 @@ struct job {
 struct jobs {
     struct job *items;
     size_t count;
-    const struct cache_options *options;
+    struct cache_options options;
     sem_t finished;
 };
 
-static void add_job(struct jobs *jobs, const char *path) {
-    struct stat status = {0};
-    if (g_str_equal(path, "-") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        status = (struct stat){0};
-    for (size_t i = 0; i < jobs->count; i++) {
-        const struct job *job = &jobs->items[i];
-        if (g_str_equal(job->path, path) || (status.st_ino && job->status.st_ino == status.st_ino &&
-                                             job->status.st_dev == status.st_dev))
-            return;
+/* A file counts once, under however many names it is given. */
+static void add_jobs(struct jobs *jobs, const text_array *paths) {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(names_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
+        struct stat status = {0};
+        if (g_str_equal(path, "-") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+            status = (struct stat){0};
+        char *identity = status.st_ino ? g_strdup_printf("file %ju %ju", (uintmax_t)status.st_dev,
+                                                         (uintmax_t)status.st_ino)
+                                       : g_strdup_printf("path %s", path);
+        if (g_hash_table_add(seen, identity)) {
+            jobs->items[jobs->count].path = path;
+            jobs->items[jobs->count++].status = status;
+        }
     }
-    jobs->items[jobs->count].path = path;
-    jobs->items[jobs->count++].status = status;
 }
 
 static void obtain(void *data, size_t index) {
     struct jobs *jobs = data;
     struct job *job = &jobs->items[index];
     job->obtained =
-        cache_obtain(job->path, jobs->options, &job->progress, &job->store, &job->failure);
+        cache_obtain(job->path, &jobs->options, &job->progress, &job->store, &job->failure);
+    if (!job->obtained)
+        store_close(&job->store);
+    else if (index >= MOST_STORES_AT_HAND)
+        store_set_aside(&job->store);
     job->progress.stage = INGEST_DONE;
 }
 
@@ -118,10 +131,12 @@ bool profile_open(struct profile *profile, const text_array *paths,
                   const struct cache_options *options, const struct loading_observer *observer,
                   struct error *err) {
     profile_init(profile);
-    struct jobs jobs = {.items = memory_new(struct job, paths->count), .options = options};
-    for (size_t i = 0; i < paths->count; i++)
-        add_job(&jobs, paths->items[i]);
+    struct jobs jobs = {.items = memory_new(struct job, paths->count), .options = *options};
+    add_jobs(&jobs, paths);
+    struct binaries *binaries = jobs.count > 1 ? binaries_new(BINARIES_KEPT_OPEN) : NULL;
+    jobs.options.ingest.symbols.shared = binaries;
     run(&jobs, observer);
+    binaries_free(binaries);
     bool ok = true;
     for (size_t i = 0; i < jobs.count; i++) {
         struct job *job = &jobs.items[i];

@@ -9,6 +9,7 @@ void profile_init(struct profile *profile) {
     *profile = (struct profile){0};
     catalog_init(&profile->catalog);
     array_resize(&profile->labels, 1);
+    profile->has_store_by_hash = g_hash_table_new_full(names_hash, g_str_equal, g_free, NULL);
 }
 
 void profile_free(struct profile *profile) {
@@ -22,6 +23,7 @@ void profile_free(struct profile *profile) {
         g_free(process);
     }
     array_free(&profile->processes);
+    g_clear_pointer(&profile->has_store_by_hash, g_hash_table_destroy);
     catalog_free(&profile->catalog);
     array_free(&profile->threads);
     array_free(&profile->labels);
@@ -31,11 +33,16 @@ void profile_free(struct profile *profile) {
     array_free(&profile->ticks);
 }
 
-/* Two runs can write the same bytes only in a format that does not say when they began. */
-static bool is_same_capture(const struct process *known, const char *path, const fact_list *facts) {
-    return g_str_equal(facts_text(known->facts, FACT_CAPTURE_HASH),
-                       facts_text(facts, FACT_CAPTURE_HASH)) &&
-           (facts_int(facts, FACT_START_NS) || store_detect(path) || store_detect(known->path));
+/* Notes the capture, and says whether it was there before. Two runs can write the same bytes only
+ * in a format that does not say when they began; then only a store stands for another input. */
+static bool note_capture(struct profile *profile, const char *path, const fact_list *facts) {
+    const char *hash = facts_text(facts, FACT_CAPTURE_HASH);
+    bool is_store = store_detect(path);
+    void *has_store;
+    if (g_hash_table_lookup_extended(profile->has_store_by_hash, hash, NULL, &has_store))
+        return facts_int(facts, FACT_START_NS) || is_store || has_store;
+    g_hash_table_insert(profile->has_store_by_hash, g_strdup(hash), GINT_TO_POINTER(is_store));
+    return false;
 }
 
 static int64_t magnitude_of(const fact_list *facts) {
@@ -44,17 +51,14 @@ static int64_t magnitude_of(const fact_list *facts) {
 
 bool profile_add(struct profile *profile, const char *path, struct store *store,
                  struct error *err) {
-    int64_t sum = magnitude_of(&store->facts);
-    for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *known = profile->processes.items[i];
-        bool is_there = is_same_capture(known, path, &store->facts);
-        if (is_there || __builtin_add_overflow(sum, magnitude_of(known->facts), &sum)) {
-            store_close(store);
-            return is_there || error_set(err,
-                                         "%s: with the other captures, its values add up to more "
-                                         "than the limit of 2^63",
-                                         path);
-        }
+    bool is_there = note_capture(profile, path, &store->facts);
+    if (is_there || __builtin_add_overflow(profile->magnitude, magnitude_of(&store->facts),
+                                           &profile->magnitude)) {
+        store_close(store);
+        return is_there || error_set(err,
+                                     "%s: with the other captures, its values add up to more "
+                                     "than the limit of 2^63",
+                                     path);
     }
     struct process *process = memory_new(struct process, 1);
     process->store = *store;

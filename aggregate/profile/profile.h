@@ -48,6 +48,8 @@ struct site {
 
 struct profile {
     ARRAY(struct process *) processes;
+    GHashTable *has_store_by_hash; /* of each capture: whether it was given as a store */
+    int64_t magnitude;             /* a bound on any sum over the processes */
     struct catalog catalog;
     ARRAY(struct profile_thread) threads;
     ARRAY(struct label) labels;

@@ -85,6 +85,10 @@ void unpacker_open(struct unpacker *unpacker, const struct packed_table *table,
                                    " WHERE epoch BETWEEN ?1 AND ?4 AND kind = ?2 AND metric_id = ?3"
                                    " ORDER BY epoch";
     bool ranged = key.epoch != PACKED_NO_EPOCH;
+    if (ranged && key.epoch > last_epoch) { /* as most ranges are, for one of many processes */
+        *unpacker = (struct unpacker){.query.sql = table->sql, .table = *table, .is_done = true};
+        return;
+    }
     const char *text = ranged ? by_epoch : whole_run;
     pthread_mutex_lock(&table->sql->lock);
     *unpacker = (struct unpacker){.query = stmt_borrow(table->sql, text), .table = *table};

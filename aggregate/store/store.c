@@ -1,5 +1,6 @@
 #include "aggregate/store/store.h"
 
+#include "aggregate/store/vfs.h"
 #include "reader/format.h"
 
 #include <fcntl.h>
@@ -33,20 +34,11 @@ bool store_detect(const char *path) {
     return matches;
 }
 
-static void open_file(struct sql *sql, const char *path, const char *parameters, int flags,
-                      const char *name) {
-    g_autofree char *explicit =
-        g_path_is_absolute(path) ? g_strdup(path) : g_strconcat("./", path, NULL);
-    g_autofree char *escaped = g_uri_escape_string(explicit, NULL, FALSE);
-    g_autofree char *uri = g_strdup_printf("file:%s?%s", escaped, parameters);
-    sql_open(sql, uri, flags, name);
-}
-
 /* Nobody else sees the file until it is whole, so it needs neither a journal nor locks, and
  * SQLite need not look before each query whether it has changed. Pages are written once, so a
  * larger cache would only leave more of them for the commit. */
-static void open_scratch(struct sql *sql, const struct scratch *scratch) {
-    open_file(sql, scratch->path, "nolock=1", SQLITE_OPEN_READWRITE, scratch->target);
+static void open_empty(struct sql *sql, int fd, const char *name) {
+    vfs_open(sql, fd, true, name);
     sql_run(sql, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
                  "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = 48");
 }
@@ -56,7 +48,7 @@ bool store_create(struct store *store, const char *path, struct error *err) {
     if (path && !scratch_open(&store->scratch, path, err))
         return false;
     if (path)
-        open_scratch(&store->sql, &store->scratch);
+        open_empty(&store->sql, store->scratch.fd, path);
     else
         sql_open(&store->sql, "", SQLITE_OPEN_READWRITE, "the temporary store");
     /* auto_vacuum gives back the room that thinning frees. */
@@ -78,13 +70,15 @@ bool store_commit(struct store *store, struct error *err) {
     sql_run(&store->sql, "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID));
     sql_run(&store->sql, "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION));
     sql_run(&store->sql, "COMMIT");
-    return sql_check(&store->sql, err) &&
-           (!store->scratch.path || scratch_publish(&store->scratch, true, err));
+    bool ok = sql_check(&store->sql, err) &&
+              (!store->scratch.target || scratch_publish(&store->scratch, true, err));
+    scratch_close(&store->scratch);
+    return ok;
 }
 
 bool store_copy(struct store *store, const struct scratch *scratch, struct error *err) {
     struct sql copy;
-    open_scratch(&copy, scratch);
+    open_empty(&copy, scratch->fd, scratch->target);
     sql_copy(&copy, &store->sql);
     bool ok = sql_check(&copy, err) &&
               (fsync(scratch->fd) == 0 || error_errno(err, scratch->target, "cannot write"));
@@ -117,7 +111,11 @@ static void check_tables(struct sql *sql) {
 bool store_open(struct store *store, const char *path, struct error *err) {
     *store = (struct store){0};
     struct sql *sql = &store->sql;
-    open_file(sql, path, "immutable=1", SQLITE_OPEN_READONLY, path);
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, path, "cannot open");
+    vfs_open(sql, fd, false, path);
+    close(fd);
     distrust(sql);
     int64_t application = sql_int(sql, "PRAGMA application_id");
     int64_t version = sql_int(sql, "PRAGMA user_version");
@@ -134,6 +132,33 @@ bool store_open(struct store *store, const char *path, struct error *err) {
         facts_add(&store->facts, stmt_text(&query, 0), "%s", stmt_text(&query, 1));
     stmt_finish(&query);
     return sql_check(sql, err);
+}
+
+/* A temporary store is in memory, or in a file of SQLite's own. Where it cannot be moved out of
+ * there, it stays. */
+static void move_to_unnamed_file(struct store *store) {
+    const char *folder = g_getenv("SQLITE_TMPDIR");
+    int fd = open(folder ? folder : g_get_tmp_dir(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return;
+    struct sql copy;
+    open_empty(&copy, fd, store->sql.name);
+    close(fd);
+    sql_copy(&copy, &store->sql);
+    if (copy.failed) {
+        sql_close(&copy);
+        return;
+    }
+    sql_close(&store->sql);
+    store->sql = copy;
+    vfs_release_descriptor(&store->sql);
+}
+
+void store_set_aside(struct store *store) {
+    if (!vfs_release_descriptor(&store->sql))
+        move_to_unnamed_file(store);
+    /* Enough for the path through an index and its table. */
+    sql_run(&store->sql, "PRAGMA cache_size = 4; PRAGMA shrink_memory");
 }
 
 void store_use_own_views(struct store *store) {

@@ -68,6 +68,9 @@ MUST_CHECK bool store_copy(struct store *store, const struct scratch *scratch, s
 
 MUST_CHECK bool store_open(struct store *store, const char *path, struct error *err);
 
+/* For one of many open stores: it stays readable, but holds no descriptor and little memory. */
+void store_set_aside(struct store *store);
+
 /* Makes the documented views usable, as this program defines them: the file's are not trusted. */
 void store_use_own_views(struct store *store);
 

@@ -2,8 +2,10 @@
 
 import concurrent.futures
 import contextlib
+import fcntl
 import gzip
 import os
+import pathlib
 import resource
 import signal
 import sqlite3
@@ -20,6 +22,13 @@ def growing(ticks, size=100):
         capture.allocate("main>grow", size)
         capture.tick()
     return capture
+
+
+def has_file_open_in(pid, folder):
+    with contextlib.suppress(OSError):
+        files = [link.readlink() for link in pathlib.Path(f"/proc/{pid}/fd").iterdir()]
+        return any(file.parent == folder.resolve() and file.name != ".gitignore" for file in files)
+    return False
 
 
 class StoreCase(Case):
@@ -113,27 +122,42 @@ class Failures(StoreCase):
         self.assertEqual(os.listdir(self.store.parent), [".gitignore"])
         self.assertEqual(self.peak(), 1000)
 
-    def interrupt(self, number):
+    def interrupt(self, number, *words):
+        """Ends a run while it has a new file open in each of the folders that it writes to."""
         capture = growing(1)
         capture.body += b"\x0b\x01\x01" * 20_000_000
         self.write(capture)
-        child = subprocess.Popen([TRACEKIT, "info"], cwd=self.folder, stdout=subprocess.DEVNULL)
-        while child.poll() is None and not list(self.store.parent.glob(".out.bin.tkdb.*")):
+        child = subprocess.Popen([TRACEKIT, *words], cwd=self.folder, stdout=subprocess.DEVNULL)
+        while child.poll() is None and not has_file_open_in(child.pid, self.store.parent):
             time.sleep(0.001)
         child.send_signal(number)
         self.assertEqual(child.wait(), -number)
-        self.assertFalse(self.store.exists())
 
-    def test_ctrl_c_removes_the_half_written_store(self):
-        self.interrupt(signal.SIGINT)
+    def assert_nothing_is_left(self):
+        self.assertEqual(sorted(os.listdir(self.folder)), [".tracekit-cache", "out.bin"])
         self.assertEqual(os.listdir(self.store.parent), [".gitignore"])
 
-    def test_what_a_kill_leaves_is_not_trusted_and_is_cleared_away(self):
-        self.interrupt(signal.SIGKILL)
-        next(self.store.parent.glob(".out.bin.tkdb.*")).write_bytes(b"half")
-        self.write(growing(10))
-        self.assertEqual(self.peak(), 1000)
-        self.assertEqual(sorted(os.listdir(self.store.parent)), [".gitignore", "out.bin.tkdb"])
+    def test_ctrl_c_removes_the_half_written_store_and_page(self):
+        self.interrupt(signal.SIGINT, "flamegraph")
+        self.assert_nothing_is_left()
+
+    def test_a_kill_leaves_no_temporary_file(self):
+        try:
+            os.close(os.open(self.folder, os.O_TMPFILE | os.O_RDWR))
+        except OSError:
+            self.skipTest("this file system has no unnamed files")
+        for words in (["flamegraph"], ["ingest"], ["transform", "pprof", "-o", "export"]):
+            self.interrupt(signal.SIGKILL, *words)
+            self.assert_nothing_is_left()
+
+    def test_any_file_written_to_a_folder_clears_what_a_kill_left_there(self):
+        left = [self.write(b"", ".tracekit-scratch-1"), self.write(b"half", ".tracekit-scratch-2")]
+        left.append(self.write(b"half", ".tracekit-cache/.tracekit-scratch-3"))
+        with open(self.write(b"in use", ".tracekit-scratch-4")) as in_use:
+            fcntl.flock(in_use, fcntl.LOCK_EX)
+            self.run_tool("flamegraph")
+            self.assertTrue(os.path.exists(in_use.name))
+        self.assertEqual([path for path in left if path.exists()], [])
 
 
 class Kept(StoreCase):
