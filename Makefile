@@ -5,13 +5,23 @@ CFLAGS ?= -O2 -g
 PYTHON ?= python3
 
 VERSION := $(shell sed -n 's/.*TRACEKIT_VERSION "\(.*\)"/\1/p' base/version.h)
-PACKAGES := glib-2.0 jansson libdeflate libdw libelf liblz4 libprotobuf-c libxxhash libzstd ncursesw sqlite3 zlib
+
+# NAME or NAME:LEAST_VERSION, as docs/building.md lists them.
+LIBRARIES := glib-2.0:2.70 jansson:2.13 libdeflate libdw:0.171 libelf liblz4 libprotobuf-c libxxhash:0.8.0 \
+    libzstd ncursesw sqlite3:3.35 zlib:1.2.9
+OTHER_REQUIREMENTS := pkg-config esbuild:0.14.24 libiberty:2.34 linux-headers:5.6 protoc-gen-c
+NODE := node:18.18
+PACKAGES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
+# Newer protobuf-c deprecates protoc-c, and older packages of it do not bring protoc.
+PROTOC ?= $(if $(shell command -v protoc),protoc,protoc-c)
 
 # -fwrapv: sums of what a corrupt store holds may wrap, and must not be undefined.
 # -fno-tree-slp-vectorize: pairing two sums in a vector costs the pass more than it saves.
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -DNCURSES_WIDECHAR -fwrapv -fno-tree-slp-vectorize -pthread -I. -I$(BUILD) \
+    $(LARGE_FILES) -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_70 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_70 \
     -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR) \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+LARGE_FILES := -D_FILE_OFFSET_BITS=64
 OWN_LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
 
 find = $(sort $(shell find $(1) -name '$(2)'))
@@ -70,7 +80,14 @@ $(BUILD)/tracekit: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY)
 	@echo link $@
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS)
 
-$(BUILD)/%.o: %.c
+# Every rule that needs a tool or a library waits for this.
+REQUIREMENTS := $(BUILD)/requirements-met
+$(REQUIREMENTS): Makefile scripts/check-requirements
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(filter -L%,$(LDFLAGS))' \
+	    scripts/check-requirements $(OTHER_REQUIREMENTS) $(LIBRARIES)
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/%.o: %.c | $(REQUIREMENTS)
 	@mkdir -p $(@D)
 	@echo $(CC) $<
 	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -83,10 +100,12 @@ $(TRACER): $(call objects,$(call find,tracer,*.c))
 	@$(CC) $(TRACER_CFLAGS) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -o $@ $^ \
 	    -Wl,-z,now,-z,defs,--hash-style=gnu -pthread -ldl
 
-$(BUILD)/tracer/%.o: tracer/%.c
+# The tracer defines both mmap and mmap64, and with large files the headers make them one name.
+$(BUILD)/tracer/%: LARGE_FILES :=
+$(BUILD)/tracer/%.o: tracer/%.c | $(REQUIREMENTS)
 	@mkdir -p $(@D)
 	@echo $(CC) $<
-	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(TRACER_CFLAGS) -MMD -MP -c -o $@ $<
+	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(TRACER_CFLAGS) -U_FILE_OFFSET_BITS -U_TIME_BITS -MMD -MP -c -o $@ $<
 
 # Files that the program carries inside it, each as the bytes of a C string.
 embed = @mkdir -p $(@D) && (od -An -v -td1 $< | sed 's/[0-9][0-9]*/&,/g'; echo 0) >$@
@@ -96,16 +115,16 @@ $(BUILD)/%.html.inc: %.html
 	$(embed)
 $(BUILD)/templates/%.inc: $(BUILD)/bundle/%
 	$(embed)
-$(BUILD)/bundle/page.js: $(call find,templates,*.js)
+$(BUILD)/bundle/page.js: $(call find,templates,*.js) | $(REQUIREMENTS)
 	esbuild templates/page.js --bundle --minify --charset=utf8 --target=es2022 --log-level=warning --outfile=$@
-$(BUILD)/bundle/page.css: $(call find,templates,*.css)
+$(BUILD)/bundle/page.css: $(call find,templates,*.css) | $(REQUIREMENTS)
 	esbuild templates/page.css --bundle --minify --log-level=warning --outfile=$@
 
 $(call objects,aggregate/store/store.c render/page/document.c): $(EMBEDDED)
 
-$(BUILD)/%.pb-c.c $(BUILD)/%.pb-c.h: %.proto
+$(BUILD)/%.pb-c.c $(BUILD)/%.pb-c.h: %.proto | $(REQUIREMENTS)
 	@mkdir -p $(@D)
-	protoc-c --c_out=$(BUILD) $<
+	$(PROTOC) --c_out=$(BUILD) $<
 $(PROTO).o: $(PROTO).c
 	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 $(call objects,$(call find,reader/pprof render/export,*.c)): $(PROTO).h
@@ -186,6 +205,7 @@ bench: all $(BUILD)/bench/floor node_modules/.package-lock.json ## Measure speed
 	    TRACEKIT=$(BUILD)/tracekit $$python bench/$$name.py || exit; done
 
 node_modules/.package-lock.json: package-lock.json
+	@scripts/check-requirements $(NODE)
 	npm ci --no-audit --no-fund
 
 lint: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES))) node_modules/.package-lock.json ## Run the linters

@@ -1,5 +1,6 @@
 """What `make install` puts in place, and the help that comes from the tables of commands."""
 
+import json
 import os
 import re
 import subprocess
@@ -28,6 +29,40 @@ class Install(Case):
         moved.rename(prefix)
         self.make("uninstall")
         self.assertEqual([path for path in prefix.rglob("*") if not path.is_dir()], [])
+
+
+class Requirements(Case):
+    def make(self, **env):
+        command = ["make", "-s", "-k", "-C", ROOT, f"BUILD={self.folder}/build"]
+        env = dict(os.environ, MAKEFLAGS="", **env)
+        return subprocess.run(command, env=env, capture_output=True, text=True)
+
+    def test_each_one_that_is_too_old_is_named_before_anything_is_compiled(self):
+        for name, version in (("glib-2.0", "2.68.4"), ("sqlite3", "3.9.2"), ("jansson", "2.13")):
+            self.write(f"Name: {name}\nDescription:\nVersion: {version}\n", f"old/{name}.pc")
+        self.write("#!/bin/sh\necho 0.14.8\n", "old/esbuild").chmod(0o755)
+        old = self.folder / "old"
+        done = self.make(PKG_CONFIG_PATH=str(old), PATH=f"{old}:{os.environ['PATH']}")
+        self.assertEqual(
+            re.findall(r"^tracekit: (.*)", done.stderr, re.MULTILINE),
+            [
+                "esbuild 0.14.8 is too old; 0.14.24 or later is needed",
+                "glib-2.0 2.68.4 is too old; 2.70 or later is needed",
+                "sqlite3 3.9.2 is too old; 3.35 or later is needed",
+            ],
+        )
+        self.assertEqual((done.returncode, list(self.folder.rglob("*.o"))), (2, []))
+
+    def test_a_missing_library_is_named(self):
+        done = self.make(PKG_CONFIG_LIBDIR=str(self.folder), PKG_CONFIG_PATH="")
+        self.assertIn("sqlite3 was not found; 3.35 or later is needed", done.stderr)
+        self.assertIn("make setup", done.stderr)
+
+    def test_no_tool_of_the_tests_needs_a_newer_node_than_debian_12_has(self):
+        packages = json.loads((ROOT / "package-lock.json").read_text())["packages"]
+        for name, package in packages.items():
+            oldest = re.search(r"\d+", package.get("engines", {}).get("node", ""))
+            self.assertLessEqual(int(oldest[0]) if oldest else 0, 18, name)
 
 
 class Help(Case):
