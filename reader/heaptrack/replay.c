@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "reader/limits.h"
+#include "reader/symbols/demangle.h"
 
 #include <inttypes.h>
 
@@ -58,6 +59,10 @@ static uint32_t string_at(struct replay *replay, size_t field) {
                : 0;
 }
 
+static uint32_t function_at(struct replay *replay, size_t field) {
+    return demangle_name(replay->capture, string_at(replay, field));
+}
+
 static bool is_operator_new(const char *function) {
     static const char *const names[] = {
         "operator new(unsigned long)", "operator new[](unsigned long)",
@@ -71,10 +76,10 @@ static void add_address(struct replay *replay) {
     const uint64_t *numbers = replay->decoder->numbers.items;
     size_t count = replay->decoder->numbers.count;
     struct address address = {.first = (uint32_t)replay->frames.count};
-    bool left_out = is_operator_new(names_text(&catalog->names, string_at(replay, FIRST_FRAME)));
+    bool left_out = is_operator_new(names_text(&catalog->names, function_at(replay, FIRST_FRAME)));
     for (size_t at = FIRST_FRAME; !left_out && (at == FIRST_FRAME || at < count);
          at += FRAME_FIELDS) {
-        struct frame frame = {.function = string_at(replay, at),
+        struct frame frame = {.function = function_at(replay, at),
                               .file = string_at(replay, at + 1),
                               .module = string_at(replay, MODULE),
                               .line = at + 2 < count ? (int32_t)MIN(numbers[at + 2], INT32_MAX) : 0,

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "reader/limits.h"
+#include "reader/symbols/demangle.h"
 
 #include <inttypes.h>
 
@@ -80,6 +81,7 @@ static void add_function(struct builder *builder, const Pprof__Function *message
                           .file = pprof_name(tables, message->file)};
     if (!frame.function)
         frame.function = pprof_name(tables, message->system_name);
+    frame.function = demangle_name(tables->capture, frame.function);
     const char *name = names_text(names, frame.function), *file = names_text(names, frame.file);
     tables->capture->text_bytes += strlen(name) + strlen(file); /* any number may share them */
     frame.kind = frame_kind_of_path(file);

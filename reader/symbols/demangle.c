@@ -43,3 +43,18 @@ char *demangle_symbol(const char *symbol) {
                 run(cplus_demangle_v3_callback, symbol, &demangling);
     return done ? g_strndup(demangling.text, demangling.size) : NULL;
 }
+
+uint32_t demangle_name(struct capture *capture, uint32_t name) {
+    const char *text = names_text(&capture->catalog.names, name);
+    text += g_str_has_prefix(text, "__"); /* Mach-O adds an underscore */
+    if (!g_str_has_prefix(text, "_Z") && !g_str_has_prefix(text, "_R"))
+        return name;
+    size_t size = strcspn(text, "@+[ ");
+    size -= text[size] == '[' && text[size - 1] == '_';
+    g_autofree char *symbol = g_strndup(text, size);
+    g_autofree char *plain = demangle_symbol(symbol);
+    if (!plain)
+        return name;
+    g_autofree char *whole = g_strconcat(plain, text + size, NULL);
+    return capture_name(capture, whole, strlen(whole));
+}
