@@ -94,7 +94,7 @@ bool capture_sample(struct capture *capture, struct stream *stream, uint32_t sit
         return stream_invalid(stream, "the values of '%s' add up to more than the limit of 2^62",
                               names_text(&capture->catalog.names, found->name));
     found->magnitude += magnitude;
-    capture->has_negative_values |= value < 0;
+    found->has_negative_values |= value < 0;
     if (value || count)
         capture_emit(capture,
                      (struct event){.kind = found->timed ? EVENT_TIMED_SAMPLE : EVENT_SAMPLE,

@@ -38,6 +38,7 @@ struct capture_metric {
     uint32_t name, unit;
     bool timed;         /* its samples come in their order among the snapshots */
     uint64_t magnitude; /* of the values given to capture_sample() */
+    bool has_negative_values;
 };
 
 #define METRIC_PEAK "peak"
@@ -74,7 +75,6 @@ struct capture {
     bool traces_heap;    /* it has allocation events, or would have if anything was allocated */
     int64_t duration_ns; /* as the file states it; the last snapshot may be later */
     bool evenly_timed;   /* snapshots give only an order; the pass spreads them over the duration */
-    bool has_negative_values;
     enum ending ending;
     size_t text_bytes;
     size_t row_text_bytes, measured_frames, measured_labels; /* for capture_within_limits() */

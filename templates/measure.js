@@ -43,7 +43,7 @@ export class Measure {
     this.noun = countNoun(metric);
     this.byCount = byCount && this.noun !== "";
     this.compared = compared;
-    this.signed = compared || metric.name === "growth";
+    this.signed = compared || !!metric.signed;
     this.unit = this.byCount ? "count" : metric.unit;
   }
 

@@ -16,6 +16,7 @@
  * @property {string} name
  * @property {string} unit
  * @property {"none" | "heap" | "samples"} timeline
+ * @property {boolean} [signed] its values can be negative
  * @property {Span} [total] series; the peak's is in each Scope
  * @property {Span} [samples] series: what was sampled in each bucket
  * @property {Span} [functions] frame, own and total (value, count), from before stacks were merged

@@ -53,7 +53,7 @@ const char *view_hints(struct app *app) {
 }
 
 static bool has_signs(struct app *app) {
-    return g_str_equal(app_selection(app)->metric->name, METRIC_GROWTH);
+    return profile_is_signed(app_selection(app)->profile, app_selection(app)->metric);
 }
 
 struct quantity view_value(struct app *app, int64_t value) {

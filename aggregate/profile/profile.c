@@ -82,6 +82,22 @@ const struct metric *profile_default_metric(const struct profile *profile) {
     return named ? named : &profile->metrics.items[0];
 }
 
+static bool has_negative_values(const fact_list *facts, const struct metric *metric) {
+    size_t next = 0;
+    for (const char *name; (name = facts_next(facts, FACT_SIGNED_METRIC, &next));)
+        if (g_str_equal(name, metric->name))
+            return true;
+    /* A store of version 1 does not say which metric has them. */
+    return facts_int(facts, FACT_NEGATIVE_VALUES) && !*facts_text(facts, FACT_SIGNED_METRIC);
+}
+
+bool profile_is_signed(const struct profile *profile, const struct metric *metric) {
+    for (size_t i = 0; i < profile->processes.count; i++)
+        if (has_negative_values(profile->processes.items[i]->facts, metric))
+            return true;
+    return g_str_equal(metric->name, METRIC_GROWTH);
+}
+
 int64_t process_metric_id(const struct process *process, const struct metric *metric) {
     for (size_t i = 0; i < process->metrics.count; i++)
         if (process->metrics.items[i].name == metric->name)

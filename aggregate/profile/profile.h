@@ -75,6 +75,9 @@ MUST_CHECK bool profile_add(struct profile *profile, const char *path, struct st
 const struct metric *profile_metric(const struct profile *profile, const char *name);
 const struct metric *profile_default_metric(const struct profile *profile);
 
+/* Whether its values can be negative. Its total is then net, and a share of that would mislead. */
+bool profile_is_signed(const struct profile *profile, const struct metric *metric);
+
 /* The metric's id in that process's store, or -1. */
 int64_t process_metric_id(const struct process *process, const struct metric *metric);
 

@@ -80,6 +80,8 @@ static json_t *metric_json(struct series *series, size_t index) {
     const struct metric *metric = &series->profile->metrics.items[index];
     json_t *object = json_pack("{ss ss ss}", "name", metric->name, "unit", metric->unit, "timeline",
                                timeline_kind_names[metric->timeline]);
+    if (profile_is_signed(series->profile, metric))
+        json_object_set_new(object, "signed", json_true());
     if (series->draft->is_pruned)
         json_object_set_new(object, "functions", put_functions(series->draft, index));
     if (g_str_equal(metric->name, METRIC_PEAK))

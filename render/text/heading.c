@@ -1,4 +1,4 @@
-/* The first line of a text report. */
+/* A text report's total: the first line, and shares of it. */
 #include "base/quantity.h"
 #include "base/text.h"
 #include "render/text/printer.h"
@@ -16,14 +16,17 @@ static int64_t jit_samples(const struct selection *selection) {
 /* What the negative values of a profile of differences add up to. */
 static int64_t falls(const struct selection *selection) {
     const struct profile *profile = selection->profile;
-    bool any = false;
-    for (size_t i = 0; i < profile->processes.count; i++)
-        any |= facts_int(profile->processes.items[i]->facts, FACT_NEGATIVE_VALUES) != 0;
-    g_autofree struct amount *amounts = any ? selection_amounts(selection) : NULL;
+    g_autofree struct amount *amounts =
+ profile_is_signed(profile, selection->metric) ? selection_amounts(selection) : NULL;
     int64_t sum = 0;
     for (size_t site = 0; amounts && site < profile->sites.count; site++)
         sum += MIN(amounts[site].value, 0);
     return sum;
+}
+
+struct quantity printer_share(const struct selection *selection, int64_t value, int64_t total) {
+    return profile_is_signed(selection->profile, selection->metric) ? (struct quantity){""}
+                                                                    : quantity_share(value, total);
 }
 
 void printer_heading(struct printer *printer, const struct selection *selection, int64_t total) {

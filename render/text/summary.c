@@ -47,9 +47,9 @@ static void print_text(struct analysis *analysis, const struct summary_options *
         const struct function_row *row = &rows->items[i];
         printer_put(&printer, INK_PLAIN, "%9s %5s %9s %5s  ",
                     quantity_in(unit, row->total.value).text,
-                    quantity_share(row->total.value, total.value).text,
+                    printer_share(&analysis->selection, row->total.value, total.value).text,
                     quantity_in(unit, row->own.value).text,
-                    quantity_share(row->own.value, total.value).text);
+                    printer_share(&analysis->selection, row->own.value, total.value).text);
         if (has_counts)
             printer_put(&printer, INK_PLAIN, "%*s  ", count_width,
                         quantity_count(row->total.count).text);
