@@ -1,5 +1,6 @@
 #include "reader/format.h"
 
+#include "reader/foreign.h"
 #include "reader/heaptrack/heaptrack.h"
 #include "reader/memray/memray.h"
 #include "reader/pprof/pprof.h"
@@ -13,27 +14,15 @@ static const struct format *const formats[] = {&memray_format,    &tracer_format
                                                &heaptrack_format, &perf_format,   &pprof_format,
                                                &folded_format};
 
-/* What to say about a file that is a step away from being readable; or NULL. */
-static const char *near_miss(const uint8_t *bytes, size_t size) {
-    static const struct {
-        const char *start, *advice;
-    } starts[] = {
-        {"PERFILE2", "this is perf's binary data; pipe `perf script -i FILE` into tracekit"},
-        {"\xff\xfe", "the text is in UTF-16; save it as UTF-8"},
-        {"\xfe\xff", "the text is in UTF-16; save it as UTF-8"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
-        if (size >= strlen(starts[i].start) &&
-            memcmp(bytes, starts[i].start, strlen(starts[i].start)) == 0)
-            return starts[i].advice;
-    if (memchr(bytes, '\r', size) && !memchr(bytes, '\n', size) && !memchr(bytes, 0, size))
-        return "its lines end in CR alone; save it with LF or CRLF line ends";
-    return NULL;
+enum { FORMATS_WITH_SIGNATURE = 4 };
+
+static bool ends_lines_in_cr(const uint8_t *bytes, size_t size) {
+    return memchr(bytes, '\r', size) && !memchr(bytes, '\n', size) && !memchr(bytes, 0, size);
 }
 
 static void explain_no_format(const struct stream *stream, struct error *err) {
     const struct source *failed = source_failure(stream->source);
-    const char *advice = near_miss(stream->at, stream_available(stream));
+    const char *advice = foreign_advice(stream->at, stream_available(stream));
     if (failed) {
         error_format(err, "%s: %s", stream->path, failed->failure.message);
     } else if (stream_available(stream) == 0) {
@@ -43,6 +32,8 @@ static void explain_no_format(const struct stream *stream, struct error *err) {
                      stream->path);
     } else if (advice) {
         error_format(err, "%s: %s", stream->path, advice);
+    } else if (ends_lines_in_cr(stream->at, stream_available(stream))) {
+        error_format(err, "%s: its lines end in CR alone; save it with LF or CRLF line ends", stream->path);
     } else {
         g_autoptr(GString) known = g_string_new(NULL);
         for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
@@ -65,9 +56,12 @@ const struct format *format_detect(struct stream *stream, struct error *err) {
                      stream->path);
         return NULL;
     }
-    for (size_t i = 0; size > 0 && i < G_N_ELEMENTS(formats); i++)
+    for (size_t i = 0; size > 0 && i < G_N_ELEMENTS(formats); i++) {
+        if (i == FORMATS_WITH_SIGNATURE && foreign_advice(stream->at, size))
+            break;
         if (formats[i]->matches(stream->at, size))
             return formats[i];
+    }
     explain_no_format(stream, err);
     return NULL;
 }

@@ -4,27 +4,27 @@
 #include "base/text.h"
 #include "reader/limits.h"
 #include "reader/lines.h"
+#include "reader/text/fractions.h"
 #include "reader/text/spelling.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #define DIGITS "0123456789"
 #define PROCESS_PREFIX "process "
 
-enum { AFTER, BEFORE, CHANGE, COLUMNS = 2 };
+enum { SAMPLES, BEFORE, CHANGE, AFTER, METRICS };
 
-struct count {
-    int64_t whole;
-    double fraction;
-};
+static const char *const metric_names[METRICS] = {METRIC_SAMPLES, "before", "change", "after"};
 
 struct decoder {
     struct lines lines;
-    size_t columns; /* 2 in a differential file, whose lines end in a count before and one after */
+    enum folded_shape shape;
     bool cut, may_be_cut;
-    struct count counts[COLUMNS];
+    /* The line, without its last number, and how long it is without the one before that too. */
     char *stack;
+    size_t diff_size;
+    bool has_before;
+    struct folded_count count, before;
 };
 
 struct spelt {
@@ -35,61 +35,28 @@ struct replay {
     struct decoder decoder;
     struct capture *capture;
     ARRAY(struct spelt) by_text;
-    double carried[COLUMNS]; /* what rounding has left over, so that the total stays right */
-    bool rounded;
+    struct fractions fractions[METRICS];
 };
-
-/* Cuts the last word off the line, if it is a number with a space before it. */
-static bool take_count(char *line, struct count *count) {
-    char *end = line + strlen(line);
-    while (end > line && g_ascii_isspace(end[-1]))
-        end--;
-    char *start = end;
-    while (start > line && !g_ascii_isspace(start[-1]))
-        start--;
-    const char *digits = start + (*start == '-' || *start == '+');
-    const char *point = digits + strspn(digits, DIGITS);
-    if (start == line || point == digits ||
-        (*point == '.' ? point + 1 + strspn(point + 1, DIGITS) : point) != end)
-        return false;
-    /* One that is out of range comes back as the largest, and is then past the limit on sums. */
-    count->whole = g_ascii_strtoll(start, NULL, 10);
-    count->fraction = *point == '.' ? g_ascii_strtod(point, NULL) * (*start == '-' ? -1 : 1) : 0;
-    *start = '\0';
-    return true;
-}
-
-struct survey {
-    size_t lines, valid, paired, nested;
-};
-
-static struct survey survey(const uint8_t *bytes, size_t size) {
-    g_auto(GStrv) lines = lines_preview(bytes, size);
-    struct survey found = {0};
-    for (char **line = lines; *line; line++, found.lines++) {
-        struct count count;
-        bool fills_preview = strlen(*line) > FORMAT_DETECTION_BYTES / 2 && strchr(*line, ';');
-        if (strchr(*line, '\r') || !(take_count(*line, &count) || fills_preview))
-            continue;
-        found.valid++;
-        found.nested += strchr(*line, ';') != NULL;
-        found.paired += take_count(*line, &count);
-    }
-    return found;
-}
-
-/* Any text has a line or two that end in a number, so that alone is not enough. */
-static bool matches(const uint8_t *bytes, size_t size) {
-    struct survey found = survey(bytes, size);
-    if (found.nested)
-        return found.valid * 4 >= found.lines;
-    return found.valid && found.valid == found.lines && memchr(bytes, '\n', size);
-}
 
 static void open_decoder(struct decoder *decoder, struct stream *stream) {
-    struct survey found = survey(stream->at, MIN(stream_available(stream), FORMAT_DETECTION_BYTES));
-    *decoder = (struct decoder){.columns = found.paired == found.valid && found.nested ? 2 : 1};
+    size_t size = MIN(stream_available(stream), FORMAT_DETECTION_BYTES);
+    *decoder = (struct decoder){.shape = folded_shape_of(stream->at, size)};
     lines_open(&decoder->lines, stream);
+}
+
+static bool split_line(struct decoder *decoder, char *line) {
+    size_t size = strlen(line);
+    if (!folded_take_count(line, &size, &decoder->count))
+        return false;
+    line[size] = '\0';
+    decoder->has_before =
+        decoder->shape != FOLDED_PLAIN && folded_take_count(line, &size, &decoder->before);
+    if (decoder->shape == FOLDED_DIFF)
+        line[size] = '\0';
+    size_t indent = MIN(strspn(line, " \t"), size);
+    decoder->stack = line + indent;
+    decoder->diff_size = size - indent;
+    return decoder->has_before || decoder->shape != FOLDED_DIFF;
 }
 
 static bool next_stack(struct decoder *decoder) {
@@ -100,9 +67,7 @@ static bool next_stack(struct decoder *decoder) {
             continue;
         if (!decoder->lines.terminated && source_failure(decoder->lines.stream->source))
             break;
-        if (take_count(line, &decoder->counts[AFTER]) &&
-            (decoder->columns == 1 || take_count(line, &decoder->counts[BEFORE]))) {
-            decoder->stack = g_strstrip(line);
+        if (split_line(decoder, line)) {
             decoder->may_be_cut = !decoder->lines.terminated;
             return true;
         }
@@ -177,55 +142,67 @@ static uint32_t site_of(struct replay *replay, const char *at) {
                                      .stack = stack, .context = capture_context(capture, context)});
 }
 
-static int64_t rounded_count(struct replay *replay, size_t column) {
-    struct count count = replay->decoder.counts[column];
-    double owed = replay->carried[column] + count.fraction;
-    double paid = count.fraction != 0 ? round(owed) : 0;
-    replay->carried[column] = owed - paid;
-    replay->rounded |= count.fraction != 0;
-    return count.whole + (int64_t)paid;
+static void add_count(struct replay *replay, uint32_t site, uint16_t metric,
+                      struct folded_count count) {
+    struct stream *stream = replay->decoder.lines.stream;
+    if (stream->fault || !capture_within_limits(replay->capture, stream))
+        return;
+    int64_t value = fractions_round(&replay->fractions[metric], site, count);
+    capture_sample(replay->capture, stream, site, metric, value, value);
 }
 
 static void take_stack(struct replay *replay) {
-    struct stream *stream = replay->decoder.lines.stream;
-    uint32_t site = site_of(replay, replay->decoder.stack);
-    int64_t values[] = {[AFTER] = rounded_count(replay, AFTER),
-                        [BEFORE] = rounded_count(replay, BEFORE),
-                        [CHANGE] = 0};
-    values[CHANGE] = values[AFTER] - values[BEFORE];
-    if (!capture_within_limits(replay->capture, stream))
+    struct decoder *decoder = &replay->decoder;
+    struct folded_count after = decoder->count, before = decoder->before;
+    uint32_t site = site_of(replay, decoder->stack);
+    add_count(replay, site, SAMPLES, after);
+    if (!decoder->has_before)
         return;
-    size_t metrics = replay->decoder.columns == 1 ? 1 : G_N_ELEMENTS(values);
-    for (size_t i = 0; i < metrics && !stream->fault; i++)
-        capture_sample(replay->capture, stream, site, (uint16_t)i, values[i], values[i]);
+    if (decoder->shape == FOLDED_EITHER) {
+        decoder->stack[decoder->diff_size] = '\0';
+        site = site_of(replay, decoder->stack);
+    }
+    add_count(replay, site, AFTER, after);
+    add_count(replay, site, BEFORE, before);
+    struct folded_count change = {.fraction = after.fraction - before.fraction};
+    if (__builtin_sub_overflow(after.whole, before.whole, &change.whole))
+        change = (struct folded_count){.whole = INT64_MAX}; /* past the limit on sums */
+    add_count(replay, site, CHANGE, change);
 }
 
 static bool read_capture(struct stream *stream, struct capture *capture, struct error *err) {
+    static const char *const warnings[] = {
+        [FOLDED_DIFF] = "each line has two counts, taken as before and after: `samples` is the "
+                        "second, and there are also --metric before and --metric change",
+        [FOLDED_EITHER] = "each line ends in two numbers, and the first is taken as part of the "
+                          "frame; if they are a diff, use --metric before, after or change"};
     struct replay replay = {.capture = capture};
     open_decoder(&replay.decoder, stream);
-    capture_metric(capture, METRIC_SAMPLES, "count", false);
-    if (replay.decoder.columns == 2) {
-        capture_metric(capture, "before", "count", false);
-        capture_metric(capture, "change", "count", false);
-        facts_add(&capture->facts, FACT_WARNING,
-                  "each line has two counts, taken as before and after: `samples` is the second, "
-                  "and there are also --metric before and --metric change");
-    }
+    size_t metrics = replay.decoder.shape == FOLDED_PLAIN ? 1 : METRICS;
+    for (size_t i = 0; i < metrics; i++)
+        capture_metric(capture, metric_names[i], "count", false);
+    if (warnings[replay.decoder.shape])
+        facts_add(&capture->facts, FACT_WARNING, "%s", warnings[replay.decoder.shape]);
     size_t stacks = 0;
     while (!stream->fault && next_stack(&replay.decoder)) {
         take_stack(&replay);
         stacks += !stream->fault;
     }
     facts_add_int(&capture->facts, FACT_DECIMAL_THREADS, 1);
-    if (replay.rounded)
-        facts_add(&capture->facts, FACT_WARNING,
-                  "counts with a decimal point were rounded to whole numbers");
+    fractions_finish(replay.fractions, metrics, capture, stream);
     close_decoder(&replay.decoder, capture);
     array_free(&replay.by_text);
     if (stacks == 0 && capture->ending == ENDING_DAMAGED)
         return error_set(err, "%s: %s", stream->path,
                          facts_text(&capture->facts, FACT_ENDING_DETAIL));
     return stacks || error_set(err, "%s: no line is a folded stack with a count", stream->path);
+}
+
+static void print_count(const char *name, struct folded_count count, FILE *out) {
+    if (count.fraction != 0)
+        fprintf(out, " %s=%.15g", name, (double)count.whole + count.fraction);
+    else
+        fprintf(out, " %s=%" PRId64, name, count.whole);
 }
 
 static bool print_records(struct stream *stream, struct capture *capture, FILE *out,
@@ -236,14 +213,9 @@ static bool print_records(struct stream *stream, struct capture *capture, FILE *
     fputs("HEADER format=folded\n", out);
     while (!ferror(out) && next_stack(&decoder)) {
         fputs("SAMPLE", out);
-        for (size_t i = decoder.columns; i-- > 0;) {
-            struct count count = decoder.counts[i];
-            fputs(i == BEFORE ? " before=" : " count=", out);
-            if (count.fraction != 0)
-                fprintf(out, "%.15g", (double)count.whole + count.fraction);
-            else
-                fprintf(out, "%" PRId64, count.whole);
-        }
+        if (decoder.shape == FOLDED_DIFF)
+            print_count("before", decoder.before, out);
+        print_count("count", decoder.count, out);
         text_print_line(out, " stack=%s", decoder.stack);
     }
     close_decoder(&decoder, capture);
@@ -252,7 +224,7 @@ static bool print_records(struct stream *stream, struct capture *capture, FILE *
 
 const struct format folded_format = {
     .name = "folded",
-    .matches = matches,
+    .matches = folded_matches,
     .read = read_capture,
     .print = print_records,
 };

@@ -3,23 +3,22 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "reader/lines.h"
-#include "reader/text/perf_line.h"
+#include "reader/text/perf_events.h"
+#include "reader/text/perf_frames.h"
 
 #include <inttypes.h>
 
 #define SNAPSHOT_NS (10 * NS_PER_MS)
 #define WORD(word) (int)(word).size, (word).size ? (word).text : ""
 
-struct pending_frame {
-    struct frame frame;
-    uint64_t address;
-};
+/* perf's own warnings are often saved with its text, so one line in this many is enough. */
+enum { MOST_LINES_PER_SIGN = 3 };
 
 /* A sample whose frames may still be coming. */
 struct sample {
     bool open, has_header;
     size_t bare_line; /* the number of its header, if that is one only if frames follow */
-    bool has_own_frame;
+    bool has_own_frame, has_tabs;
     struct context context;
     uint32_t event;
     int64_t time_ns, period;
@@ -29,69 +28,55 @@ struct replay {
     struct lines lines;
     struct capture *capture;
     struct sample sample;
-    ARRAY(struct pending_frame) frames; /* leaf first */
-    int64_t samples, first_ns, epoch_start_ns;
-    uint32_t first_event, pid;
-    bool timed, several_events, several_pids, has_modules, has_call_graphs;
+    struct perf_frames frames;
+    struct perf_events events;
+    int64_t first_ns, epoch_start_ns;
+    uint32_t pid;
+    bool several_pids, has_frames, has_modules, has_call_graphs;
     bool has_full_headers, after_blank;
 };
 
+/* Whether nothing but perf would print the frame on this line. */
+static bool is_sure_frame(const struct perf_line *line, const char *text) {
+    bool has_path = line->has_module && (!line->module.size || strchr("/[", *line->module.text));
+    return line->has_frame && (has_path || (line->aligned && (line->has_module || *text == '\t')));
+}
+
+/* Logs have a number, a time and a word with a colon too, but then go on in prose. */
+static bool is_sure_header(const struct perf_line *line, bool frames_follow) {
+    bool is_tracepoint = line->event.size && memchr(line->event.text, ':', line->event.size);
+    bool has_fields = line->event.size && (line->tid || line->time_ns >= 0);
+    if (frames_follow || line->aligned)
+        return (has_fields || line->time_ns >= 0) && (!line->has_text || is_tracepoint);
+    return line->event.size && line->time_ns >= 0 && line->has_tid &&
+           (is_tracepoint || (!line->has_text && !line->has_frame));
+}
+
+/* Lines that would fit other text too count neither way while they are where perf puts them. */
 static bool matches(const uint8_t *bytes, size_t size) {
     g_auto(GStrv) lines = lines_preview(bytes, size);
-    size_t count = 0, certain = 0;
-    for (; lines[count]; count++) {
-        struct perf_line line = perf_line_parse(lines[count]);
-        certain += !strchr(lines[count], '\r') &&
-                   ((line.type == PERF_SAMPLE &&
-                     (line.has_frame || (line.time_ns >= 0 && line.event.size))) ||
-                    (line.type == PERF_FRAME && (line.module.size || *lines[count] == '\t')) ||
-                    line.type == PERF_SIDE_BAND);
+    size_t sure = 0, strange = 0;
+    bool in_sample = false;
+    for (char **text = lines; *text; text++) {
+        struct perf_line line = perf_line_parse(*text);
+        struct perf_line next = perf_line_parse(text[1] ? text[1] : "");
+        bool frames_follow = next.type == PERF_FRAME ||
+                             (next.type == PERF_BARE_SAMPLE && perf_line_to_frame(&next, text[1]));
+        if (line.type == PERF_BARE_SAMPLE && in_sample)
+            perf_line_to_frame(&line, *text);
+        bool is_header = line.type == PERF_SAMPLE || line.type == PERF_BARE_SAMPLE;
+        bool is_sure = line.type == PERF_SIDE_BAND ||
+                       is_sure_frame(&line, *text) || (is_header && is_sure_header(&line, frames_follow));
+        is_sure = is_sure && !strchr(*text, '\r');
+        in_sample = is_sure || (in_sample && !is_header && line.type != PERF_UNKNOWN);
+        sure += is_sure;
+        strange += !in_sample;
     }
-    return certain && certain * 3 >= count;
+    return sure && sure * MOST_LINES_PER_SIGN >= sure + strange;
 }
 
 static uint32_t name_of(struct replay *replay, struct perf_word word) {
-    return word.size ? capture_name(replay->capture, word.text, word.size) : 0;
-}
-
-/* Python 3.12 and later name their frames "py::FUNCTION:FILE" under `-X perf`. */
-static struct frame frame_of(struct replay *replay, const struct perf_line *line) {
-    static const char python[] = "py::";
-    struct capture *capture = replay->capture;
-    struct perf_word symbol = line->symbol;
-    if (symbol.size > strlen(python) && memcmp(symbol.text, python, strlen(python)) == 0) {
-        const char *name = symbol.text + strlen(python), *end = symbol.text + symbol.size;
-        const char *colon = memchr(name, ':', (size_t)(end - name));
-        if (colon && colon[1] != ':')
-            return (struct frame){.function = capture_name(capture, name, (size_t)(colon - name)),
-                                  .file =
-                                      capture_name(capture, colon + 1, (size_t)(end - colon) - 1),
-                                  .kind = FRAME_PYTHON};
-    }
-    struct frame frame = {.function = name_of(replay, symbol),
-                          .module = name_of(replay, line->module),
-                          .kind = FRAME_NATIVE,
-                          .flags = line->inlined ? FRAME_INLINED : 0};
-    if (!frame.function) { /* one for each binary, as addresses would scatter it */
-        struct names *names = &capture->catalog.names;
-        const char *binary =
-            frame.module ? text_basename(names_text(names, frame.module)) : "unknown";
-        frame.function = *binary == '[' ? frame.module : names_printf(names, "[%s]", binary);
-    }
-    return frame;
-}
-
-static uint32_t stack_of(struct replay *replay) {
-    struct catalog *catalog = &replay->capture->catalog;
-    uint32_t stack = STACK_EMPTY;
-    for (size_t i = replay->frames.count; i-- > 0;) {
-        struct pending_frame *at = &replay->frames.items[i];
-        if (!at->frame.module && at->frame.flags && i + 1 < replay->frames.count &&
-            at[1].address == at->address)
-            at->frame.module = at[1].frame.module;
-        stack = stacks_push(&catalog->stacks, stack, catalog_frame(catalog, at->frame));
-    }
-    return stack;
+    return perf_name(replay->capture, word);
 }
 
 /* Closes the epochs before a sample. A pause gets one of its own. */
@@ -108,51 +93,31 @@ static void advance_clock(struct replay *replay, int64_t time_ns) {
     replay->epoch_start_ns = start_ns;
 }
 
-/* Events are never added together: each has a metric for its samples, and one for their periods. */
-static void emit_sample(struct replay *replay, const struct sample *sample, uint32_t site) {
-    struct capture *capture = replay->capture;
-    struct stream *stream = replay->lines.stream;
-    const char *event =
-        sample->event ? names_text(&capture->catalog.names, sample->event) : "period";
-    bool is_first = sample->event == replay->first_event;
-    replay->several_events |= !is_first;
-    g_autofree char *own_name = is_first ? NULL : g_strconcat(event, "-samples", NULL);
-    uint16_t samples =
-        capture_metric(capture, is_first ? METRIC_SAMPLES : own_name, "count", replay->timed);
-    bool is_time = g_str_has_prefix(event, "cpu-clock") || g_str_has_prefix(event, "task-clock");
-    uint16_t periods =
-        sample->period < 0
-            ? 0
-            : capture_metric(capture, event, is_time ? "nanoseconds" : "count", replay->timed);
-    if (capture_within_limits(capture, stream) &&
-        (!periods || capture_sample(capture, stream, site, periods, sample->period, 1)))
-        capture_sample(capture, stream, site, samples, 1, 1);
-}
-
 static void close_sample(struct replay *replay) {
+    struct capture *capture = replay->capture;
     struct sample sample = replay->sample;
     replay->sample = (struct sample){.time_ns = -1, .period = -1};
-    if (sample.bare_line && (replay->frames.count == 0 || replay->has_full_headers)) {
+    if (sample.bare_line && (replay->frames.chain.count == 0 || replay->has_full_headers)) {
         lines_skip(&replay->lines, sample.bare_line);
     } else if (sample.open) {
-        if (replay->samples++ == 0) {
-            replay->first_event = sample.event;
+        if (replay->events.samples == 0) {
             replay->first_ns = sample.time_ns;
-            replay->timed = sample.time_ns >= 0;
+            replay->events.timed = sample.time_ns >= 0;
         }
-        if (replay->timed)
+        if (replay->events.timed)
             advance_clock(replay, MAX(sample.time_ns - replay->first_ns, 0));
-        struct capture_site site = {.stack = stack_of(replay),
-                                    .context = capture_context(replay->capture, sample.context)};
-        emit_sample(replay, &sample, capture_site(replay->capture, site));
+        struct capture_site site = {.stack = perf_frames_stack(&replay->frames, &capture->catalog),
+                                    .context = capture_context(capture, sample.context)};
+        perf_events_add(&replay->events, capture, replay->lines.stream, capture_site(capture, site),
+                        sample.event, sample.period);
     }
-    replay->frames.count = 0;
+    replay->frames.chain.count = 0;
 }
 
 static void add_frame(struct replay *replay, const struct perf_line *line) {
-    replay->has_modules |= line->module.size > 0;
-    if (capture_depth_allowed(replay->lines.stream, replay->frames.count + 1))
-        array_push(&replay->frames, (struct pending_frame){frame_of(replay, line), line->address});
+    replay->has_frames = true;
+    replay->has_modules |= line->has_module;
+    perf_frames_add(&replay->frames, line, replay->capture, replay->lines.stream);
 }
 
 static void open_sample(struct replay *replay, const struct perf_line *line) {
@@ -179,28 +144,45 @@ static void open_sample(struct replay *replay, const struct perf_line *line) {
         add_frame(replay, line);
 }
 
-static void take_line(struct replay *replay, const struct perf_line *line) {
+static void take_frame(struct replay *replay, const struct perf_line *line) {
     struct sample *sample = &replay->sample;
-    if (line->type == PERF_FRAME) {
-        /* Without headers and call graphs, each line is a sample; only call graphs have tabs. */
-        if (!sample->has_header && !replay->has_call_graphs && *replay->lines.text->str != '\t')
+    bool has_tab = *replay->lines.text->str == '\t';
+    if (sample->has_tabs && !has_tab && !line->has_module) /* a number after the call graph */
+        return;
+    /* Without headers and call graphs, each line is a sample; only call graphs have tabs. */
+    if (!sample->has_header && !replay->has_call_graphs && !has_tab)
+        close_sample(replay);
+    replay->has_call_graphs |= has_tab;
+    if (sample->has_own_frame) /* that was a tracepoint's text, or the leaf over again */
+        replay->frames.chain.count = 0;
+    sample->has_own_frame = false;
+    sample->has_tabs |= has_tab;
+    sample->open = true;
+    add_frame(replay, line);
+}
+
+/* Whether a line now would be in the midst of a sample whose header left no doubt. */
+static bool is_mid_sample(const struct replay *replay) {
+    return replay->has_full_headers && !replay->after_blank;
+}
+
+static void take_line(struct replay *replay, const struct perf_line *line) {
+    bool ends_frames =
+        line->type == PERF_BLANK || line->type == PERF_COMMENT || line->type == PERF_DETAIL;
+    if (ends_frames) {
+        if (!replay->sample.has_header)
             close_sample(replay);
-        replay->has_call_graphs |= *replay->lines.text->str == '\t';
-        if (sample->has_own_frame) /* that was a tracepoint's text, or the leaf over again */
-            replay->frames.count = 0;
-        sample->has_own_frame = false;
-        sample->open = true;
-        add_frame(replay, line);
-    } else if (line->type == PERF_SOURCE && replay->frames.count) {
-        struct frame *frame = &array_last(&replay->frames).frame;
+    } else if (line->type == PERF_FRAME) {
+        take_frame(replay, line);
+    } else if (line->type == PERF_SOURCE && replay->frames.chain.count) {
+        struct frame *frame = &array_last(&replay->frames.chain).frame;
         frame->flags |= line->inlined ? FRAME_INLINED : 0;
         if (line->file.size) {
             frame->file = name_of(replay, line->file);
             frame->line = line->line;
         }
     } else if (line->type == PERF_SOURCE || line->type == PERF_UNKNOWN ||
-               (line->type == PERF_BARE_SAMPLE && replay->has_full_headers &&
-                !replay->after_blank)) {
+               (line->type == PERF_BARE_SAMPLE && is_mid_sample(replay))) {
         lines_skip(&replay->lines, replay->lines.number);
     } else {
         close_sample(replay);
@@ -208,53 +190,54 @@ static void take_line(struct replay *replay, const struct perf_line *line) {
         if (line->type != PERF_SIDE_BAND)
             open_sample(replay, line);
     }
+    replay->after_blank = ends_frames;
 }
 
-/* perf ends every line. A last one without its end is whole only if it looks so. */
-static bool is_cut(const struct replay *replay, const struct perf_line *line) {
+/* perf ends every line, but `$(perf script)` and editors drop the last newline. A line without one
+ * is whole only if it has all that the lines before it had. */
+static bool is_cut(const struct replay *replay, const struct perf_line *line, const char *text) {
     if (replay->lines.terminated)
         return false;
-    return !line->has_frame || source_failure(replay->lines.stream->source) ||
-           (replay->has_modules && !line->module.size && !line->inlined);
+    if (source_failure(replay->lines.stream->source))
+        return true;
+    if (line->has_frame)
+        return replay->has_modules && !line->has_module;
+    if (line->type == PERF_SAMPLE)
+        return replay->has_frames || !replay->events.samples || !line->event.size;
+    if (line->type == PERF_BLANK)
+        return *text == '\t';
+    return line->type == PERF_UNKNOWN || line->type == PERF_BARE_SAMPLE;
 }
 
 static void read_lines(struct replay *replay) {
     struct stream *stream = replay->lines.stream;
     while (capture_within_limits(replay->capture, stream) && lines_next(&replay->lines)) {
         const char *text = replay->lines.text->str;
-        if (lines_is_filler(text)) {
-            if (!replay->sample.has_header)
-                close_sample(replay);
-            replay->after_blank = true;
-            continue;
-        }
         struct perf_line line = perf_line_parse(text);
-        if (!is_cut(replay, &line)) {
-            take_line(replay, &line);
-            replay->after_blank = false;
-            continue;
+        if (line.type == PERF_BARE_SAMPLE && is_mid_sample(replay) && !replay->has_call_graphs)
+            perf_line_to_frame(&line, text);
+        if (is_cut(replay, &line, text)) {
+            if (*text != '\t' && line.type != PERF_FRAME)
+                close_sample(replay);
+            stream->fault = MAX(stream->fault, STREAM_ENDED);
+            return;
         }
-        if (*text != '\t' && line.type != PERF_FRAME)
-            close_sample(replay);
-        stream->fault = MAX(stream->fault, STREAM_ENDED);
+        take_line(replay, &line);
+        if (!replay->lines.terminated && !line.has_module &&
+            (line.has_frame || line.type == PERF_SOURCE))
+            facts_add(&replay->capture->facts, FACT_WARNING,
+                      "the last line has no newline; if the file was cut short, the last sample "
+                      "is wrong");
     }
     if (!stream->fault && !source_failure(stream->source))
         close_sample(replay);
 }
 
 static void add_facts(const struct replay *replay, fact_list *facts) {
-    const struct names *names = &replay->capture->catalog.names;
-    const char *event = names_text(names, replay->first_event);
     facts_add_int(facts, FACT_DECIMAL_THREADS, 1);
     if (replay->pid && !replay->several_pids)
-        facts_add(facts, FACT_PID, "%s", names_text(names, replay->pid));
-    if (*event)
-        facts_add(facts, "event", "%s", event);
-    if (replay->several_events)
-        facts_add(facts, FACT_WARNING,
-                  "it has several events, and `samples` counts only %s; `tracekit info` lists the "
-                  "metrics of the others",
-                  event);
+        facts_add(facts, FACT_PID, "%s", names_text(&replay->capture->catalog.names, replay->pid));
+    perf_events_add_facts(&replay->events, replay->capture);
 }
 
 static bool read_capture(struct stream *stream, struct capture *capture, struct error *err) {
@@ -264,8 +247,8 @@ static bool read_capture(struct stream *stream, struct capture *capture, struct 
     add_facts(&replay, &capture->facts);
     bool damaged = lines_finish(&replay.lines, capture, "part of a sample");
     lines_close(&replay.lines);
-    array_free(&replay.frames);
-    if (replay.samples)
+    perf_frames_free(&replay.frames);
+    if (replay.events.samples)
         return true;
     return damaged ? capture_unreadable(stream, "the first sample", err)
                    : error_set(err, "%s: the `perf script` text has no samples", stream->path);
@@ -296,8 +279,6 @@ static bool print_records(struct stream *stream, struct capture *capture, FILE *
     lines_open(&lines, stream);
     fputs("HEADER format=perf-script\n", out);
     while (!ferror(out) && lines_next(&lines)) {
-        if (lines_is_filler(lines.text->str))
-            continue;
         struct perf_line line = perf_line_parse(lines.text->str);
         print_line(&line, out);
     }

@@ -17,6 +17,9 @@ enum perf_line_type {
     PERF_FRAME,
     PERF_SOURCE,    /* the file and line of the frame before */
     PERF_SIDE_BAND, /* a record that is not a sample */
+    PERF_DETAIL, /* what -F adds after a sample's frames: instructions, registers, source code */
+    PERF_BLANK,
+    PERF_COMMENT,
 };
 
 struct perf_line {
@@ -24,9 +27,13 @@ struct perf_line {
 
     struct perf_word command, pid, event;
     uint64_t tid;
+    bool has_tid; /* even if that is the idle task's 0 */
     int64_t time_ns, period; /* negative if absent */
 
     bool has_frame, inlined;
+    bool has_module; /* even if that is "[unknown]" */
+    bool aligned;    /* the address fills the columns that perf gives it */
+    bool has_text;   /* something other than a frame follows the event */
     uint64_t address;
     struct perf_word symbol, module;
 
@@ -34,5 +41,8 @@ struct perf_line {
     int32_t line;
 };
 
-/* `text` is neither blank nor a comment. */
 struct perf_line perf_line_parse(const char *text);
+
+/* For a bare sample in the midst of another's frames: makes it a frame, if it can be one that has
+ * neither an indent nor a module. */
+bool perf_line_to_frame(struct perf_line *line, const char *text);

@@ -1,5 +1,7 @@
 #include "reader/text/spelling.h"
 
+#include "reader/symbols/demangle.h"
+
 const char *spelling_last_group(const char *text, size_t size) {
     if (size == 0 || text[size - 1] != ')')
         return NULL;
@@ -30,9 +32,10 @@ struct frame spelling_folded_frame(struct capture *capture, const char *text) {
     int32_t line = group ? spelling_take_line(group + 1, &file_size) : -1;
     /* Without a line, only its look tells a file from a list of parameters. */
     if (!group || (line < 0 && group[1] != '<' && !strpbrk(group, "./")))
-        return (struct frame){.function = capture_name(capture, text, size),
+        return (struct frame){.function = demangle_name(capture, capture_name(capture, text, size)),
                               .kind = g_str_has_suffix(text, "_[k]") ? FRAME_NATIVE : FRAME_OTHER};
-    struct frame frame = {.function = capture_name(capture, text, (size_t)(group - text) - 1),
+    uint32_t function = capture_name(capture, text, (size_t)(group - text) - 1);
+    struct frame frame = {.function = demangle_name(capture, function),
                           .file = capture_name(capture, group + 1, file_size),
                           .line = line};
     frame.kind = frame_kind_of_path(names_text(&capture->catalog.names, frame.file));

@@ -26,15 +26,59 @@ class Folded(Case):
         self.assertEqual(self.stacks(), {"a>b": 5000000001, "": 2, "worker 1": 4})
         self.assertRegex(self.run_tool("info").stderr, r"skipped 2 lines .*first is line 3")
 
-    def test_fractions_are_rounded_so_that_the_total_holds(self):
+    def test_fractions_keep_every_share(self):
+        for counts, metric, values in [
+            (("0.15", ".05"), "millionths", (150000, 50000)),
+            (("1.5e+03", "2.5E-1"), "millionths", (1500000000, 250000)),
+            (("3e-09", "1e-09"), "quadrillionths", (3000000, 1000000)),
+            (("0.009", "0.001001"), "millionths", (9000, 1001)),
+            (("0.009", "0.000999"), "billionths", (9000000, 999000)),
+            (("3.0", "1e2"), "samples", (3, 100)),
+            (("9000000000000.25", "1"), "samples", (9000000000000, 1)),
+        ]:
+            with self.subTest(counts):
+                self.write("a;b {}\na;c {}\n".format(*counts))
+                self.assertEqual(self.json("info", "--json")["default_metric"], metric)
+                self.assertEqual(self.stacks(), dict(zip(("a>b", "a>c"), values)))
+
+    def test_samples_are_rounded_so_that_the_total_holds(self):
         self.write("a;b 1.4\na;b 1.4\na;b 1.2\n")
-        self.assertEqual(self.stacks(), {"a>b": 4})
+        self.assertEqual(self.stacks("--metric", "samples"), {"a>b": 4})
         self.assertIn("rounded", self.run_tool("info").stderr)
 
     def test_two_counts_are_before_and_after(self):
         self.write("a;gone 5 0\na;grew 1 4\n")
         self.assertEqual(self.stacks(), {"a>grew": 4})
         self.assertEqual(self.stacks("--metric", "change"), {"a>gone": -5, "a>grew": 3})
+        self.write("pid 1;f 0.5 0.25\npid 1;f;g 1 4\n")
+        wanted = {"pid 1>f": -250000, "pid 1>f>g": 3000000}
+        self.assertEqual(self.stacks("--metric", "change-millionths"), wanted)
+
+    def test_a_number_that_ends_a_frame_is_no_count(self):
+        for wanted in [
+            {"process 12>thread 1234": 56, "process 13>thread 1301": 14},
+            {"main>worker 0": 5, "main>worker 1": 0},
+            {"main>line 7": 5, "main>exit": 1},
+        ]:
+            with self.subTest(wanted):
+                self.write("".join(f"{s.replace('>', ';')} {n}\n" for s, n in wanted.items()))
+                self.assertEqual(self.stacks(), {s: n for s, n in wanted.items() if n})
+                self.assertEqual(self.run_tool("info").stderr, "")
+
+    def test_two_numbers_that_may_be_either_can_be_read_both_ways(self):
+        self.write("a;shard 7 5\na;port 80 90\n")
+        self.assertEqual(self.stacks(), {"a>shard 7": 5, "a>port 80": 90})
+        self.assertEqual(self.stacks("--metric", "after"), {"a>shard": 5, "a>port": 90})
+        self.assertEqual(self.stacks("--metric", "change"), {"a>shard": -2, "a>port": 10})
+        self.assertIn("two numbers", self.run_tool("info").stderr)
+
+    def test_stacks_need_no_callers_and_may_follow_a_banner(self):
+        flat = {"main": 1, "<module>": 2, "v<int, long>::at(int) const": 3, "0x4011a0": 4}
+        self.write("".join(f"{frame} {n}\n" for frame, n in flat.items()))
+        self.assertEqual(self.stacks(), flat)
+        banner = "Sampling at 49 Hertz.\nHit Ctrl-C to end.\n"
+        self.assertEqual(self.stacks(self.write(f"{banner}a;b 1\n")), {"a>b": 1})
+        self.refused("info", self.write(f"{banner}Done.\na;b 1\n"))
 
     def test_a_diff_shows_stacks_that_only_one_side_has(self):
         before, after = self.write("a;gone 5\na;b -2\n", "1"), self.write("a;new 5\na;b 1\n", "2")
@@ -68,6 +112,11 @@ class PerfScript(Case):
             "io 1    34    2004008 cycles: ",
             "io 1    34 cycles: ",
             "io 1    34",
+            "io 1    34    2004008 ",
+            "io 1 34 [003] U     815.680062: cycles: ",
+            "#io 1    34",
+            "#io 1    34 cycles: ",
+            "# io 1    34 815.680062: cycles: ",
         ]:
             with self.subTest(header):
                 self.write(f"# captured on: a day\n{header}\n{CALLERS}" * 2)
@@ -125,3 +174,76 @@ class PerfScript(Case):
         sample = f"app 1 1.0: cycles:\n{CALLERS}"
         self.write(sample + "app 1 1.5: PERF_RECORD_EXIT(1:1)\n" + sample[:-12])
         self.assertEqual(self.stacks(status=3), {"main>leaf": 1})
+
+    def test_a_whole_last_line_needs_no_newline(self):
+        head = "app 1 1.0: cycles:\n\t 10 f (/srv/app)\n"
+        for last in "\t 0 [unknown] ([unknown])", "\t 9 g (inlined)", "  f.c:12", " insn: f3 a4":
+            with self.subTest(last):
+                wanted = self.stacks(self.write(f"{head}{last}\n"))
+                self.assertEqual(self.stacks(self.write(head + last)), wanted)
+        for cut in "\t  ", "\t 0 [unknown]", "\t 0 [unknown] ([unkn":
+            with self.subTest(cut):
+                self.assertEqual(self.stacks(self.write(f"{head}\n{head}{cut}"), status=3), {"f": 1})
+
+    def test_a_thread_may_be_named_like_a_comment(self):
+        self.write(f"# cpus : 2\n#\napp 1 1.0: cycles:\n{CALLERS}#pool 2 1.1: cycles:\n{CALLERS}")
+        self.assertEqual(self.stacks(), {"main>leaf": 2})
+        self.assertEqual(self.stacks("--thread", "#pool"), {"main>leaf": 1})
+
+    def test_added_fields_are_neither_samples_nor_frames(self):
+        for added in [
+            " insn: 48 01 d0", " ilen: 3 insn: 48 01 d0", " ABI:2    AX:0x41bc2 ",
+            " 0x4011a0/0x401370/P/-/-/0 ", "       1234a5000", " IPC: 0.50 (4/8)", "\n|12   n++;",
+        ]:
+            header = "app 1 1.0: 5 cycles:"
+            for sample, stack in [
+                (f"{header}\n{CALLERS[:-1]}{added}\n", "main>leaf"),
+                (f"{header} {'1428':>17} leaf+0x26 (/srv/app){added}\n", "leaf"),
+            ]:
+                with self.subTest(sample):
+                    self.write(sample * 2)
+                    self.assertEqual(self.stacks(), {stack: 2})
+                    self.assertEqual(self.run_tool("info").stderr, "")
+
+    def test_a_frame_is_found_by_its_column(self):
+        for fields in [
+            "app 1 1.0: faults:     7f0012345000", "app 1 1.0: sched:sched_switch: add 1 ==> b",
+            "             app     1", "  1.000000:", "             app    2000000",
+        ]:
+            with self.subTest(fields):
+                self.write(f"{fields}  {'1428':>16} leaf+0x26 (/srv/app+0x428)\n" * 2)
+                [([frame], value, _)] = self.export()
+                self.assertEqual((frame["function"], frame["module"], value), ("leaf", "/srv/app", 2))
+
+    def test_frames_need_no_indent(self):
+        for module in " (/srv/app)", "":
+            self.write(f"app 3071 cycles:\n4012ab leaf{module}\n40110c main{module}\n\n" * 2)
+            self.assertEqual(self.stacks(), {"main>leaf": 2})
+        self.write("node 1 cycles:\n4012ab Builtin: sort (/tmp/perf-1.map)\n")
+        self.assertEqual(self.stacks(), {"Builtin: sort": 1})
+
+    def test_the_cores_of_a_hybrid_cpu_are_counted_together(self):
+        for small, big in ("cpu_atom", "cpu_core"), ("armv8_cortex_a53", "armv8_cortex_a72"):
+            self.write("".join(f"app 1 1.0: 5 {c}/cycles/u:\n{CALLERS}" for c in (small, big, big)))
+            wanted = {"samples": 3, "cycles:u": 15, f"{big}/cycles/u": 10}
+            for metric, value in wanted.items():
+                self.assertEqual(self.stacks("--metric", metric), {"main>leaf": value})
+            self.assertEqual(self.run_tool("info").stderr, "")
+
+    def test_uneven_periods_weigh_the_default_report(self):
+        for last, wanted in (1000000, {"f": 4, "g": 1000000}), (4, {"f": 1, "g": 1}):
+            self.write(f"app 1 1.0: 4 cycles: 10 f (/a)\napp 1 1.1: {last} cycles: 20 g (/a)\n")
+            self.assertEqual(self.stacks(), wanted)
+
+    def test_inlined_java_calls_are_frames_of_their_own(self):
+        for frame, wanted in {
+            "La/A;::f->La/B;::g->La/C;::h+0x11 (/tmp/perf-1.map)": "La/A;::f|La/B;::g|La/C;::h",
+            "La/A;::operator->La/B;::g": "La/A;::operator|La/B;::g",
+            "a.A::f->a.B::g (perf-1.map)": "a.A::f|a.B::g",
+            "Handle::operator->() const (/tmp/perf-1.map)": "Handle::operator->() const",
+            "RegExp:a->b (/tmp/perf-1.map)": "RegExp:a->b",
+            "f<decltype(p->x)> (/srv/app)": "f<decltype(p->x)>",
+        }.items():
+            with self.subTest(frame):
+                [(frames, _, _)] = self.export(self.write(f"java 1 1.0: cycles:\n\t 10 {frame}\n"))
+                self.assertEqual("|".join(f["function"] for f in frames), wanted)
