@@ -36,6 +36,7 @@ struct replay {
     struct capture *capture;
     ARRAY(struct spelt) by_text;
     struct fractions fractions[METRICS];
+    bool has_callers;
 };
 
 static void open_decoder(struct decoder *decoder, struct stream *stream) {
@@ -155,6 +156,7 @@ static void take_stack(struct replay *replay) {
     struct decoder *decoder = &replay->decoder;
     struct folded_count after = decoder->count, before = decoder->before;
     uint32_t site = site_of(replay, decoder->stack);
+    replay->has_callers = replay->has_callers || strchr(decoder->stack, ';');
     add_count(replay, site, SAMPLES, after);
     if (!decoder->has_before)
         return;
@@ -189,6 +191,10 @@ static bool read_capture(struct stream *stream, struct capture *capture, struct 
         stacks += !stream->fault;
     }
     facts_add_int(&capture->facts, FACT_DECIMAL_THREADS, 1);
+    if (!replay.has_callers)
+        facts_add(&capture->facts, FACT_WARNING,
+                  "read as folded stacks, though no line has a caller; it may be another kind of "
+                  "list of names and numbers");
     fractions_finish(replay.fractions, metrics, capture, stream);
     close_decoder(&replay.decoder, capture);
     array_free(&replay.by_text);

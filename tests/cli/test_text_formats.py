@@ -76,6 +76,7 @@ class Folded(Case):
         flat = {"main": 1, "<module>": 2, "v<int, long>::at(int) const": 3, "0x4011a0": 4}
         self.write("".join(f"{frame} {n}\n" for frame, n in flat.items()))
         self.assertEqual(self.stacks(), flat)
+        self.assertIn("no line has a caller", self.run_tool("info").stderr)
         banner = "Sampling at 49 Hertz.\nHit Ctrl-C to end.\n"
         self.assertEqual(self.stacks(self.write(f"{banner}a;b 1\n")), {"a>b": 1})
         self.refused("info", self.write(f"{banner}Done.\na;b 1\n"))
