@@ -36,7 +36,7 @@
 #define FACT_ADDRESS_SPACE "address_space" /* the same in every profile of one process */
 #define FACT_COMMENT "comment"
 #define FACT_NEGATIVE_VALUES "negative_values"
-#define FACT_SIGNED_METRIC "signed_metric" /* one that has some of those negative values */
+#define FACT_SIGNED_METRIC "signed_metric"        /* one that has some of those negative values */
 #define FACT_DECIMAL_THREADS "decimal_thread_ids" /* as the format's own tools show them */
 
 struct fact {

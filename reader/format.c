@@ -33,7 +33,8 @@ static void explain_no_format(const struct stream *stream, struct error *err) {
     } else if (advice) {
         error_format(err, "%s: %s", stream->path, advice);
     } else if (ends_lines_in_cr(stream->at, stream_available(stream))) {
-        error_format(err, "%s: its lines end in CR alone; save it with LF or CRLF line ends", stream->path);
+        error_format(err, "%s: its lines end in CR alone; save it with LF or CRLF line ends",
+                     stream->path);
     } else {
         g_autoptr(GString) known = g_string_new(NULL);
         for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)

@@ -65,8 +65,8 @@ static bool matches(const uint8_t *bytes, size_t size) {
         if (line.type == PERF_BARE_SAMPLE && in_sample)
             perf_line_to_frame(&line, *text);
         bool is_header = line.type == PERF_SAMPLE || line.type == PERF_BARE_SAMPLE;
-        bool is_sure = line.type == PERF_SIDE_BAND ||
-                       is_sure_frame(&line, *text) || (is_header && is_sure_header(&line, frames_follow));
+        bool is_sure = line.type == PERF_SIDE_BAND || is_sure_frame(&line, *text) ||
+                       (is_header && is_sure_header(&line, frames_follow));
         is_sure = is_sure && !strchr(*text, '\r');
         in_sample = is_sure || (in_sample && !is_header && line.type != PERF_UNKNOWN);
         sure += is_sure;

@@ -23,10 +23,9 @@ static void count(const struct perf_events *events, struct capture *capture, str
     g_autofree char *own = event == events->first ? NULL : g_strconcat(name, "-samples", NULL);
     uint16_t samples = capture_metric(capture, own ? own : METRIC_SAMPLES, "count", events->timed);
     bool is_time = g_str_has_prefix(name, "cpu-clock") || g_str_has_prefix(name, "task-clock");
-    uint16_t periods =
-        period < 0
-            ? 0
-            : capture_metric(capture, name, is_time ? "nanoseconds" : "count", events->timed);
+    uint16_t periods = period < 0 ? 0
+                                  : capture_metric(capture, name, is_time ? "nanoseconds" : "count",
+                                                   events->timed);
     if (capture_within_limits(capture, stream) &&
         (!periods || capture_sample(capture, stream, site, periods, period, 1)))
         capture_sample(capture, stream, site, samples, 1, 1);

@@ -106,8 +106,8 @@ static bool parse_frame(struct perf_line *line, const char *text) {
         return false;
     line->address = g_ascii_strtoull(address.text, NULL, 16);
     line->aligned = columns_of(text, address) > ADDRESS_COLUMNS;
-    struct perf_word all = trimmed(
-        address.text, line->type == PERF_SAMPLE ? end_of_frame(address) : text + strlen(text));
+    struct perf_word all = trimmed(address.text, line->type == PERF_SAMPLE ? end_of_frame(address)
+                                                                           : text + strlen(text));
     const char *group = spelling_last_group(all.text, all.size);
     line->has_module = group;
     if (group)
@@ -162,8 +162,7 @@ static void parse_task(struct perf_line *line, struct perf_word words) {
 /* [PERIOD] [EVENT:] [FRAME, or a tracepoint's own text] */
 static void parse_event(struct perf_line *line, const char *text) {
     struct perf_word word = word_after(text), next = word_after(end_of(word));
-    if (consists_of(word, DIGITS) &&
-        columns_of(text, word) <= ADDRESS_COLUMNS &&
+    if (consists_of(word, DIGITS) && columns_of(text, word) <= ADDRESS_COLUMNS &&
         (is_event(next) || !next.size || consists_of(next, HEX_DIGITS))) {
         line->period = g_ascii_strtoll(word.text, NULL, 10);
         word = next;
@@ -206,7 +205,8 @@ static bool parse_header(struct perf_line *line, const char *text) {
     line->type = PERF_SAMPLE;
     parse_task(line, trimmed(text, task_end));
     parse_event(line, rest);
-    if (line->time_ns < 0 && !line->has_tid && !line->has_frame) /* it may be perf's "Warning: ..." */
+    if (line->time_ns < 0 && !line->has_tid &&
+        !line->has_frame) /* it may be perf's "Warning: ..." */
         line->type = PERF_BARE_SAMPLE;
     return true;
 }

@@ -17,7 +17,7 @@ enum perf_line_type {
     PERF_FRAME,
     PERF_SOURCE,    /* the file and line of the frame before */
     PERF_SIDE_BAND, /* a record that is not a sample */
-    PERF_DETAIL, /* what -F adds after a sample's frames: instructions, registers, source code */
+    PERF_DETAIL,    /* what -F adds after a sample's frames: instructions, registers, source code */
     PERF_BLANK,
     PERF_COMMENT,
 };
@@ -27,7 +27,7 @@ struct perf_line {
 
     struct perf_word command, pid, event;
     uint64_t tid;
-    bool has_tid; /* even if that is the idle task's 0 */
+    bool has_tid;            /* even if that is the idle task's 0 */
     int64_t time_ns, period; /* negative if absent */
 
     bool has_frame, inlined;

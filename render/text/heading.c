@@ -17,7 +17,7 @@ static int64_t jit_samples(const struct selection *selection) {
 static int64_t falls(const struct selection *selection) {
     const struct profile *profile = selection->profile;
     g_autofree struct amount *amounts =
- profile_is_signed(profile, selection->metric) ? selection_amounts(selection) : NULL;
+        profile_is_signed(profile, selection->metric) ? selection_amounts(selection) : NULL;
     int64_t sum = 0;
     for (size_t site = 0; amounts && site < profile->sites.count; site++)
         sum += MIN(amounts[site].value, 0);

@@ -66,7 +66,9 @@ static void print_node(void *context, uint32_t node) {
     }
     printer_put(&walk->printer, INK_PLAIN, "%9s %5s  ",
                 quantity_in(walk->analysis->selection.metric->unit, tree->total[node].value).text,
-                printer_share(&walk->analysis->selection, tree->total[node].value, tree->total[STACK_EMPTY].value).text);
+                printer_share(&walk->analysis->selection, tree->total[node].value,
+                              tree->total[STACK_EMPTY].value)
+                    .text);
     print_branches(walk, node);
     printer_label(&walk->printer, &walk->analysis->traits, tree->stacks[node].frame,
                   times > 1 ? 10 : 0);

@@ -184,7 +184,8 @@ class PerfScript(Case):
                 self.assertEqual(self.stacks(self.write(head + last)), wanted)
         for cut in "\t  ", "\t 0 [unknown]", "\t 0 [unknown] ([unkn":
             with self.subTest(cut):
-                self.assertEqual(self.stacks(self.write(f"{head}\n{head}{cut}"), status=3), {"f": 1})
+                self.write(f"{head}\n{head}{cut}")
+                self.assertEqual(self.stacks(status=3), {"f": 1})
 
     def test_a_thread_may_be_named_like_a_comment(self):
         self.write(f"# cpus : 2\n#\napp 1 1.0: cycles:\n{CALLERS}#pool 2 1.1: cycles:\n{CALLERS}")
@@ -214,7 +215,8 @@ class PerfScript(Case):
             with self.subTest(fields):
                 self.write(f"{fields}  {'1428':>16} leaf+0x26 (/srv/app+0x428)\n" * 2)
                 [([frame], value, _)] = self.export()
-                self.assertEqual((frame["function"], frame["module"], value), ("leaf", "/srv/app", 2))
+                self.assertEqual((frame["function"], frame["module"]), ("leaf", "/srv/app"))
+                self.assertEqual(value, 2)
 
     def test_frames_need_no_indent(self):
         for module in " (/srv/app)", "":
