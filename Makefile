@@ -27,6 +27,8 @@ OWN_LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
 find = $(sort $(shell find $(1) -name '$(2)'))
 LIBRARY_SOURCES := $(call find,base reader aggregate render tui,*.c)
 PROGRAM_SOURCES := $(call find,cli,*.c)
+# The library that `record` preloads needs glibc; with musl the rest is built without it.
+HAS_GLIBC := $(filter __GLIBC__,$(shell $(CC) -dM -E -include limits.h -x c /dev/null))
 TRACER := $(BUILD)/libtracekit.so
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 PROTO := $(BUILD)/reader/pprof/profile.pb-c
@@ -61,7 +63,7 @@ setup:
 	@$(MAKE) $(OTHER_GOALS)
 else
 
-all: $(BUILD)/tracekit $(TRACER) ## Build build/tracekit and the library that `record` preloads
+all: $(BUILD)/tracekit $(if $(HAS_GLIBC),$(TRACER)) ## Build build/tracekit and the library that `record` preloads
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-13s%s\n", $$1, $$2}'
@@ -94,7 +96,7 @@ $(BUILD)/%.o: %.c | $(REQUIREMENTS)
 
 # It runs inside other programs, so it is never sanitized, and needs only the C library.
 TRACER_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fvisibility=hidden \
-    -fno-builtin -fasynchronous-unwind-tables
+    -fno-builtin -fasynchronous-unwind-tables -foptimize-sibling-calls
 $(TRACER): $(call objects,$(call find,tracer,*.c))
 	@echo link $@
 	@$(CC) $(TRACER_CFLAGS) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -o $@ $^ \
@@ -136,7 +138,7 @@ ZSH_COMPLETION ?= share/zsh/site-functions/_tracekit
 
 install: all ## Install under DESTDIR and PREFIX
 	install -D $(BUILD)/tracekit "$(ROOT)/bin/tracekit"
-	install -D -m 644 -t "$(ROOT)/lib/tracekit" $(TRACER)
+	$(if $(HAS_GLIBC),install -D -m 644 -t "$(ROOT)/lib/tracekit" $(TRACER))
 	install -D -m 644 -t "$(ROOT)/include" tracer/tracekit.h
 	install -D -m 644 -t "$(ROOT)/share/doc/tracekit" README.md
 	install -D -m 644 -t "$(ROOT)/share/doc/tracekit/docs" docs/*

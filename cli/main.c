@@ -25,6 +25,10 @@ static bool reserve_closed_streams(void) {
     return true;
 }
 
+static void do_nothing(int number) {
+    (void)number;
+}
+
 static void prepare_process(void) {
     static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGABRT, SIGTRAP};
     for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++) {
@@ -32,7 +36,10 @@ static void prepare_process(void) {
         if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
             sigaction(fatal[i], &action, NULL);
     }
-    signal(SIGXFSZ, SIG_IGN); /* a size limit is then an error like a full disk */
+    /* A size limit is then an error like a full disk. Unlike SIG_IGN, a handler is not passed on
+     * to a program that this one runs. */
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
     setlocale(LC_CTYPE, "");
     atexit(scratch_remove_all);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);

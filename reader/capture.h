@@ -11,6 +11,7 @@
 
 enum ending {
     ENDING_COMPLETE,
+    ENDING_LOSSY,   /* the writer finished, but says that it missed events */
     ENDING_KILLED,  /* the file is as its writer left it, but the writer never finished */
     ENDING_DAMAGED, /* the file is truncated or corrupt; what came before the fault was read */
     ENDINGS

@@ -3,8 +3,10 @@
 
 #include "base/quantity.h"
 
-const char *const ending_names[ENDINGS] = {
-    [ENDING_COMPLETE] = "complete", [ENDING_KILLED] = "killed", [ENDING_DAMAGED] = "damaged"};
+const char *const ending_names[ENDINGS] = {[ENDING_COMPLETE] = "complete",
+                                           [ENDING_LOSSY] = "lossy",
+                                           [ENDING_KILLED] = "killed",
+                                           [ENDING_DAMAGED] = "damaged"};
 
 void capture_killed(struct capture *capture, const char *detail) {
     capture->ending = ENDING_KILLED;

@@ -15,6 +15,7 @@
 #define FACT_ENDING "ending"
 #define FACT_ENDING_DETAIL "ending_detail"
 #define FACT_WARNING "warning"
+#define FACT_GAP "gap" /* a warning that the recorder missed what a gate would need */
 #define FACT_DEFAULT_METRIC "default_metric"
 #define FACT_AGGREGATED "aggregated"
 #define FACT_HIDES_SCAFFOLDING "hides_scaffolding"

@@ -7,6 +7,7 @@ static const struct {
     const char *name, *reason, *remedy;
 } words[DOUBT_KINDS] = {
     [DOUBT_NO_METRIC] = {"no-metric", "{file} lacks the metric", "name only captures that have it"},
+    [DOUBT_GAP] = {"gap", "in {file}, {detail}", NULL}, /* the recorder's words have the remedy */
     [DOUBT_INCOMPLETE] = {"incomplete", "{file} is incomplete", "record a run to its end"},
     [DOUBT_UNREAD_WORKERS] = {"unread-workers",
                               "{file} has {captures} of forked processes unread beside it",
@@ -65,6 +66,8 @@ char *doubt_reason(struct doubt doubt) {
 char *doubt_sentence(struct doubt doubt) {
     if (!doubt.kind)
         return NULL;
+    if (!words[doubt.kind].remedy)
+        return doubt_reason(doubt);
     g_autofree char *form =
         g_strdup_printf("%s; %s", words[doubt.kind].reason, words[doubt.kind].remedy);
     return filled(form, doubt);

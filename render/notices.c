@@ -3,6 +3,8 @@
 char *notices_ending(const char *path, enum ending ending, const fact_list *facts) {
     if (ending == ENDING_COMPLETE)
         return NULL;
+    if (ending == ENDING_LOSSY)
+        return g_strdup_printf("%s: incomplete: %s.", path, facts_text(facts, FACT_ENDING_DETAIL));
     return g_strdup_printf("%s: incomplete: %s. Only what was %s is shown.", path,
                            facts_text(facts, FACT_ENDING_DETAIL),
                            ending == ENDING_KILLED ? "recorded until then" : "read before that");

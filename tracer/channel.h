@@ -10,20 +10,40 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
+#include <sys/types.h>
 #include <time.h>
 #include <unistd.h>
 
 #define CHANNEL_VARIABLE "TRACEKIT_RECORDER"       /* in the environment: the lobby's segment id */
-#define CHANNEL_MAGIC UINT64_C(0x31796262616c6b74) /* changes with the layout of these structs */
+#define CHANNEL_MAGIC UINT64_C(0x32796262616c6b74) /* changes with the layout of these structs */
 
 enum {
     CHANNEL_DOORS = 64,
+    CHANNEL_REPORTS = 1 << 12, /* far more than children send between two snapshots */
     CHANNEL_RING_BYTES = 1 << 21,
     CHANNEL_TEXT_BYTES = 4096, /* the longest text in a ring's record */
     CHANNEL_RECORD_BYTES = TRACE_RECORD_BYTES + TRACE_MOST_TEXTS * CHANNEL_TEXT_BYTES,
+};
+
+/* What a descendant that is not being recorded is doing. */
+enum child_state {
+    CHILD_SPAWNED = 1, /* as its parent tells it; whatever the child says itself goes first */
+    CHILD_IDLE,        /* nothing worth recording so far */
+    CHILD_WORKING,     /* it runs the program's own code, or it failed to join the recording */
+    CHILD_EXECUTED,    /* it has become another program */
+};
+
+/* One word, so that a child that is killed leaves no half of one. */
+union child_report {
+    uint64_t word; /* never 0 */
+    struct {
+        uint32_t sequence;
+        uint32_t pid : 28, state : 4;
+    };
 };
 
 /* One for a whole recording. */
@@ -34,6 +54,11 @@ struct channel_lobby {
     bool follows_forks;
     atomic_uint bell;                 /* counts up to wake the recorder */
     atomic_uint doors[CHANNEL_DOORS]; /* 0, or the segment id plus 1 of a ring that waits */
+    pthread_mutex_t recorder_alive;   /* robust, and held by the recorder for all its life */
+    dev_t executable_device;          /* of the program, as of its last exec */
+    ino_t executable_inode;
+    atomic_uint reports_sent, reports_dropped;
+    _Atomic uint64_t reports[CHANNEL_REPORTS]; /* 0, or a child_report; in no order */
 };
 
 enum channel_state {
@@ -50,7 +75,7 @@ struct channel_ring {
     _Alignas(64) atomic_uint tail;
     atomic_uint state;
     atomic_uint exited;
-    atomic_uint untimed_threads; /* for which the system had no timer */
+    _Atomic int64_t gaps[TRACE_GAPS]; /* the counts of what the process has missed */
     _Alignas(64) uint8_t bytes[CHANNEL_RING_BYTES + CHANNEL_RECORD_BYTES];
 };
 

@@ -28,6 +28,7 @@ static tracekit_code add(const char *name, const char *file, uint32_t line) {
     memcpy(mempcpy((char *)texts.start + text_size, name, code.name_size), file, code.file_size);
     text_size += size;
     ((struct code *)codes.start)[count] = code;
+    atomic_signal_fence(memory_order_seq_cst); /* another thread may fork at any moment */
     return ++count;
 }
 

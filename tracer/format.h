@@ -10,7 +10,7 @@
 #define TRACE_MAGIC "\x89TKCAP\r\n"
 
 enum {
-    TRACE_VERSION = 1,
+    TRACE_VERSION = 2, /* what is written; every version from 1 on is read */
     TRACE_MAGIC_BYTES = 8,
     TRACE_MOST_NUMBERS = 5,
     TRACE_MOST_TEXTS = 2,
@@ -39,6 +39,7 @@ enum trace_tag {
     TRACE_CODE,
     TRACE_THREAD_NAME,
     TRACE_END,
+    TRACE_GAP,
     TRACE_TAGS
 };
 
@@ -66,6 +67,21 @@ enum trace_ending {
     TRACE_STOPPED,      /* the recording ended before the process did; the text says why */
 };
 
+/* What the recorder missed. */
+enum trace_gap {
+    /* Of the capture's own process. */
+    TRACE_GAP_EVENTS,    /* allocations, frees or mappings */
+    TRACE_GAP_SAMPLES,   /* the samples of so many threads */
+    TRACE_GAP_EXEC,      /* a program that it became */
+    TRACE_GAP_ALLOCATOR, /* an allocator inside the executable */
+    /* Of its descendants, each counted once. */
+    TRACE_GAP_NOT_JOINED, /* were to be followed, and have no capture */
+    TRACE_GAP_WORKERS,    /* were not followed, and went on with the program's own code */
+    TRACE_GAP_DAEMONS,    /* were not followed, and outlived the program */
+    TRACE_GAP_COMMANDS,   /* were not followed, and did neither */
+    TRACE_GAPS
+};
+
 /* The path of the image that the kernel supplies. */
 #define TRACE_VDSO "[vdso]"
 
@@ -91,6 +107,7 @@ static const struct trace_layout {
     [TRACE_CODE] = {1, 2, "CODE", {"line", "name", "file"}},
     [TRACE_THREAD_NAME] = {1, 1, "THREAD_NAME", {"id", "name"}},
     [TRACE_END] = {3, 1, "END", {"time_ns", "how", "value", "reason"}},
+    [TRACE_GAP] = {2, 1, "GAP", {"kind", "count", "text"}},
 };
 
 struct trace_text {

@@ -1,5 +1,6 @@
 #include "tracer/heap.h"
 
+#include "tracer/children.h"
 #include "tracer/process.h"
 #include "tracer/tree.h"
 
@@ -12,12 +13,26 @@ void heap_restart(void) {
     resizing = NULL;
 }
 
-/* True if the call is one to record; the thread is then busy until finish(). */
-static ALWAYS_INLINE bool begin(void) {
-    if (self.busy || !process_is_recorded() || process.period_ns)
+/* True if the call is one to record; the thread is then in that state until finish(). A call from
+ * inside the library is a signal handler's that could not be made to wait. */
+static ALWAYS_INLINE bool begin(enum thread_state state) {
+    if (UNLIKELY(self.busy)) {
+        if (self.busy == THREAD_IN_LIBRARY && !process.period_ns)
+            ring_count_gap(TRACE_GAP_EVENTS, 1);
         return false;
-    thread_set_busy(true);
+    }
+    if (!process_is_recorded() || process.period_ns)
+        return false;
+    thread_set_state(state);
     return true;
+}
+
+/* The same, for a call that takes so much memory. */
+static ALWAYS_INLINE bool begin_taking(size_t size, enum thread_state state) {
+    if (begin(state))
+        return true;
+    children_note_allocation(size);
+    return false;
 }
 
 static ALWAYS_INLINE void finish(int error) {
@@ -54,6 +69,7 @@ static void write_block(struct thread *thread, const void *block, size_t size,
 }
 
 static ALWAYS_INLINE void *finish_block(void *block, size_t size, enum trace_function from) {
+    thread_set_state(THREAD_IN_LIBRARY);
     int error = errno;
     struct thread *thread = block ? take_stack() : NULL;
     if (thread && lock_as_thread()) {
@@ -66,7 +82,9 @@ static ALWAYS_INLINE void *finish_block(void *block, size_t size, enum trace_fun
 
 /* dlsym() can do without the memory that it asks for while `next` is being filled. */
 #define ALLOCATE(call, size, from)                                                                 \
-    (!next_ready() ? NULL : begin() ? finish_block(next.call, size, from) : next.call)
+    (!next_ready()                             ? NULL                                              \
+     : begin_taking(size, THREAD_IN_ALLOCATOR) ? finish_block(next.call, size, from)               \
+                                               : next.call)
 
 EXPORT void *malloc(size_t size) {
     return ALLOCATE(malloc(size), size, TRACE_MALLOC);
@@ -93,7 +111,7 @@ EXPORT void *pvalloc(size_t size) {
 }
 
 EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size) {
-    bool recorded = begin();
+    bool recorded = begin_taking(size, THREAD_IN_ALLOCATOR);
     int error = NEXT(posix_memalign)(memptr, alignment, size);
     if (recorded)
         finish_block(error ? NULL : *memptr, size, TRACE_POSIX_MEMALIGN);
@@ -106,20 +124,37 @@ EXPORT void free(void *ptr) {
     if (UNLIKELY(range_has(images_loader_code, (uintptr_t)__builtin_return_address(0))))
         images_note_loader_free(ptr);
     int error = errno;
-    bool recorded = begin();
+    bool recorded = begin(THREAD_IN_LIBRARY);
     if (recorded && lock_as_thread()) {
         ring_write_free(ptr);
         ring_unlock();
     }
+    if (recorded)
+        thread_set_state(THREAD_IN_ALLOCATOR);
     next.free(ptr);
     if (recorded)
         finish(error);
+}
+
+/* False if the thread was not inside realloc(). */
+static bool end_resizing(struct thread *thread, bool freed) {
+    struct thread **link = &resizing;
+    while (*link && *link != thread)
+        link = &(*link)->next_resizing;
+    if (!*link)
+        return false;
+    *link = thread->next_resizing;
+    if (freed && thread->resized)
+        ring_write_free(thread->resized);
+    return true;
 }
 
 static struct thread *begin_resizing(const void *block) {
     struct thread *thread = thread_get();
     if (!thread || !ring_lock())
         return NULL;
+    if (end_resizing(thread, false)) /* a signal handler has interrupted, or left, an earlier one */
+        ring_count_gap(TRACE_GAP_EVENTS, 1);
     thread->resized = block;
     thread->next_resizing = resizing;
     resizing = thread;
@@ -127,24 +162,17 @@ static struct thread *begin_resizing(const void *block) {
     return thread;
 }
 
-static void end_resizing(struct thread *thread, bool freed) {
-    struct thread **link = &resizing;
-    while (*link != thread)
-        link = &(*link)->next_resizing;
-    *link = thread->next_resizing;
-    if (freed && thread->resized)
-        ring_write_free(thread->resized);
-}
-
 EXPORT void *realloc(void *ptr, size_t size) {
     if (!ptr)
         return ALLOCATE(realloc(NULL, size), size, TRACE_REALLOC);
-    if (!begin())
+    if (!begin_taking(size, THREAD_IN_LIBRARY))
         return NEXT(realloc)(ptr, size);
     int error = errno;
     struct thread *thread = begin_resizing(ptr);
+    thread_set_state(THREAD_IN_ALLOCATOR);
     errno = error;
     void *block = next.realloc(ptr, size);
+    thread_set_state(THREAD_IN_LIBRARY);
     error = errno;
     bool wanted = thread && block && take_stack();
     if (thread && lock_as_thread()) {
@@ -175,7 +203,8 @@ static void write_unmap(const void *start, size_t size) {
 }
 
 EXPORT void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset) {
-    if (!begin())
+    bool takes_memory = flags & MAP_ANONYMOUS && prot != PROT_NONE;
+    if (!begin_taking(takes_memory ? len : 0, THREAD_IN_LIBRARY))
         return NEXT(mmap)(addr, len, prot, flags, fd, offset);
     void *start = next.mmap(addr, len, prot, flags, fd, offset);
     int error = errno;
@@ -198,7 +227,7 @@ EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
 /* These two can fail, so they keep the lock across the call: nobody can record the range anew
  * before its end is written. */
 EXPORT int munmap(void *addr, size_t len) {
-    if (!begin())
+    if (!begin(THREAD_IN_LIBRARY))
         return NEXT(munmap)(addr, len);
     int error = errno;
     bool locked = lock_as_thread();
@@ -217,7 +246,7 @@ EXPORT void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...) 
     va_start(arguments, flags);
     void *target = flags & MREMAP_FIXED ? va_arg(arguments, void *) : NULL;
     va_end(arguments);
-    if (!begin())
+    if (!begin(THREAD_IN_LIBRARY))
         return NEXT(mremap)(addr, old_len, new_len, flags, target);
     int error = errno;
     struct thread *thread = take_stack();

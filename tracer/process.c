@@ -1,5 +1,6 @@
 #include "tracer/process.h"
 
+#include "tracer/children.h"
 #include "tracer/codes.h"
 #include "tracer/heap.h"
 #include "tracer/images.h"
@@ -8,74 +9,104 @@
 
 struct process process;
 
-static pid_t recorded_pid;
-static THREAD_LOCAL struct { bool was_busy, holds_ring; } forking;
+static bool has_own_allocator;
 
-/* A followed child goes on with the tables, so none may be in mid-change. */
-static void before_fork(void) {
-    forking.was_busy = self.busy;
-    thread_set_busy(true);
-    forking.holds_ring = !forking.was_busy && ring_lock();
+/* Whether malloc() is defined ahead of this library's, which is by the executable. One that only
+ * takes its address has an undefined symbol for it. */
+static bool find_own_allocator(void) {
+    Dl_info found, ours;
+    const ElfW(Sym) *symbol = NULL;
+    return dladdr1((void *)malloc, &found, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+           symbol->st_shndx != SHN_UNDEF && dladdr(&process, &ours) &&
+           found.dli_fbase != ours.dli_fbase;
 }
 
-static void after_fork(void) {
-    if (forking.holds_ring)
-        ring_unlock();
-    thread_set_busy(forking.was_busy);
+static bool open_capture(void) {
+    if (ring_open())
+        return true;
+    children_report(CHILD_WORKING);
+    return false;
 }
 
-static void begin_capture(void) {
-    recorded_pid = getpid();
+static void begin_sampling(void) {
     if (process.period_ns && thread_get())
         sampler_start(&self.thread->sampler);
 }
 
-static void after_fork_in_child(void) {
-    int saved = errno;
-    after_fork();
-    thread_set_busy(true);
-    if (forking.holds_ring && ring_open()) {
+/* No lock is held across a fork: other threads allocate while they hold locks that fork() takes
+ * after any handler of this library's. So each table is whole at every step, or is dropped here. */
+static void join_after_fork(void) {
+    process.pid = getpid();
+    self.id = 0;
+    if (!ring_lobby()->follows_forks) {
+        children_begin_fork();
+    } else if (open_capture()) {
         tree_restart();
         images_restart();
         codes_restart();
         heap_restart();
         threads_restart();
-        begin_capture();
+        begin_sampling();
     }
-    thread_set_busy(forking.was_busy);
-    errno = saved;
 }
 
-static void join_recording(void) {
+static void join_eagerly(void) {
+    process_join();
+}
+
+static void join_after_exec(void) {
     const struct channel_lobby *lobby = ring_find_lobby();
-    if (!lobby || !threads_start())
+    if (!lobby)
+        return;
+    process.pid = getpid();
+    pthread_atfork(NULL, NULL, join_eagerly);
+    if (!children_begin_program() || !threads_start())
         return;
     images_start();
     redirect_symbols();
+    has_own_allocator = !lobby->period_ns && find_own_allocator();
     if (lobby->period_ns)
         sampler_install();
     process.period_ns = lobby->period_ns;
-    if (lobby->follows_forks)
-        pthread_atfork(before_fork, after_fork, after_fork_in_child);
-    if (ring_open())
-        begin_capture();
+    if (open_capture())
+        begin_sampling();
 }
 
-__attribute__((constructor)) void process_start(void) {
-    if (!next_ready() || !environ || atomic_exchange(&process.started, true))
-        return;
+static void run_busy(void (*join)(void)) {
     int saved = errno;
     thread_set_busy(true);
-    join_recording();
+    join();
     thread_set_busy(false);
     errno = saved;
 }
 
-/* Recording goes on, since later destructors still free. A child of vfork() shares the ring. */
+bool process_join(void) {
+    if (self.busy)
+        return false;
+    if (ring_notice_fork())
+        run_busy(join_after_fork);
+    else if (!process.started && next_ready() && environ &&
+             !atomic_exchange(&process.started, true))
+        run_busy(join_after_exec);
+    return ring_get() != NULL;
+}
+
+__attribute__((constructor)) static void start(void) {
+    process_join();
+}
+
+/* Recording goes on, since later destructors still free. */
 __attribute__((destructor)) static void note_exit(void) {
+    if (getpid() != process.pid)
+        return;
     struct channel_ring *ring = ring_get();
-    if (ring && getpid() == recorded_pid)
-        ring->exited = true;
+    if (!ring) {
+        children_note_exit();
+    } else if (!atomic_exchange(&ring->exited, true)) {
+        thread_count_gaps();
+        if (has_own_allocator && !ring_has_blocks())
+            ring_count_gap(TRACE_GAP_ALLOCATOR, 1);
+    }
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -7,6 +7,13 @@ static struct channel_ring *_Atomic no_ring;
 struct channel_ring *_Atomic *ring_current = &no_ring;
 
 static struct channel_lobby *lobby;
+static int lobby_id;
+
+/* Zeroed in the child of any kind of fork. */
+static struct wiped {
+    struct channel_ring *_Atomic ring;
+    atomic_bool is_set_up;
+} * wiped;
 
 static struct writer {
     _Alignas(64) struct lock lock;
@@ -63,20 +70,60 @@ void ring_abandon(enum channel_state reason) {
         atomic_compare_exchange_strong(&ring->state, &(unsigned){CHANNEL_OPEN}, reason);
 }
 
-const struct channel_lobby *ring_find_lobby(void) {
+void ring_count_gap(enum trace_gap kind, int count) {
+    struct channel_ring *ring = ring_get();
+    if (ring)
+        ring->gaps[kind] += count;
+}
+
+bool ring_has_blocks(void) {
+    return writer.address != 0;
+}
+
+struct channel_lobby *ring_find_lobby(void) {
     const char *id = getenv(CHANNEL_VARIABLE);
-    lobby = id ? channel_attach((int)strtol(id, NULL, 10), sizeof *lobby) : NULL;
-    if (!lobby)
+    if (!id)
         return NULL;
-    if (lobby->magic == CHANNEL_MAGIC && (lobby->follows_forks || lobby->program == getpid())) {
-        void *page = pages_new(sizeof *ring_current);
-        if (page && madvise(page, sizeof *ring_current, MADV_WIPEONFORK) == 0) {
-            ring_current = page;
-            return lobby;
-        }
+    lobby_id = (int)strtol(id, NULL, 10);
+    struct channel_lobby *found = channel_attach(lobby_id, sizeof *found);
+    if (!found)
+        return NULL;
+    struct wiped *page = found->magic == CHANNEL_MAGIC ? pages_new(sizeof *page) : NULL;
+    if (!page || madvise(page, sizeof *page, MADV_WIPEONFORK) != 0) {
+        shmdt(found);
+        return NULL;
     }
-    shmdt(lobby);
-    return lobby = NULL;
+    page->is_set_up = true;
+    wiped = page;
+    ring_current = &page->ring;
+    return lobby = found;
+}
+
+struct channel_lobby *ring_lobby(void) {
+    return lobby;
+}
+
+bool ring_notice_fork(void) {
+    return wiped && !wiped->is_set_up && !atomic_exchange(&wiped->is_set_up, true);
+}
+
+/* The segment's creator keeps its access when the owner changes. */
+void ring_admit_user(uid_t user) {
+    struct shmid_ds status;
+    if (lobby && shmctl(lobby_id, IPC_STAT, &status) == 0) {
+        status.shm_perm.uid = user;
+        shmctl(lobby_id, IPC_SET, &status);
+    }
+}
+
+/* kill() cannot tell: it finds a zombie, and nothing from another pid namespace. */
+static bool recorder_is_alive(void) {
+    int error = lobby->recorder ? pthread_mutex_trylock(&lobby->recorder_alive) : ESRCH;
+    if (error == EOWNERDEAD) {
+        lobby->recorder = 0;
+        pthread_mutex_unlock(&lobby->recorder_alive);
+    }
+    return error == EBUSY;
 }
 
 static bool knock(int segment) {
@@ -87,13 +134,10 @@ static bool knock(int segment) {
 }
 
 static bool recorder_answers(struct channel_ring *ring, int segment) {
-    bool knocked = false;
-    for (int naps = 0; ring->state == CHANNEL_OFFERED && naps < MOST_NAPS;) {
-        if (!lobby->recorder || (kill(lobby->recorder, 0) != 0 && errno == ESRCH))
-            break;
+    for (bool knocked = false; ring->state == CHANNEL_OFFERED && recorder_is_alive();) {
         knocked = knocked || knock(segment);
         channel_ring_bell(lobby);
-        naps += channel_wait(&ring->state, CHANNEL_OFFERED, NAP_NS);
+        channel_wait(&ring->state, CHANNEL_OFFERED, NAP_NS);
     }
     return ring->state == CHANNEL_OPEN;
 }

@@ -15,10 +15,17 @@ struct lock {
 bool lock_take(struct lock *lock);
 void lock_release(struct lock *lock);
 
-/* The recorder's settings, or NULL if this process is not one that it wants. */
-const struct channel_lobby *ring_find_lobby(void);
+/* The recorder's settings, or NULL if there is no recorder. */
+struct channel_lobby *ring_find_lobby(void);
 
-/* Begins this process's capture: at its start, or after a fork. */
+/* The same, later on; for the calls of a process that is not recorded too. */
+struct channel_lobby *ring_lobby(void);
+
+/* True once in the child of any kind of fork. */
+bool ring_notice_fork(void);
+
+/* Begins this process's capture: at its start, or after a fork. It waits for the recorder for as
+ * long as that is alive, as a write to a full ring does. */
 bool ring_open(void);
 
 /* The page that this points to is wiped in the child of any kind of fork. */
@@ -30,6 +37,15 @@ static ALWAYS_INLINE struct channel_ring *ring_get(void) {
 }
 
 void ring_abandon(enum channel_state reason);
+
+/* Adds to the count of what was missed. It needs no lock. */
+void ring_count_gap(enum trace_gap kind, int count);
+
+/* Whether any block has been written. */
+bool ring_has_blocks(void);
+
+/* Lets the processes of that user join, too. */
+void ring_admit_user(uid_t user);
 
 /* Guards the ring, and all that has been or is to be defined in it. */
 bool ring_lock(void);

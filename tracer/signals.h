@@ -1,6 +1,7 @@
-/* Keeps the sampler's signal working in a program that blocks or resets every signal.
+/* The replacements for the functions that set a signal's action or block it. They keep the
+ * sampler's signal working in a program that blocks or resets every signal.
  *
- * It is a real-time one that programs rarely use, so SIGPROF stays theirs. The action that the
+ * That is a real-time one that programs rarely use, so SIGPROF stays theirs. The action that the
  * program sets for it is kept aside, and gets those that do not come from the sampler's timers. */
 #pragma once
 

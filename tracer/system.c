@@ -1,6 +1,7 @@
 #include "tracer/system.h"
 
 #include <errno.h>
+#include <string.h>
 
 struct next_functions next;
 atomic_bool next_is_found;
@@ -38,10 +39,16 @@ bool pages_reserve(struct pages *pages, size_t size_bytes) {
     if (size_bytes <= pages->size_bytes)
         return true;
     size_t grown = 2 * size_bytes + LEAST_BYTES;
-    void *start = pages->start ? next.mremap(pages->start, pages->size_bytes, grown, MREMAP_MAYMOVE)
-                               : pages_new(grown);
-    if (!start || start == MAP_FAILED)
+    struct pages old = *pages;
+    void *start = pages_new(grown);
+    if (!start)
         return false;
-    *pages = (struct pages){start, grown};
+    if (old.start)
+        memcpy(start, old.start, old.size_bytes);
+    atomic_signal_fence(memory_order_seq_cst);
+    pages->start = start;
+    atomic_signal_fence(memory_order_seq_cst);
+    pages->size_bytes = grown;
+    pages_free(old.start, old.size_bytes);
     return true;
 }

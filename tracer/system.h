@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -24,9 +25,11 @@
 #define REPLACED_FUNCTIONS(EACH)                                                                   \
     EACH(malloc) EACH(free) EACH(calloc) EACH(realloc) EACH(posix_memalign) EACH(aligned_alloc)    \
     EACH(memalign) EACH(valloc) EACH(pvalloc) EACH(mmap) EACH(munmap) EACH(mremap) EACH(dlclose)   \
-    EACH(chroot) EACH(pthread_create) EACH(thrd_create) EACH(prctl)           \
-    EACH(pthread_setname_np) EACH(sigaction) EACH(signal) EACH(sigprocmask) EACH(pthread_sigmask)  \
-    EACH(_exit) EACH(quick_exit) EACH(daemon)
+    EACH(chroot) EACH(pthread_create) EACH(thrd_create) EACH(prctl) EACH(pthread_setname_np)       \
+    EACH(sigaction) EACH(signal) EACH(__sysv_signal) EACH(sigprocmask) EACH(pthread_sigmask)       \
+    EACH(sigaltstack) EACH(_exit) EACH(quick_exit) EACH(daemon) EACH(execve) EACH(execvpe)         \
+    EACH(fexecve) EACH(posix_spawn) EACH(posix_spawnp) EACH(setuid) EACH(seteuid) EACH(setreuid)   \
+    EACH(setresuid)
 // clang-format on
 
 /* The definitions that the program would have used without this library. */
@@ -56,5 +59,6 @@ struct pages {
     size_t size_bytes;
 };
 
-/* Makes the pages at least that large, which may move them. */
+/* Makes the pages at least that large, which may move them. They are whole at every step, since
+ * another thread may fork meanwhile. */
 bool pages_reserve(struct pages *pages, size_t size_bytes);

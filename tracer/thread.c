@@ -20,9 +20,18 @@ static void write_own_name(void) {
     write_name(thread_id(), name);
 }
 
+/* A thread that ends while it is busy was taken out of the library by a jump that was not seen. */
+void thread_count_gaps(void) {
+    if (self.busy)
+        ring_count_gap(TRACE_GAP_EVENTS, 1);
+    if (self.thread && sampler_is_behind(&self.thread->sampler))
+        ring_count_gap(TRACE_GAP_SAMPLES, 1);
+}
+
 /* Other destructors may still allocate, so the state stays the thread's until it is really gone. */
 static void note_exit(void *state) {
     struct thread *thread = state;
+    thread_count_gaps();
     if (ring_get())
         sampler_stop(&thread->sampler);
     thread->leaving = true;
@@ -33,11 +42,10 @@ bool threads_start(void) {
 }
 
 void threads_restart(void) {
-    self.id = 0;
     for (struct thread *thread = newest; thread; thread = thread->older) {
         thread->leaving = thread != self.thread;
         thread->id = thread->leaving ? 0 : thread_id();
-        thread->sampler = (struct sampler){0};
+        thread->sampler.running = false;
     }
     if (self.thread)
         write_own_name();
@@ -50,6 +58,7 @@ static struct thread *find_unused(void) {
     struct thread *thread = pages_new(sizeof *thread);
     if (thread) {
         thread->older = newest;
+        atomic_signal_fence(memory_order_seq_cst); /* another thread may fork at any moment */
         newest = thread;
     }
     return thread;
@@ -69,8 +78,11 @@ struct thread *thread_adopt(void) {
         ring_abandon(CHANNEL_NO_MEMORY);
     }
     ring_unlock();
+    self.thread = thread;
+    thread_set_state(THREAD_IN_ALLOCATOR); /* a high key takes memory */
     pthread_setspecific(exit_key, thread);
-    return self.thread = thread;
+    thread_set_state(THREAD_IN_LIBRARY);
+    return thread;
 }
 
 /* A thread that has no state yet will read its name when it gets one. */

@@ -1,6 +1,7 @@
 /* What the library keeps for each thread, and the guard against recording its own doings. */
 #pragma once
 
+#include "tracer/handlers.h"
 #include "tracer/ring.h"
 #include "tracer/sampler.h"
 #include "tracer/stack.h"
@@ -17,10 +18,17 @@ struct thread {
     struct stack stack;
 };
 
+enum thread_state {
+    THREAD_IN_PROGRAM,
+    THREAD_IN_LIBRARY,   /* the program's signal handlers wait until the thread has left */
+    THREAD_IN_ALLOCATOR, /* whose own calls are not recorded, and which may wait for a handler */
+};
+
 extern THREAD_LOCAL struct self {
-    volatile bool busy; /* in the library, or in an allocator that it has called */
+    volatile uint8_t busy; /* a thread_state */
     pid_t id;
     struct thread *thread;
+    _Atomic uint64_t deferred_signals; /* bit 0 is signal 1 */
 } self;
 
 bool threads_start(void);
@@ -28,11 +36,22 @@ bool threads_start(void);
 /* In the child of a fork, which has only the calling thread. */
 void threads_restart(void);
 
-static ALWAYS_INLINE void thread_set_busy(bool busy) {
+/* Signal handlers may run, and may never return, unless the state is THREAD_IN_LIBRARY. */
+static ALWAYS_INLINE void thread_set_state(enum thread_state state) {
     atomic_signal_fence(memory_order_seq_cst);
-    self.busy = busy;
+    self.busy = state;
     atomic_signal_fence(memory_order_seq_cst);
+    if (state != THREAD_IN_LIBRARY &&
+        UNLIKELY(atomic_load_explicit(&self.deferred_signals, memory_order_relaxed)))
+        handlers_run_deferred();
 }
+
+static ALWAYS_INLINE void thread_set_busy(bool busy) {
+    thread_set_state(busy ? THREAD_IN_LIBRARY : THREAD_IN_PROGRAM);
+}
+
+/* As the calling thread or its process ends: counts what the thread can be seen to have missed. */
+void thread_count_gaps(void);
 
 static ALWAYS_INLINE pid_t thread_id(void) {
     return self.id ? self.id : (self.id = gettid());

@@ -41,7 +41,10 @@ static bool grow(void) {
     struct slot *slots = pages_new(capacity * sizeof *slots);
     if (!slots)
         return false;
+    tree.capacity = 0; /* the child of a fork at this moment must not unmap the wrong size */
+    atomic_signal_fence(memory_order_seq_cst);
     tree.slots = slots;
+    atomic_signal_fence(memory_order_seq_cst);
     tree.capacity = capacity;
     tree.used = 0;
     for (size_t i = 0; i < old.capacity; i++) {

@@ -34,6 +34,12 @@ static bool covers_workers(const struct question *question) {
     return !question->selection->filter.processes;
 }
 
+/* In a complete capture, the gaps are processes that the recorder did not follow. */
+static bool has_gap(const struct question *question, struct doubt *doubt) {
+    doubt->detail = facts_text(doubt->process->facts, FACT_GAP);
+    return *doubt->detail && (covers_workers(question) || is_incomplete(question, doubt));
+}
+
 static bool has_unread_workers(const struct question *question, struct doubt *doubt) {
     doubt->amount = doubt->process->unread_children;
     return covers_workers(question) && doubt->amount > 0;
@@ -129,6 +135,7 @@ static const struct reason {
     bool by_process;
 } reasons[DOUBT_KINDS] = {
     [DOUBT_NO_METRIC] = {lacks_metric, GATES, .by_process = true},
+    [DOUBT_GAP] = {has_gap, ALL_CLAIMS, .by_process = true},
     [DOUBT_INCOMPLETE] = {is_incomplete, GATES, .by_process = true},
     [DOUBT_UNREAD_WORKERS] = {has_unread_workers, ALL_CLAIMS, .by_process = true},
     [DOUBT_SPAWNED_WORKERS] = {has_spawned_workers, ALL_CLAIMS, .by_process = false},

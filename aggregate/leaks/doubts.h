@@ -17,6 +17,7 @@ enum claim {
 enum doubt_kind {
     DOUBT_NONE,
     DOUBT_NO_METRIC,
+    DOUBT_GAP,
     DOUBT_INCOMPLETE,
     DOUBT_UNREAD_WORKERS,
     DOUBT_SPAWNED_WORKERS,

@@ -74,6 +74,17 @@ static void report(const struct record_settings *settings, const struct collecto
     text_print_line(stderr, "%s", line->str);
 }
 
+/* The kernel marks a robust mutex when its holder dies, which other processes can see. */
+static void hold_for_life(pthread_mutex_t *mutex) {
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(mutex, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+    pthread_mutex_lock(mutex);
+}
+
 /* The lobby stays attached to the end, since signal handlers ring its bell. */
 static bool open_lobby(const struct record_settings *settings, struct launch *launch,
                        struct error *err) {
@@ -82,6 +93,7 @@ static bool open_lobby(const struct record_settings *settings, struct launch *la
         return error_errno(err, "System V shared memory", "cannot create a segment");
     lobby->magic = CHANNEL_MAGIC;
     lobby->recorder = getpid();
+    hold_for_life(&lobby->recorder_alive);
     lobby->follows_forks = settings->follow_fork;
     if (settings->cpu)
         lobby->period_ns = NS_PER_SECOND / option_or(settings->rate_hz, USUAL_RATE_HZ);
@@ -108,6 +120,7 @@ static int run(void *untyped, const text_array *operands, struct error *err) {
         return STATUS_ERROR;
 
     collector.lobby = launch.lobby;
+    collector.lobby_id = launch.lobby_id;
     int failure = launch_start(&launch, err);
     int status = failure ? 0 : collector_run(&collector);
     writer_close(&collector.first);

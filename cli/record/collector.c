@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/inputs.h"
+#include "cli/record/descriptors.h"
 #include "cli/record/launch.h"
 
 #include <sys/wait.h>
@@ -35,7 +36,9 @@ static struct subject *add(struct collector *collector, pid_t pid) {
     if (pid == collector->lobby->program && !collector->program_joined) {
         collector->program_joined = true;
         chosen = &collector->first;
-    } else if (!open_child_capture(collector, pid, &writer)) {
+    } else if (open_child_capture(collector, pid, &writer)) {
+        descendants_note_joined(&collector->descendants, pid);
+    } else {
         return NULL;
     }
     struct subject *subject = subject_new(pid, chosen, collector->lobby);
@@ -50,6 +53,8 @@ static void admit(struct collector *collector, int ring_id) {
     if (!ring)
         return;
     struct subject *subject = find(collector, status.shm_cpid);
+    if (subject && subject->pid == collector->lobby->program)
+        descendants_note_exec(&collector->descendants);
     subject = subject ? subject : add(collector, status.shm_cpid);
     if (subject) {
         subject_begin_program(subject, ring, ring_id);
@@ -60,35 +65,45 @@ static void admit(struct collector *collector, int ring_id) {
     }
 }
 
-static void finish(struct collector *collector, struct subject *subject, enum trace_ending how,
-                   int value) {
+static void end(struct collector *collector, struct subject *subject) {
     size_t at = 0;
     while (collector->subjects.items[at] != subject)
         at++;
     collector->subjects.items[at] = array_last(&collector->subjects);
     collector->subjects.count--;
-    bool is_program = subject->pid == collector->lobby->program;
-    int64_t size_bytes = subject_finish(subject, how, value);
-    if (is_program)
-        collector->size_bytes = size_bytes;
-    else
-        collector->children += size_bytes > 0;
+    subject_end(subject);
 }
 
-static void finish_program(struct collector *collector, int status) {
-    struct subject *subject = find(collector, collector->lobby->program);
-    if (subject && WIFEXITED(status))
-        finish(collector, subject, TRACE_EXITED, WEXITSTATUS(status));
-    else if (subject)
-        finish(collector, subject, TRACE_SIGNALLED, WTERMSIG(status));
+static void finish_child(struct collector *collector, struct subject *subject,
+                         enum trace_ending how) {
+    end(collector, subject);
+    collector->children += subject_finish(subject, how, 0) > 0;
+}
+
+/* NULL if the program never joined. */
+static struct subject *end_program(struct collector *collector) {
+    struct subject *program = find(collector, collector->lobby->program);
+    if (program)
+        end(collector, program);
+    descendants_update(&collector->descendants);
     collector->lobby->program = 0; /* its pid may now be given to another */
+    return program;
+}
+
+/* Its capture ends only now, since it tells of the descendants that have none. */
+static void finish_program(struct collector *collector, struct subject *program, int status) {
+    descendants_finish(&collector->descendants, program ? &program->gaps : &(struct gaps){0});
+    if (program && WIFEXITED(status))
+        collector->size_bytes = subject_finish(program, TRACE_EXITED, WEXITSTATUS(status));
+    else if (program)
+        collector->size_bytes = subject_finish(program, TRACE_SIGNALLED, WTERMSIG(status));
 }
 
 static void take_snapshots(struct collector *collector) {
     for (size_t i = collector->subjects.count; i-- > 0;) {
         struct subject *subject = collector->subjects.items[i];
         if (!subject_snapshot(subject) && subject->pid != collector->lobby->program)
-            finish(collector, subject, TRACE_VANISHED, 0);
+            finish_child(collector, subject, TRACE_VANISHED);
     }
 }
 
@@ -98,21 +113,26 @@ static void serve(struct collector *collector) {
             admit(collector, (int)atomic_exchange(&collector->lobby->doors[i], 0) - 1);
     for (size_t i = 0; i < collector->subjects.count; i++)
         subject_drain(collector->subjects.items[i]);
+    descendants_update(&collector->descendants);
 }
 
 int collector_run(struct collector *collector) {
     struct channel_lobby *lobby = collector->lobby;
     collector->seen = g_hash_table_new(NULL, NULL);
     inputs_allow_many(); /* two for each live process; the program has kept the limit as it was */
+    descendants_init(&collector->descendants, lobby, collector->lobby_id);
+    struct error_pipe error_pipe = {0};
+    struct subject *program = NULL; /* once it has ended */
     int status = 0;
     int64_t due_ns = subject_clock_ns() + SNAPSHOT_NS, remind_ns = INT64_MAX;
-    for (bool has_children = true; has_children && !launch_is_interrupted();) {
+    for (bool has_children = true; lobby->program || (has_children && !launch_is_interrupted());) {
         unsigned bell = lobby->bell;
         serve(collector);
         has_children = launch_reap();
         int64_t now_ns = subject_clock_ns();
         if (lobby->program && launch_has_ended(&status)) {
-            finish_program(collector, status);
+            descriptors_restore_stderr(&error_pipe);
+            program = end_program(collector);
             has_children = has_children && lobby->follows_forks;
             remind_ns = now_ns + NS_PER_SECOND;
         }
@@ -123,16 +143,19 @@ int collector_run(struct collector *collector) {
         }
         if (now_ns >= due_ns) {
             take_snapshots(collector);
+            if (lobby->program)
+                descriptors_watch_stderr(&error_pipe, lobby->program, now_ns);
             due_ns = now_ns + SNAPSHOT_NS - (now_ns - due_ns) % SNAPSHOT_NS;
         }
         if (has_children)
             channel_wait(&lobby->bell, bell, due_ns - now_ns);
     }
+    finish_program(collector, program, status);
     lobby->recorder = 0;
     take_snapshots(collector);
     while (collector->subjects.count)
-        finish(collector, collector->subjects.items[0],
-               launch_is_interrupted() ? TRACE_STOPPED : TRACE_VANISHED, 0);
+        finish_child(collector, collector->subjects.items[0],
+                     launch_is_interrupted() ? TRACE_STOPPED : TRACE_VANISHED);
     array_free(&collector->subjects);
     g_clear_pointer(&collector->seen, g_hash_table_unref);
     return status;

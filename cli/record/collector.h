@@ -1,15 +1,18 @@
 /* The recorder's loop: admits processes, drains them, and ends their captures when they end. */
 #pragma once
 
+#include "cli/record/descendants.h"
 #include "cli/record/subject.h"
 
 struct collector {
     struct channel_lobby *lobby;
+    int lobby_id;
     const char *path; /* a child's capture has ".PID" added */
     bool replace;
     struct writer first; /* open before the program starts, and until it joins */
     ARRAY(struct subject *) subjects;
     GHashTable *seen; /* by pid: how many processes have had it */
+    struct descendants descendants;
 
     bool program_joined;
     int64_t size_bytes; /* of the program's own capture */

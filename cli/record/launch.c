@@ -1,6 +1,7 @@
 #include "cli/record/launch.h"
 
 #include "cli/command.h"
+#include "cli/record/descriptors.h"
 #include "cli/record/program.h"
 
 #include <fcntl.h>
@@ -50,7 +51,7 @@ static void take_signals(struct signal_state *before) {
     sigemptyset(&before->ignored);
     for (int number = 1; number < NSIG; number++)
         if (is_relayed(number) && sigaction(number, &action, &old) == 0 &&
-            old.sa_handler == SIG_IGN && number != SIGXFSZ) /* main() ignores that one */
+            old.sa_handler == SIG_IGN)
             sigaddset(&before->ignored, number);
 }
 
@@ -93,16 +94,6 @@ static _Noreturn void become_program(const struct launch *launch, char **environ
     _exit(write(report_fd, &error, sizeof error) < 0 ? STATUS_ERROR : PROGRAM_CANNOT_RUN);
 }
 
-/* Whoever is at the other end of a pipe must see it close when the program closes it. */
-static void release_standard_streams(void) {
-    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (null < 0)
-        return;
-    dup2(null, STDIN_FILENO);
-    dup2(null, STDOUT_FILENO);
-    close(null);
-}
-
 int launch_start(const struct launch *launch, struct error *err) {
     int report[2], error = 0;
     if (pipe2(report, O_CLOEXEC) != 0) {
@@ -131,7 +122,7 @@ int launch_start(const struct launch *launch, struct error *err) {
         error_format_errno(err, launch->path, "cannot run");
         return error == ENOENT ? PROGRAM_NOT_FOUND : PROGRAM_CANNOT_RUN;
     }
-    release_standard_streams();
+    descriptors_release();
     return 0;
 }
 

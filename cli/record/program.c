@@ -10,6 +10,12 @@
 
 #define LIBRARY "libtracekit.so"
 
+#ifdef __GLIBC__
+#define HAS_GLIBC true
+#else
+#define HAS_GLIBC false
+#endif
+
 char *program_find(const char *name, struct error *err) {
     bool is_path = strchr(name, '/') != NULL;
     char *path = is_path ? g_strdup(name) : g_find_program_in_path(name);
@@ -27,6 +33,11 @@ char *program_find(const char *name, struct error *err) {
 
 char *program_find_library(struct error *err) {
     static const char *const places[] = {LIBRARY, "../lib/tracekit/" LIBRARY};
+    if (!HAS_GLIBC) {
+        error_format(err, "recording is unsupported on musl, or any C library but glibc. "
+                          "This tracekit still reads captures that were recorded elsewhere");
+        return NULL;
+    }
     g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
     if (!executable) {
         error_format(err, "recording needs /proc, which is not mounted");
@@ -44,7 +55,7 @@ char *program_find_library(struct error *err) {
 }
 
 struct binary {
-    bool is_elf, has_loader, is_library;
+    bool is_elf, has_loader, is_library, uses_musl;
     int class, machine;
 };
 
@@ -56,6 +67,12 @@ static bool has_soname(Elf *elf, const GElf_Phdr *dynamic) {
         if (entry.d_tag == DT_SONAME)
             return true;
     return false;
+}
+
+static bool is_musl_loader(Elf *elf, const GElf_Phdr *loader) {
+    Elf_Data *path =
+        elf_getdata_rawchunk(elf, (int64_t)loader->p_offset, loader->p_filesz, ELF_T_BYTE);
+    return path && path->d_size && g_strstr_len(path->d_buf, (gssize)path->d_size, "ld-musl-");
 }
 
 static struct binary examine(const char *path) {
@@ -71,6 +88,7 @@ static struct binary examine(const char *path) {
         binary = (struct binary){true, .class = gelf_getclass(elf), .machine = header.e_machine};
         for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
             binary.has_loader |= segment.p_type == PT_INTERP;
+            binary.uses_musl |= segment.p_type == PT_INTERP && is_musl_loader(elf, &segment);
             binary.is_library |= segment.p_type == PT_DYNAMIC && has_soname(elf, &segment);
         }
     }
@@ -104,6 +122,11 @@ bool program_accepts(const char *path, const char *library, struct error *err) {
                          path);
     if (ours.is_elf && (program.class != ours.class || program.machine != ours.machine))
         return error_set(err, "%s: is built for another architecture than tracekit", path);
+    if (program.uses_musl)
+        return error_set(err,
+                         "%s: is linked with musl, on which recording is unsupported. "
+                         "Build it with glibc",
+                         path);
     const char *privilege = privilege_of(path);
     return !privilege || error_set(err,
                                    "%s: %s, so the system will not load the recorder into it. "

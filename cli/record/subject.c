@@ -2,8 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-
-#include <fcntl.h>
+#include "cli/record/proc.h"
 
 enum { FLUSH_BYTES = 1 << 17, MOST_COMMAND_BYTES = 1 << 16 };
 #define FLUSH_NS (50 * NS_PER_MS)
@@ -12,33 +11,16 @@ int64_t subject_clock_ns(void) {
     return g_get_monotonic_time() * 1000;
 }
 
-static int open_in_proc(pid_t pid, const char *name) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
-static size_t read_from_proc(pid_t pid, const char *name, char *buffer, size_t size) {
-    int fd = open_in_proc(pid, name);
-    if (fd < 0)
-        return 0;
-    ssize_t count = read(fd, buffer, size);
-    close(fd);
-    return (size_t)MAX(count, 0);
-}
-
 static uint64_t parent_of(pid_t pid) {
-    char status[512] = "";
-    read_from_proc(pid, "status", status, sizeof status - 1);
-    const char *field = strstr(status, "\nPPid:");
-    uint64_t parent = field ? g_ascii_strtoull(field + strlen("\nPPid:"), NULL, 10) : 0;
-    return parent == (uint64_t)getpid() ? 0 : parent;
+    pid_t parent = proc_status(pid).parent;
+    return parent == getpid() ? 0 : (uint64_t)parent;
 }
 
 struct subject *subject_new(pid_t pid, struct writer *writer, const struct channel_lobby *lobby) {
     struct subject *subject = memory_new(struct subject, 1);
     *subject = (struct subject){.pid = pid,
                                 .writer = *writer,
-                                .statm_fd = open_in_proc(pid, "statm"),
+                                .statm_fd = proc_open(pid, "statm"),
                                 .began_ns = subject_clock_ns()};
     *writer = (struct writer){0};
     const uint32_t version = GUINT32_TO_LE(TRACE_VERSION);
@@ -57,7 +39,8 @@ static void close_ring(struct subject *subject) {
     if (!ring)
         return;
     subject->exited = ring->exited;
-    subject->untimed_threads += ring->untimed_threads;
+    for (size_t i = 0; i < TRACE_GAPS; i++)
+        subject->gaps.counts[i] += ring->gaps[i];
     ring->state = CHANNEL_CLOSED;
     channel_wake(&ring->state);
     channel_wake(&ring->tail);
@@ -66,12 +49,14 @@ static void close_ring(struct subject *subject) {
 
 static void end_capture(struct subject *subject, enum trace_ending how, int value) {
     const char *reason = subject->stop_reason ? subject->stop_reason : "";
-    uint64_t time_ns = (uint64_t)(subject_clock_ns() - subject->began_ns);
+    int64_t ended_ns = subject->ended_ns ? subject->ended_ns : subject_clock_ns();
+    uint64_t time_ns = (uint64_t)(ended_ns - subject->began_ns);
+    close_ring(subject);
+    gaps_write(&subject->gaps, &subject->writer);
     writer_add_record(&subject->writer,
                       &(struct trace_record){TRACE_END, .numbers = {time_ns, how, (uint64_t)value},
                                              .texts = {{reason, strlen(reason)}}});
     writer_flush(&subject->writer);
-    close_ring(subject);
 }
 
 static void stop(struct subject *subject, const char *reason) {
@@ -115,6 +100,7 @@ void subject_drain(struct subject *subject) {
 void subject_begin_program(struct subject *subject, struct channel_ring *ring, int ring_id) {
     subject_drain(subject);
     close_ring(subject);
+    subject->gaps.counts[TRACE_GAP_EXEC] = 0; /* that exec has kept the library */
     subject->ring = ring;
     subject->ring_id = ring_id;
     if (subject->stop_reason) {
@@ -122,7 +108,7 @@ void subject_begin_program(struct subject *subject, struct channel_ring *ring, i
         return;
     }
     g_autofree char *arguments = g_malloc(MOST_COMMAND_BYTES);
-    size_t size = read_from_proc(subject->pid, "cmdline", arguments, MOST_COMMAND_BYTES);
+    size_t size = proc_read(subject->pid, "cmdline", arguments, MOST_COMMAND_BYTES);
     writer_add_record(&subject->writer,
                       &(struct trace_record){TRACE_PROGRAM, .texts = {{arguments, size}}});
     ring->state = CHANNEL_OPEN;
@@ -155,15 +141,22 @@ bool subject_snapshot(struct subject *subject) {
     return true;
 }
 
-int64_t subject_finish(struct subject *subject, enum trace_ending how, int value) {
+void subject_end(struct subject *subject) {
     subject_drain(subject);
     close_ring(subject);
+    subject->ended_ns = subject_clock_ns();
+    flush(subject);
+}
+
+int64_t subject_finish(struct subject *subject, enum trace_ending how, int value) {
     bool warned = subject->stop_reason != NULL;
     if (!warned && how == TRACE_EXITED && !subject->exited) {
-        text_print_line(stderr,
-                        "tracekit: warning: process %d left without exit(), or became a program "
-                        "that cannot be recorded, as after `env -i` or if it is static",
-                        subject->pid);
+        if (!subject->gaps.counts[TRACE_GAP_EXEC])
+            text_print_line(
+                stderr,
+                "tracekit: warning: process %d left without exit(), or became a program "
+                "that cannot be recorded, as after `env -i` or if it is static",
+                subject->pid);
         how = TRACE_VANISHED;
     }
     if (!warned) {
@@ -171,12 +164,7 @@ int64_t subject_finish(struct subject *subject, enum trace_ending how, int value
         end_capture(subject, how == TRACE_VANISHED && subject->exited ? TRACE_EXITED_CHILD : how,
                     value);
     }
-    if (subject->untimed_threads)
-        text_print_line(stderr,
-                        "tracekit: warning: %s: lacks the samples of %s, for want of timers; "
-                        "`ulimit -i` is the limit",
-                        subject->writer.path,
-                        quantity_counted(subject->untimed_threads, "thread").text);
+    gaps_warn(&subject->gaps, subject->writer.path);
     writer_close(&subject->writer);
     if (!warned && writer_has_failed(&subject->writer))
         text_print_line(stderr, "tracekit: warning: %s", subject->writer.failure.message);

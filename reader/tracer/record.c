@@ -61,11 +61,12 @@ bool tracer_decoder_open(struct tracer_decoder *decoder, struct stream *stream, 
     *decoder = (struct tracer_decoder){.stream = stream};
     stream_take(stream, TRACE_MAGIC_BYTES);
     uint64_t version = stream_fixed(stream, 4);
-    if (!stream->fault && version != TRACE_VERSION)
+    if (!stream->fault && (version < 1 || version > TRACE_VERSION))
         return error_set(err,
                          "%s: is a tracekit capture of format version %" PRIu64
-                         ", and this tracekit reads version %d",
+                         ", and this tracekit reads versions 1 to %d",
                          stream->path, version, TRACE_VERSION);
+    decoder->version = (int)version;
     const uint64_t *numbers = decoder->run.numbers;
     if (stream->fault || !tracer_next(decoder, &decoder->run))
         stream->fault = MAX(stream->fault, STREAM_ENDED);

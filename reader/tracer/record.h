@@ -6,6 +6,7 @@
 
 struct tracer_decoder {
     struct stream *stream;
+    int version;
     struct trace_record run;
     uint64_t address; /* of the last block */
     uint64_t offset;  /* of the last record that was begun */

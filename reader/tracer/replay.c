@@ -4,7 +4,7 @@
 #include "reader/limits.h"
 #include "reader/tracer/nodes.h"
 
-enum { CACHE_SLOTS = 1 << 14, MOST_PROGRAMS = 1 << 10 };
+enum { CACHE_SLOTS = 1 << 14, MOST_PROGRAMS = 1 << 10, MOST_GAPS = 1 << 8 };
 
 static const enum allocator allocators[TRACE_FUNCTIONS] = {
     [TRACE_MALLOC] = ALLOCATOR_MALLOC,
@@ -30,7 +30,7 @@ struct replay {
     uint32_t thread;
     bool has_samples;
     uint16_t samples, cpu_time; /* metrics */
-    size_t programs;
+    size_t programs, gaps;
     char *command;
     struct cached_site sites[CACHE_SLOTS];
 };
@@ -134,6 +134,19 @@ static bool begin_program(struct replay *replay, struct trace_text arguments) {
     return switch_thread(replay, 0);
 }
 
+/* A kind that a later writer has added is taken for lost events, which is the safe side. */
+static bool note_gap(struct replay *replay, uint64_t kind, struct trace_text text) {
+    if (++replay->gaps > MOST_GAPS)
+        return stream_invalid(replay->stream, "more than the limit of %d gaps", MOST_GAPS);
+    struct capture *capture = replay->capture;
+    facts_add(&capture->facts, FACT_WARNING, "%.*s", (int)text.size, text.bytes);
+    if (kind != TRACE_GAP_COMMANDS)
+        facts_add(&capture->facts, FACT_GAP, "%.*s", (int)text.size, text.bytes);
+    if (kind < TRACE_GAP_NOT_JOINED || kind >= TRACE_GAPS)
+        capture->ending = ENDING_LOSSY;
+    return true;
+}
+
 static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_record *record) {
     const uint64_t *numbers = record->numbers;
     switch (record->tag) {
@@ -151,6 +164,8 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_
         return snapshot(replay, numbers[0], numbers[1]);
     case TRACE_PROGRAM:
         return begin_program(replay, record->texts[0]);
+    case TRACE_GAP:
+        return note_gap(replay, numbers[0], record->texts[0]);
     case TRACE_RUN:
         return corrupt(replay, "a second run begins");
     case TRACE_END:
@@ -163,10 +178,10 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_
     }
 }
 
-static void begin_run(struct replay *replay, const uint64_t *run) {
+static void begin_run(struct replay *replay, int version, const uint64_t *run) {
     struct capture *capture = replay->capture;
     fact_list *facts = &capture->facts;
-    facts_add_int(facts, FACT_FORMAT_VERSION, TRACE_VERSION);
+    facts_add_int(facts, FACT_FORMAT_VERSION, version);
     facts_add_int(facts, FACT_NATIVE, true);
     facts_add_int(facts, FACT_HIDES_SCAFFOLDING, true);
     facts_add_int(facts, FACT_DECIMAL_THREADS, true);
@@ -194,7 +209,7 @@ void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
     replay->stream = decoder->stream;
     replay->capture = capture;
     replay->nodes = (struct tracer_nodes){.capture = capture, .stream = decoder->stream};
-    begin_run(replay, decoder->run.numbers);
+    begin_run(replay, decoder->version, decoder->run.numbers);
     struct trace_record record = decoder->run;
     for (bool good = true; good && tracer_next(decoder, &record);) {
         if (record.tag == TRACE_FREE)
@@ -207,6 +222,8 @@ void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
                 allocators[record.numbers[3] < TRACE_FUNCTIONS ? record.numbers[3] : TRACE_MALLOC]);
     }
     tracer_decoder_finish(decoder, &record, capture);
+    if (capture->ending == ENDING_LOSSY)
+        facts_add(&capture->facts, FACT_ENDING_DETAIL, "the recorder missed some of the run");
     if (replay->command)
         facts_add(&capture->facts, FACT_COMMAND, "%s", replay->command);
     tracer_nodes_free(&replay->nodes);

@@ -50,7 +50,7 @@ static bool print_records(struct stream *stream, struct capture *capture, FILE *
     struct tracer_decoder decoder;
     if (!tracer_decoder_open(&decoder, stream, err))
         return false;
-    fprintf(out, "HEADER format_version=%d\n", TRACE_VERSION);
+    fprintf(out, "HEADER format_version=%d\n", decoder.version);
     struct trace_record record = decoder.run;
     do
         print_record(&record, out);

@@ -8,7 +8,7 @@ from tests.support.case import FIXTURES, Case
 
 ALLOCATE, FREE, MAP, UNMAP, THREAD, SAMPLE, NATIVE_NODE, CODE_NODE, CUT_NODE = range(1, 10)
 SEGMENT, SNAPSHOT = 10, 11
-RUN, PROGRAM, IMAGE, CODE, THREAD_NAME, END = range(64, 70)
+RUN, PROGRAM, IMAGE, CODE, THREAD_NAME, END, GAP = range(64, 71)
 MAGIC = b"\x89TKCAP\r\n"
 NO_NATIVE = "--sysroot", ".", "--hide", r"\+0x"
 
@@ -27,7 +27,7 @@ def record(tag: int, *fields: int | bytes) -> bytes:
 
 def capture(*records: bytes, content: int = 1) -> bytes:
     start = record(RUN, content, 42, 0, 0, 0) + record(PROGRAM, b"app\0-x\0")
-    return MAGIC + struct.pack("<I", 1) + start + b"".join(records)
+    return MAGIC + struct.pack("<I", 2) + start + b"".join(records)
 
 
 CALL = record(CODE, 3, b"f", b"s") + record(CODE_NODE, 0, 0, 0, 1, 0)
@@ -90,6 +90,7 @@ class Records(Case):
             (bytes([IMAGE]) + field(1 << 50), "longer than the limit"),
             (record(RUN, 1, 1, 0, 0, 0), "a second run"),
             (record(PROGRAM, b"") * 1024, "limit of 1,024 programs"),
+            (record(GAP, 7, 1, b"") * 257, "limit of 256 gaps"),
             (record(50), "unknown record type 50"),
             (EXIT + b"x", "data follows the end"),
             (BLOCK[:-1], "cut short"),
@@ -108,11 +109,23 @@ class Records(Case):
 
     def test_a_bad_header_is_an_error(self):
         for content, cause in (
-            (MAGIC + struct.pack("<I", 2), "format version 2, and this tracekit reads version 1"),
+            (MAGIC + struct.pack("<I", 3), "version 3, and this tracekit reads versions 1 to 2"),
             (MAGIC[:5], "cut short, in the tracekit header"),
             (capture(content=0), "does not describe a run"),
         ):
             self.assertRegex(self.refused("info", self.write(content)), f"out.bin: .*{cause}")
+
+    def test_a_gap_is_told_and_its_kind_decides_what_follows(self):
+        for kinds, complete, status in (
+            ((0, 1, 2, 3, 99), False, 3), ((4, 5, 6), True, 3), ((7,), True, 0)
+        ):
+            for kind in kinds:
+                with self.subTest(kind):
+                    content = capture(CALL, BLOCK, record(GAP, kind, 2, b"two got away"), EXIT)
+                    gate = "leaks", "-", "--json", "--fail-on-leaked", "1MB"
+                    report = self.json(*gate, input=content, status=status)
+                    self.assertEqual(report["complete"], complete)
+                    self.assertIn("standard input: two got away", report["warnings"])
 
     def test_each_ending_is_told(self):
         for ending, words in (

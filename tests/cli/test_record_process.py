@@ -3,6 +3,7 @@
 import os
 import pathlib
 import resource
+import select
 import shutil
 import signal
 import subprocess
@@ -40,15 +41,35 @@ class Passing(RecordingCase):
         done = self.run_tool("record", "--", program(), "after")
         self.assertRegex(done.stderr, r"^tracekit: wrote out.bin \(.*\)\. Next: tracekit leaks ")
 
-    def test_ignored_and_blocked_signals_are_inherited_as_they_were(self):
+    def test_ignored_and_blocked_signals_and_limits_are_inherited_as_they_were(self):
         def prepare():
             signal.signal(signal.SIGHUP, signal.SIG_IGN)
             signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+            signal.signal(signal.SIGXFSZ, on_size_limit)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (100, 200))
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
 
-        command = "grep", "-E", "^(Sig(Blk|Ign)|Threads)", "/proc/self/status"
-        alone = subprocess.check_output(command, preexec_fn=prepare, text=True)
-        self.assertEqual(self.record(*command, preexec_fn=prepare).stdout, alone)
+        command = "grep", "-E", "^(Sig(Blk|Ign)|Threads|Max)", "/proc/self/status"
+        command += ("/proc/self/limits",)
+        for on_size_limit in signal.SIG_IGN, signal.SIG_DFL:
+            alone = subprocess.check_output(command, preexec_fn=prepare, text=True)
+            self.assertEqual(self.record(*command, preexec_fn=prepare).stdout, alone)
+
+    def test_a_pipe_ends_when_the_program_closes_it(self):
+        reading, writing = os.pipe()
+        script = f"exec >&- 2>&- {writing}>&-; read line"
+        with open(reading, "rb") as inherited, subprocess.Popen(
+            [TRACEKIT, "record", "bash", "-c", script], cwd=self.folder, pass_fds=[writing],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+        ) as recorder:
+            os.close(writing)
+            for pipe in inherited, recorder.stdout, recorder.stderr:
+                self.assertTrue(select.select([pipe], [], [], 60)[0])
+                self.assertEqual(pipe.read(), b"")
+            self.assertIsNone(recorder.poll())
+            recorder.stdin.close()
+            recorder.wait(60)
+            self.assertIn(b"wrote out.bin", recorder.stderr.read())
 
     def test_signals_reach_the_program(self):
         for number in signal.SIGTERM, signal.SIGUSR1:
@@ -181,6 +202,10 @@ class Files(RecordingCase):
         done = self.record("sh", "-c", 'exec "$0" after', static)
         self.assertIn("became a program that cannot be recorded", done.stderr)
         self.assertFalse(self.json("info", "--json")["complete"])
+
+    def test_a_program_for_musl_is_refused(self):
+        for_musl = build("record_process.c", "-Wl,--dynamic-linker=/lib/ld-musl-x86_64.so.1")
+        self.assertIn("musl, on which recording is unsupported", self.refused("record", for_musl))
 
     @unittest.skipUnless(os.geteuid() == 0, "only root can give a file away")
     def test_a_setuid_program_is_refused(self):

@@ -1,0 +1,21 @@
+/* What /proc says of a process. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A descriptor of /proc/PID/NAME, or -1. */
+int proc_open(pid_t pid, const char *name);
+
+/* Gives the number of bytes read, which is 0 after a failure. */
+size_t proc_read(pid_t pid, const char *name, char *buffer, size_t size);
+
+struct proc_status {
+    bool is_running; /* false for a zombie, and for a pid that no process has */
+    pid_t parent;
+    uint64_t start_ticks; /* since the boot; tells apart the holders of one pid */
+};
+
+struct proc_status proc_status(pid_t pid);
