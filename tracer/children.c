@@ -2,6 +2,7 @@
 
 #include "tracer/process.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 enum {
@@ -38,6 +39,22 @@ void children_report(enum child_state state) {
     send_report(getpid(), state);
 }
 
+/* By the command lines of multiprocessing's spawned workers and fork server, and of joblib's. */
+static bool is_python_worker(void) {
+    static const char *const marks[] = {"--multiprocessing-fork", "multiprocessing.forkserver",
+                                        "popen_loky_posix"};
+    char line[CHANNEL_TEXT_BYTES];
+    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t size = read(fd, line, sizeof line);
+    close(fd);
+    for (size_t i = 0; size > 0 && i < sizeof marks / sizeof *marks; i++)
+        if (memmem(line, (size_t)size, marks[i], strlen(marks[i])))
+            return true;
+    return false;
+}
+
 bool children_begin_program(void) {
     struct channel_lobby *lobby = ring_lobby();
     struct stat executable = {0};
@@ -48,9 +65,9 @@ bool children_begin_program(void) {
         runs_own_code = true;
         return true;
     }
-    runs_own_code = is_known && !Py_IsInitialized &&
-                    executable.st_dev == lobby->executable_device &&
-                    executable.st_ino == lobby->executable_inode;
+    runs_own_code = is_known && executable.st_dev == lobby->executable_device &&
+                    executable.st_ino == lobby->executable_inode &&
+                    (!Py_IsInitialized || is_python_worker());
     if (runs_own_code && !lobby->follows_forks)
         children_allowance_bytes = EXEC_ALLOWANCE_BYTES;
     children_report(CHILD_EXECUTED);

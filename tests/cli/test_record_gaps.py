@@ -89,6 +89,13 @@ class Unfollowed(GapCase):
         script = "import subprocess, sys; subprocess.run([sys.executable, '-c', 'b\"x\" * 2**24'])"
         self.assertEqual(self.record(sys.executable, "-c", script).stderr, "")
 
+    def test_but_a_pools_worker_is_the_programs_own(self):
+        for method in "fork", "spawn", "forkserver":
+            script = f"""import multiprocessing
+with multiprocessing.get_context({method!r}).Pool(1) as pool: pool.apply(bytearray, [2**23])"""
+            done = self.record(sys.executable, "-c", script)
+            self.assertIn("the program's own code unrecorded", done.stderr)
+
     def test_a_wrappers_workers_are_forgotten_with_its_heap(self):
         self.record(children(), "worker_then_exec", MB)
         self.assert_told("1 child ran other programs", 0)
