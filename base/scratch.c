@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -31,13 +32,13 @@ void scratch_remove_all(void) {
 
 /* A folder is listed once in a run, or writing n files into it would take n * n steps. */
 static bool is_first_visit(const char *folder) {
-    static GMutex lock;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static GHashTable *visited;
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     if (!visited)
         visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool is_first = g_hash_table_add(visited, g_strdup(folder));
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     return is_first;
 }
 

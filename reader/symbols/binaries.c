@@ -8,9 +8,10 @@
 #include "reader/symbols/symbol_table.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 struct known_binary {
-    GMutex lock;
+    pthread_mutex_t lock;
     TABLE(uint64_t) addresses;
     ARRAY(struct lookup) answers; /* by address */
     struct lookups kept; /* the scopes and strings of the answers; its items are the newest */
@@ -25,7 +26,7 @@ struct known_binary {
 };
 
 struct binaries {
-    GMutex lock;
+    pthread_mutex_t lock;
     GHashTable *by_file;
     GQueue idle; /* open and not in use, the longest unused first */
     size_t most_idle;
@@ -48,13 +49,13 @@ static void free_binary(void *data) {
     array_free(&binary->kept.scopes);
     g_string_chunk_free(binary->kept.strings);
     debug_faults_free(&binary->faults);
-    g_mutex_clear(&binary->lock);
+    pthread_mutex_destroy(&binary->lock);
     g_free(binary);
 }
 
 struct binaries *binaries_new(size_t most_kept_open) {
     struct binaries *binaries = memory_new(struct binaries, 1);
-    g_mutex_init(&binaries->lock);
+    pthread_mutex_init(&binaries->lock, NULL);
     binaries->by_file = g_hash_table_new_full(names_hash, g_str_equal, g_free, free_binary);
     binaries->most_idle = most_kept_open;
     return binaries;
@@ -65,25 +66,25 @@ void binaries_free(struct binaries *binaries) {
         return;
     g_queue_clear(&binaries->idle);
     g_hash_table_destroy(binaries->by_file);
-    g_mutex_clear(&binaries->lock);
+    pthread_mutex_destroy(&binaries->lock);
     g_free(binaries);
 }
 
 static struct known_binary *acquire(struct binaries *binaries, const char *path) {
     g_autofree char *file = g_strdup_printf("%" PRId64 " %s", locate_modified_ns(path), path);
-    g_mutex_lock(&binaries->lock);
+    pthread_mutex_lock(&binaries->lock);
     struct known_binary *binary = g_hash_table_lookup(binaries->by_file, file);
     if (!binary) {
         binary = memory_new(struct known_binary, 1);
-        g_mutex_init(&binary->lock);
+        pthread_mutex_init(&binary->lock, NULL);
         binary->kept.strings = g_string_chunk_new(1 << 14);
         array_resize(&binary->kept.scopes, 1);
         g_hash_table_insert(binaries->by_file, g_steal_pointer(&file), binary);
     }
     binary->users++;
     g_queue_remove(&binaries->idle, binary);
-    g_mutex_unlock(&binaries->lock);
-    g_mutex_lock(&binary->lock);
+    pthread_mutex_unlock(&binaries->lock);
+    pthread_mutex_lock(&binary->lock);
     return binary;
 }
 
@@ -100,13 +101,13 @@ static struct known_binary *take_least_useful(GQueue *idle) {
 }
 
 static void release(struct binaries *binaries, struct known_binary *binary) {
-    g_mutex_unlock(&binary->lock);
-    g_mutex_lock(&binaries->lock);
+    pthread_mutex_unlock(&binary->lock);
+    pthread_mutex_lock(&binaries->lock);
     if (--binary->users == 0 && binary->is_open)
         g_queue_push_tail(&binaries->idle, binary);
     if (binaries->idle.length > binaries->most_idle)
         close_binary(take_least_useful(&binaries->idle));
-    g_mutex_unlock(&binaries->lock);
+    pthread_mutex_unlock(&binaries->lock);
 }
 
 static void read_answers(struct known_binary *binary, struct lookups *batch) {

@@ -6,6 +6,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
@@ -16,6 +17,13 @@ static int open_if_checksum(const char *path, GElf_Word wanted) {
     bool matches = file && crc32_z(0, (const Bytef *)g_mapped_file_get_contents(file),
                                    g_mapped_file_get_length(file)) == wanted;
     return matches ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+/* A debug file may have its binary's name, so the search can meet the binary itself. */
+static bool is_another_file(const char *path, const char *binary) {
+    struct stat found, own;
+    return stat(path, &found) == 0 && S_ISREG(found.st_mode) && stat(binary, &own) == 0 &&
+           (found.st_dev != own.st_dev || found.st_ino != own.st_ino);
 }
 
 static int follow_debuglink(struct module *module, const char *binary, const char *link,
@@ -39,8 +47,7 @@ static int follow_debuglink(struct module *module, const char *binary, const cha
             *found = strdup(places->pdata[i]);
             return fd;
         }
-        if (!module->rejected_path && !g_str_equal(places->pdata[i], binary) &&
-            g_file_test(places->pdata[i], G_FILE_TEST_IS_REGULAR))
+        if (!module->rejected_path && is_another_file(places->pdata[i], binary))
             module->rejected_path = g_strdup(places->pdata[i]);
     }
     return -1;

@@ -193,6 +193,26 @@ class UnusableDebugInformation(NativeCase):
         self.change("cp good shop.debug")
         self.assert_whole()
 
+    def test_a_separate_file_in_zstd_is_read_or_named(self):
+        self.prepare()
+        self.change(
+            "objcopy --only-keep-debug --compress-debug-sections=zstd libshop.so shop.debug &&"
+            "objcopy -g --add-gnu-debuglink=shop.debug libshop.so"
+        )
+        if libdw_is_at_least("0.189"):
+            self.assert_whole()
+        else:
+            self.assert_warns(r"shop.debug \(for libshop.so\): .*zstd")
+
+    def test_a_binary_is_not_taken_for_the_debug_file_of_its_own_name(self):
+        self.prepare()
+        self.change(
+            "mkdir away && objcopy --only-keep-debug libshop.so away/libshop.so.1 &&"
+            "objcopy -g --add-gnu-debuglink=away/libshop.so.1 libshop.so libshop.so.1 &&"
+            "ln -sf libshop.so.1 libshop.so"
+        )
+        self.assertEqual(self.run_tool("summary").stderr, "")
+
     def test_damaged_sections_are_named(self):
         self.prepare("-gz=zlib")
         library = self.folder / "libshop.so"
