@@ -17,7 +17,11 @@ enum event_kind {
     EVENT_TIMED_SAMPLE, /* the same, for a metric that is `timed` */
     EVENT_OBJECT_NEW,   /* address (never 0), site, metric: the one that survivors count in */
     EVENT_OBJECT_END,   /* address (never 0) */
-    EVENT_EXEC,         /* another program takes over: every block and mapping ends */
+    EVENT_RESERVE,      /* address, size, site: a mapping without access, which holds no memory */
+    EVENT_COMMIT,       /* address, size, site: access is given to whatever is reserved there */
+    EVENT_DECOMMIT,     /* address, size, site: access is taken from whatever is mapped there */
+    EVENT_REMAP, /* address, size, site: where the range that was just unmapped has moved to */
+    EVENT_EXEC,  /* another program takes over: every block and mapping ends */
 };
 
 struct event {

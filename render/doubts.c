@@ -30,6 +30,10 @@ static const struct {
     [DOUBT_TOO_SHORT] = {"too-short", "the run is too short", "let it work for a second or more"},
     [DOUBT_FEW_SNAPSHOTS] = {"few-snapshots", "there are too few snapshots",
                              "record a longer run, or choose a longer range"},
+    [DOUBT_INEXACT_PEAK] =
+        {"inexact-peak",
+         "the selection's own peak may have been up to {size} higher between snapshots",
+         "leave that much room in the limit, or select fewer stacks"},
     [DOUBT_UNSEEN_MEMORY] = {"unseen-memory",
                              "the RSS in {file} grew by {size} more than the traced heap",
                              "record with the system's malloc (for Python, PYTHONMALLOC=malloc) "

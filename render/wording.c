@@ -1,5 +1,6 @@
 #include "render/wording.h"
 
+#include "aggregate/select/peaks.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "render/doubts.h"
@@ -22,6 +23,9 @@ char *wording_selection(const struct selection *selection) {
     for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
         if (g_str_equal(phrases[i].metric, selection->metric->name))
             g_string_assign(text, ranged ? phrases[i].ranged : phrases[i].whole);
+    if (g_str_equal(selection->metric->name, METRIC_PEAK) && peaks_are_own(selection) &&
+        profile_metric(profile, METRIC_GROWTH))
+        g_string_assign(text, "at the selection's own peak");
     if (ranged && profile_duration_ns(profile))
         g_string_append_printf(
             text, " from %s to %s",
@@ -71,11 +75,9 @@ char *wording_peak(const struct analysis *analysis, const struct suspects *suspe
         return g_strdup("");
     GString *text = g_string_new(profile->processes.count > 1 ? "Peak at most " : "Peak ");
     g_string_append(text, quantity_size(suspects->peak_bytes).text);
-    size_t tick =
-        ticks_highest(profile, analysis->selection.filter.processes, analysis->selection.range);
     if (profile_metric(profile, METRIC_GROWTH))
-        g_string_append_printf(text, " at %s",
-                               quantity_time(profile->ticks.items[tick].end_ns).text);
+        g_string_append_printf(
+            text, " at %s", quantity_time(profile->ticks.items[suspects->peak_tick].end_ns).text);
     g_autofree char *name = wording_short_name(catalog_function(&profile->catalog, largest->frame));
     g_string_append_printf(text, " (%s in %s).",
                            quantity_share(largest->at_peak, suspects->peak_bytes).text, name);
@@ -115,6 +117,8 @@ char *wording_reason(const struct suspects *suspects, const struct suspect *susp
     bool freed = suspect->left.value < suspect->most / 10;
     if (found.evidence == EVIDENCE_SLOWING && found.verdict == VERDICT_LEVELLED)
         return g_strdup("slowing, like a cache that fills; a longer run would tell");
+    if (found.evidence == EVIDENCE_PHASE)
+        return g_strdup_printf("built up, and freed at %s while the run went on", since.text);
     if (found.evidence == EVIDENCE_SLIGHT)
         return g_strdup(suspect->most < 2 * VERDICT_LEAST_GROWTH ? "rises, but by very little"
                                                                  : "rises late, but not steadily");

@@ -57,7 +57,12 @@ enum trace_function {
     TRACE_FUNCTIONS
 };
 
-enum trace_map_flag { TRACE_MAP_FILE = 1, TRACE_MAP_NO_ACCESS = 2, TRACE_MAP_MOVED = 4 };
+enum trace_map_flag {
+    TRACE_MAP_FILE = 1,
+    TRACE_MAP_NO_ACCESS = 2,
+    TRACE_MAP_MOVED = 4,
+    TRACE_MAP_PROTECTED = 8
+};
 
 enum trace_ending {
     TRACE_EXITED,       /* with the value as its status */

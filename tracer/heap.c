@@ -191,7 +191,12 @@ static size_t whole_pages(size_t size) {
     return (size + page - 1) / page * page;
 }
 
+/* Until some range has had no access, giving access changes nothing that reports count. */
+static atomic_bool has_reservations;
+
 static void write_map(struct thread *thread, const void *start, size_t size, unsigned flags) {
+    if (flags & TRACE_MAP_NO_ACCESS)
+        has_reservations = true;
     uint32_t node = tree_node(&thread->stack);
     ring_write(&(struct trace_record){
         TRACE_MAP, .numbers = {(uintptr_t)start, whole_pages(size), node, flags}});
@@ -223,6 +228,21 @@ EXPORT void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t off
 }
 
 EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
+
+EXPORT int mprotect(void *addr, size_t len, int prot) {
+    if ((prot != PROT_NONE && !has_reservations) || !begin(THREAD_IN_LIBRARY))
+        return NEXT(mprotect)(addr, len, prot);
+    int result = next.mprotect(addr, len, prot);
+    int error = errno;
+    struct thread *thread = result == 0 ? take_stack() : NULL;
+    if (thread && lock_as_thread()) {
+        write_map(thread, addr, len,
+                  TRACE_MAP_PROTECTED | (prot == PROT_NONE ? TRACE_MAP_NO_ACCESS : 0));
+        ring_unlock();
+    }
+    finish(error);
+    return result;
+}
 
 /* These two can fail, so they keep the lock across the call: nobody can record the range anew
  * before its end is written. */

@@ -63,10 +63,10 @@ static bool set_value(const struct symbol_table *table, symbol_entry *entry, uin
     int protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
                      (segment->p_flags & PF_X ? PROT_EXEC : 0);
     void *page = (void *)(field & -(uintptr_t)getpagesize());
-    if (mprotect(page, 1, protection | PROT_WRITE) != 0)
+    if (next.mprotect(page, 1, protection | PROT_WRITE) != 0)
         return false;
     entry->st_value = address - table->image.dlpi_addr;
-    mprotect(page, 1, protection);
+    next.mprotect(page, 1, protection);
     return true;
 }
 

@@ -86,7 +86,7 @@ static bool prepare_stacks(struct sampler *sampler) {
         sampler->stacks = pages_new(STACKS_BYTES);
     if (!sampler->stacks)
         return false;
-    mprotect(sampler->stacks, GUARD_BYTES, PROT_NONE);
+    next.mprotect(sampler->stacks, GUARD_BYTES, PROT_NONE);
     use_signal_stack(sampler);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "tui/app.h"
 
+#include "aggregate/select/peaks.h"
 enum { LABEL_WIDTH = 10, USUAL_COLUMNS = 68, LEVELS = 8 };
 
 void timeline_init(struct app *app) {
@@ -69,8 +70,7 @@ static void set_cursor(struct app *app, struct range cursor, bool extends) {
 }
 
 static size_t peak_tick(struct app *app) {
-    const struct profile *profile = app_profile(app);
-    return ticks_highest(profile, app_selection(app)->filter.processes, ticks_all(profile));
+    return peaks_tick(app_selection(app), ticks_all(app_profile(app)));
 }
 
 /* With no cursor yet, begins at the peak. */

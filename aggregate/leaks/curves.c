@@ -30,6 +30,16 @@ static void hold(const struct reader *reader, struct curve *curve, size_t first,
         note(curve, reader->points[end - 1]);
 }
 
+static void note_fall(struct curve *curve, int64_t time_ns) {
+    enum { NOTABLE_SHARE = 20 }; /* of the most that it held; less is the churn of other work */
+    curve->most = MAX(curve->most, curve->held.value);
+    curve->fell_to = MAX(curve->fell_to, curve->held.value);
+    if (curve->fell_to - curve->held.value > curve->most / NOTABLE_SHARE) {
+        curve->fell_ns = time_ns;
+        curve->fell_to = curve->held.value;
+    }
+}
+
 /* Applies the changes gathered so far, as of the end of the active epoch `active`. */
 static void settle(struct reader *reader, size_t active) {
     struct curves *curves = reader->curves;
@@ -39,6 +49,7 @@ static void settle(struct reader *reader, size_t active) {
             curves->by_group[group] = memory_new(struct curve, 1);
         hold(reader, curves->by_group[group], reader->last_active[group], active);
         amount_add(&curves->by_group[group]->held, reader->change[group]);
+        note_fall(curves->by_group[group], curves->end_ns[reader->points[active]]);
         reader->last_active[group] = active;
         reader->change[group] = (struct amount){0};
         reader->is_changed[group] = false;

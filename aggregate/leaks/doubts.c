@@ -3,6 +3,7 @@
 #include "aggregate/leaks/curves.h"
 #include "aggregate/leaks/resident.h"
 #include "aggregate/leaks/workers.h"
+#include "aggregate/select/peaks.h"
 #include "base/quantity.h"
 
 /* A shorter run is mostly start-up. */
@@ -110,6 +111,16 @@ static bool has_few_snapshots(const struct question *question, struct doubt *dou
     return true;
 }
 
+/* In a change, the earlier peak is as uncertain, so only a wider uncertainty counts. */
+static bool has_inexact_peak(const struct question *question, struct doubt *doubt) {
+    const struct metric *metric = question->selection->metric;
+    if (!g_str_equal(metric->name, METRIC_PEAK))
+        return false;
+    doubt->amount = peaks_uncertainty(question->selection);
+    int64_t shared = question->subtracted ? peaks_uncertainty(question->subtracted) : 0;
+    return doubt->amount - shared > MAX(question->margin_bytes, 0);
+}
+
 /* The processes' unseen bytes add up, and the one with most is named. */
 static bool has_unseen_memory(const struct question *question, struct doubt *doubt) {
     const struct selection *selection = question->selection;
@@ -147,6 +158,7 @@ static const struct reason {
     [DOUBT_NO_TIMELINE] = {lacks_timeline, TRENDS, .by_process = true},
     [DOUBT_TOO_SHORT] = {is_too_short, TRENDS, .by_process = true},
     [DOUBT_FEW_SNAPSHOTS] = {has_few_snapshots, TRENDS, .by_process = false},
+    [DOUBT_INEXACT_PEAK] = {has_inexact_peak, CLAIM_TOTAL, .by_process = false},
     [DOUBT_UNSEEN_MEMORY] = {has_unseen_memory, ALL_CLAIMS, .by_process = false},
 };
 

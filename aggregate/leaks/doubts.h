@@ -28,6 +28,7 @@ enum doubt_kind {
     DOUBT_NO_TIMELINE,
     DOUBT_TOO_SHORT,
     DOUBT_FEW_SNAPSHOTS,
+    DOUBT_INEXACT_PEAK,
     DOUBT_UNSEEN_MEMORY,
     DOUBT_KINDS
 };
@@ -44,6 +45,7 @@ struct question {
     const struct selection *selection; /* its metric is NULL if the profile has none that fits */
     enum claim claim;
     int64_t margin_bytes; /* by how much the figure could be too low, and the claim still hold */
+    const struct selection *subtracted; /* if the figure is a change: what it is a change from */
 };
 
 /* The first reason to doubt the claim; its kind is DOUBT_NONE if there is none. */

@@ -10,9 +10,10 @@ void gates_add(struct gates *gates, struct gate gate, const struct selection *se
     int64_t margin;
     if (__builtin_sub_overflow(gate.limit, gate.value, &margin))
         margin = INT64_MAX;
-    gate.doubt = doubts_find((struct question){selection, claim, margin});
+    gate.doubt = doubts_find(
+        (struct question){selection, claim, margin, gate.is_change ? gates->baseline : NULL});
     if (!gate.doubt.kind && gates->baseline) {
-        gate.doubt = doubts_find((struct question){gates->baseline, CLAIM_BASELINE, margin});
+        gate.doubt = doubts_find((struct question){gates->baseline, CLAIM_BASELINE, margin, NULL});
         gate.doubts_baseline = gate.doubt.kind != DOUBT_NONE;
     }
     gate.outcome = gate.doubt.kind && !gates->allow_doubt ? GATE_UNJUDGED : GATE_PASSED;

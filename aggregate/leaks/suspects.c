@@ -1,5 +1,8 @@
 #include "aggregate/leaks/suspects.h"
 
+#include "aggregate/leaks/phase.h"
+#include "aggregate/select/peaks.h"
+
 const char *const suspects_metrics[] = {METRIC_LEAKS, "inuse_space", "heap-space", NULL};
 
 /* pymalloc takes arenas of one size from mmap, and an arena is charged to whoever needed it first,
@@ -56,6 +59,7 @@ static void pool_sites(struct suspects *suspects, struct analysis *analysis,
     g_autofree struct amount *objects = whole_run(analysis, METRIC_OBJECTS);
     g_autofree uint32_t *rules = suppressions_by_stack(suppressions, &profile->catalog);
     suspects->peak_bytes = peak ? amounts_sum(peak, profile->sites.count).value : 0;
+    suspects->peak_tick = peaks_tick(&analysis->selection, analysis->selection.range);
     TABLE(uint32_t) frames = {0};
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         uint32_t rule = rules[profile->sites.items[site].stack];
@@ -115,8 +119,7 @@ static int64_t add_spark(struct suspect *suspect, const struct point *points, si
 static void add_peak(struct curves *curves, const struct analysis *analysis,
                      const struct suspects *suspects) {
     const struct profile *profile = &analysis->profile;
-    int64_t peak_ns =
-        profile->ticks.items[ticks_highest(profile, NULL, analysis->selection.range)].end_ns;
+    int64_t peak_ns = profile->ticks.items[suspects->peak_tick].end_ns;
     size_t point = 0;
     while (point + 1 < curves->length && curves->end_ns[point] < peak_ns)
         point++;
@@ -160,6 +163,10 @@ static void judge_process(struct suspects *suspects, const struct analysis *anal
             found = (struct judgement){VERDICT_STARTUP, .since_ns = curves.end_ns[start]};
         else if (curve && judged)
             found = verdict_judge(curve->points, curves.end_ns, curves.length, start);
+        if ((found.verdict == VERDICT_GROWING || found.verdict == VERDICT_LEVELLED) &&
+            phase_has_ended(curve, curves.length, process, analysis->selection.range))
+            found =
+                (struct judgement){VERDICT_LEVELLED, EVIDENCE_PHASE, .since_ns = curve->fell_ns};
         if (found.verdict)
             merge_judgement(suspect, found, most);
         suspect->most += most;

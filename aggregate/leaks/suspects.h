@@ -35,6 +35,7 @@ struct suspects {
     struct amount *left_by_site;
     size_t growing_count;
     int64_t growth_bytes, left_bytes, suppressed_bytes, peak_bytes;
+    size_t peak_tick;
     bool any_judged;
     struct doubt doubt; /* why finding nothing that grows would prove nothing */
     struct owners owners;

@@ -25,6 +25,7 @@ enum evidence {
     EVIDENCE_LATE,    /* growing: only since `since_ns` */
     EVIDENCE_SLOWING, /* levelled: still rising, but ever more slowly */
     EVIDENCE_SLIGHT,  /* levelled: at its highest late in the run, but it fails the rule */
+    EVIDENCE_PHASE,   /* levelled: freed at `since_ns`, after which the run went on */
 };
 
 struct judgement {

@@ -22,19 +22,40 @@ static struct amount at_epoch_peak(const struct ledger *ledger, const struct acc
     return account->peak_seen == ledger->peaks ? account->at_peak : account->live;
 }
 
+static void write_highs(struct ledger *ledger, struct packer *packer, int64_t epoch) {
+    packer_begin(packer, (struct packed_key){PACKED_HIGH, STORE_HEAP, epoch});
+    int64_t unwritten = 0;
+    for (size_t i = 0; i < ledger->touched.count; i++) {
+        struct entry began = ledger->touched.items[i];
+        const struct account *account = &ledger->accounts.items[began.site];
+        struct rare_account *rare = &ledger->rare.items[began.site];
+        int64_t at_ends = MAX(began.amount.value, account->live.value);
+        int64_t excess = account->high - MAX(at_ends, at_epoch_peak(ledger, account).value);
+        struct amount high = {account->high, rare->high_blocks};
+        if (excess >= LEDGER_NOTABLE_HIGH_BYTES || (excess > 0 && high.value > rare->most))
+            packer_add(packer, (struct entry){began.site, 0, amount_minus(high, began.amount)});
+        else
+            unwritten += excess;
+        rare->most = MAX(rare->most, high.value);
+    }
+    ledger->unwritten_highs = MAX(ledger->unwritten_highs, unwritten);
+}
+
 void ledger_close_epoch(struct ledger *ledger, struct packer *packer, int64_t epoch) {
     bool holds_run_peak = ledger_epoch_peak(ledger) >= ledger->run_peak + ledger->margin;
     ledger->run_peaks += holds_run_peak;
     ledger->run_peak = MAX(ledger->run_peak, ledger_epoch_peak(ledger));
 
+    write_highs(ledger, packer, epoch);
     packer_begin(packer, (struct packed_key){PACKED_RISE, STORE_HEAP, epoch});
     for (size_t i = 0; i < ledger->touched.count; i++) {
         struct entry *entry = &ledger->touched.items[i];
         struct account *account = &ledger->accounts.items[entry->site];
         struct amount began = entry->amount, at_peak = at_epoch_peak(ledger, account);
-        if (account->run_peak_seen != ledger->run_peaks) {
-            ledger->rare.items[entry->site].at_run_peak = holds_run_peak ? at_peak : began;
-            account->run_peak_seen = ledger->run_peaks;
+        struct rare_account *rare = &ledger->rare.items[entry->site];
+        if (rare->run_peak_seen != ledger->run_peaks) {
+            rare->at_run_peak = holds_run_peak ? at_peak : began;
+            rare->run_peak_seen = ledger->run_peaks;
         }
         packer_add(packer, (struct entry){entry->site, 0, amount_minus(at_peak, began)});
         entry->amount = amount_minus(account->live, began);
@@ -55,7 +76,7 @@ static struct amount total_of(const struct ledger *ledger, uint32_t site, int me
         return account->allocated;
     if (metric == STORE_TEMPORARY)
         return rare->temporary;
-    bool changed_since_peak = account->run_peak_seen == ledger->run_peaks;
+    bool changed_since_peak = rare->run_peak_seen == ledger->run_peaks;
     return metric == STORE_PEAK && changed_since_peak ? rare->at_run_peak : account->live;
 }
 

@@ -111,6 +111,7 @@ static struct mapping_part cut(struct mappings *mappings, struct position at, ui
     struct mapping_part part = {
         .site = was.site,
         .born = was.born,
+        .address = MAX(was.start, start),
         .size = (int64_t)(MIN(was.end, end) - MAX(was.start, start)),
         .pieces_change = keeps_head + keeps_tail - 1,
         .is_last = !keeps_head && !keeps_tail && (!was.sharers || *was.sharers == 1),

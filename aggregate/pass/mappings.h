@@ -17,6 +17,7 @@ struct mappings {
 /* Part of a mapping that has gone, or that is still there at the end. */
 struct mapping_part {
     uint32_t site, born;
+    uint64_t address;
     int64_t size;
     int pieces_change; /* -1 if a piece vanished, 1 if one was split, else 0 */
     bool is_last;      /* nothing more of its mapping is left */

@@ -1,11 +1,14 @@
 #include "aggregate/pass/sums.h"
 
-void sums_add(struct sums *sums, struct sum_key key, struct amount amount) {
+struct amount *sums_at(struct sums *sums, struct sum_key key) {
     uint32_t index = table_intern(&sums->keys, &key);
     if (index == sums->amounts.count)
-        array_push(&sums->amounts, amount);
-    else
-        amount_add(&sums->amounts.items[index], amount);
+        array_push(&sums->amounts, (struct amount){0});
+    return &sums->amounts.items[index];
+}
+
+void sums_add(struct sums *sums, struct sum_key key, struct amount amount) {
+    amount_add(sums_at(sums, key), amount);
 }
 
 void sums_flush(struct sums *sums, struct packer *packer, struct packed_key key) {

@@ -13,6 +13,9 @@ struct sums {
     ARRAY(struct amount) amounts;
 };
 
+/* The key's sum, which begins at zero. The next call may move it. */
+struct amount *sums_at(struct sums *sums, struct sum_key key);
+
 void sums_add(struct sums *sums, struct sum_key key, struct amount amount);
 
 /* Writes the sums under `key`, and starts again from nothing. */

@@ -3,6 +3,7 @@
 #include "aggregate/pass/ledger.h"
 #include "aggregate/pass/mappings.h"
 #include "aggregate/pass/recent.h"
+#include "aggregate/pass/reservations.h"
 #include "aggregate/pass/samples.h"
 #include "aggregate/pass/sizes.h"
 #include "aggregate/pass/thinning.h"
@@ -20,7 +21,9 @@ struct tally {
     int64_t stated_heap, stated_peak; /* from a file that has no allocation events */
     struct tally_options options;
     struct mappings mappings;
-    struct sums lifetimes; /* that ended in the open epoch */
+    struct reservations reservations;
+    bool unmapped_reservation; /* and nothing else, in the last EVENT_UNMAP */
+    struct sums lifetimes;     /* that ended in the open epoch */
     struct samples samples;
     struct store *store;
     struct packer packer;
@@ -47,6 +50,7 @@ void tally_free(struct tally *tally) {
     blocks_free(&tally->blocks);
     ledger_free(&tally->ledger);
     mappings_free(&tally->mappings);
+    reservations_free(&tally->reservations);
     sums_free(&tally->lifetimes);
     samples_free(&tally->samples);
     sizes_free(&tally->sizes);
@@ -81,7 +85,7 @@ static void release_mapping(void *context, const struct mapping_part *part) {
 static ALWAYS_INLINE void count_allocation(struct tally *tally, const struct event *event,
                                            int64_t live_count) {
     struct account *account =
-        ledger_post(&tally->ledger, event->site, (struct amount){event->size, live_count});
+        ledger_add(&tally->ledger, event->site, (struct amount){event->size, live_count});
     amount_add(&account->allocated, (struct amount){event->size, 1});
     tally->allocated_bytes += event->size;
     sizes_add(&tally->sizes, event->size);
@@ -122,7 +126,7 @@ static ALWAYS_INLINE void deallocate(struct tally *tally, const struct event *ev
     count_release(tally, event, false);
 }
 
-/* Unless it makes a peak, such a block leaves no mark on what any site holds. */
+/* Unless it makes a peak or a high, such a block leaves no mark on what any site holds. */
 static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct event *event,
                                             struct slot *home) {
     struct slot *slot = blocks_search(&tally->blocks, home, event->address);
@@ -130,8 +134,8 @@ static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct ev
         release_missed(tally, slot);
     struct ledger *ledger = &tally->ledger;
     struct amount block = {event->size, 1};
-    if (ledger->total + event->size >= ledger->next_peak) {
-        ledger_post(ledger, event->site, block);
+    if (ledger_would_notice(ledger, event->site, event->size)) {
+        ledger_add(ledger, event->site, block);
         ledger_post(ledger, event->site, (struct amount){-event->size, -1});
     }
     amount_add(&ledger->accounts.items[event->site].allocated, block);
@@ -142,21 +146,66 @@ static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct ev
     recent_add(&tally->recent, event);
 }
 
-static void unmap(struct tally *tally, const struct event *event) {
+/* True if the range had reservations, and no memory. */
+static bool unmap(struct tally *tally, const struct event *event) {
+    int64_t held_before = tally->ledger.total;
     mappings_remove(&tally->mappings, event->address, (uint64_t)event->size, release_mapping,
                     tally);
+    return reservations_take(&tally->reservations, event->address, (uint64_t)event->size)->count &&
+           tally->ledger.total == held_before;
+}
+
+/* The range must be free. */
+static void add_mapping(struct tally *tally, const struct event *event) {
+    if (event->size)
+        mappings_add(&tally->mappings, event->address, event->size, event->site,
+                     (uint32_t)tally->clock.snapshots);
+    count_allocation(tally, event, event->size != 0);
+    recent_add(&tally->recent, event);
+    recent_keep(&tally->recent);
 }
 
 static void map(struct tally *tally, const struct event *event) {
     struct event clipped = *event;
     clipped.size = (int64_t)MIN((uint64_t)event->size, UINT64_MAX - event->address);
     unmap(tally, &clipped); /* MAP_FIXED replaces what was there */
-    if (clipped.size)
-        mappings_add(&tally->mappings, event->address, clipped.size, event->site,
-                     (uint32_t)tally->clock.snapshots);
-    count_allocation(tally, &clipped, clipped.size != 0);
-    recent_add(&tally->recent, &clipped);
-    recent_keep(&tally->recent);
+    add_mapping(tally, &clipped);
+}
+
+static void reserve(struct tally *tally, const struct event *event) {
+    unmap(tally, event);
+    reservations_add(&tally->reservations, event->address, event->size);
+}
+
+static void commit(struct tally *tally, const struct event *event) {
+    const extent_array *taken =
+        reservations_take(&tally->reservations, event->address, (uint64_t)event->size);
+    for (size_t i = 0; i < taken->count; i++) {
+        struct event part = {.kind = EVENT_MAP,
+                             .address = taken->items[i].address,
+                             .size = taken->items[i].size,
+                             .site = event->site};
+        add_mapping(tally, &part);
+    }
+}
+
+struct decommitted {
+    struct tally *tally;
+    struct extent span; /* from the first part to the last */
+};
+
+static void decommit_part(void *context, const struct mapping_part *part) {
+    struct decommitted *parts = context;
+    release_mapping(parts->tally, part);
+    parts->span.address = parts->span.size ? parts->span.address : part->address;
+    parts->span.size = (int64_t)(part->address - parts->span.address) + part->size;
+}
+
+/* The range may be inside a block or a binary, which a later commit must not count again. */
+static void decommit(struct tally *tally, const struct event *event) {
+    struct decommitted parts = {.tally = tally};
+    mappings_remove(&tally->mappings, event->address, (uint64_t)event->size, decommit_part, &parts);
+    reserve(tally, &(struct event){.address = parts.span.address, .size = parts.span.size});
 }
 
 static void release_all(struct tally *tally) {
@@ -164,6 +213,8 @@ static void release_all(struct tally *tally) {
         if (tally->blocks.slots[i].content)
             release_missed(tally, &tally->blocks.slots[i]);
     mappings_remove(&tally->mappings, 0, UINT64_MAX, release_mapping, tally);
+    reservations_free(&tally->reservations);
+    tally->reservations = (struct reservations){0};
 }
 
 static void close_epoch(struct tally *tally, int64_t snapshots) {
@@ -182,9 +233,21 @@ static G_GNUC_NO_INLINE void take_uncommon(struct tally *tally, const struct eve
     case EVENT_MAP:
         map(tally, event);
         break;
+    case EVENT_RESERVE:
+        reserve(tally, event);
+        break;
+    case EVENT_REMAP:
+        (tally->unmapped_reservation ? reserve : map)(tally, event);
+        break;
+    case EVENT_COMMIT:
+        commit(tally, event);
+        break;
+    case EVENT_DECOMMIT:
+        decommit(tally, event);
+        break;
     case EVENT_UNMAP:
-        unmap(tally, event);
-        if (event->address)
+        tally->unmapped_reservation = unmap(tally, event);
+        if (event->address && !tally->unmapped_reservation)
             count_release(tally, event, true);
         break;
     case EVENT_THREAD:
@@ -294,6 +357,7 @@ static void write_heap(struct tally *tally) {
     facts_add_int(facts, FACT_ALLOCATIONS, allocations);
     facts_add_int(facts, FACT_ALLOCATED_BYTES, tally->allocated_bytes);
     facts_add_int(facts, FACT_FREES, tally->frees);
+    facts_add_int(facts, FACT_HIGH_SLACK_BYTES, ledger_high_slack(&tally->ledger));
     write_survivors(tally);
     ledger_write_totals(&tally->ledger, &tally->packer);
     packer_flush(&tally->packer);

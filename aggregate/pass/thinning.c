@@ -1,6 +1,6 @@
 #include "aggregate/pass/thinning.h"
 
-#include "aggregate/pass/sums.h"
+#include "aggregate/pass/highs.h"
 #include "aggregate/store/rows.h"
 
 /* The pieces of one final epoch, by number. */
@@ -8,7 +8,7 @@ struct group {
     int64_t epoch, first, last, with_peak;
 };
 
-enum { RISES, LIFETIMES, CHANGES, SAMPLED };
+enum { RISES, HIGHS, LIFETIMES, CHANGES, SAMPLED };
 
 static void gather(const struct thinning *thinning, struct sums *sums, struct packed_key from,
                    int64_t last) {
@@ -34,10 +34,14 @@ static void join_packed(const struct thinning *thinning, struct group group, str
         int64_t metric = i < SAMPLED ? STORE_HEAP : thinning->timed_metrics->items[i - SAMPLED];
         keys[i] = (struct packed_key){i == LIFETIMES ? PACKED_LIFETIME : PACKED_CHANGE, metric,
                                       group.first};
-        gather(thinning, &sums[i], keys[i], i == RISES ? group.with_peak - 1 : group.last);
+        if (i != HIGHS)
+            gather(thinning, &sums[i], keys[i], i == RISES ? group.with_peak - 1 : group.last);
     }
     keys[RISES] = (struct packed_key){PACKED_RISE, STORE_HEAP, group.with_peak};
     gather(thinning, &sums[RISES], keys[RISES], group.with_peak);
+    keys[HIGHS].kind = PACKED_HIGH;
+    highs_join(&(struct packed_table){thinning->sql, thinning->site_count, 0}, group.first,
+               group.last, &sums[HIGHS]);
 
     pthread_mutex_lock(&thinning->sql->lock);
     struct stmt delete =

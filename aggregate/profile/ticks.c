@@ -110,8 +110,7 @@ int64_t *ticks_peak_bounds(const struct profile *profile, const bool *chosen) {
     return sums;
 }
 
-size_t ticks_highest(const struct profile *profile, const bool *chosen, struct range range) {
-    g_autofree int64_t *sums = ticks_peak_bounds(profile, chosen);
+size_t ticks_highest(const struct profile *profile, const int64_t *sums, struct range range) {
     const struct epoch *ticks = profile->ticks.items;
     size_t highest = range.first;
     bool sampled_only = !profile_metric(profile, METRIC_GROWTH);
@@ -127,7 +126,7 @@ void ticks_build(struct profile *profile) {
     place_epochs(profile);
     sum_processes(profile);
     g_autofree int64_t *sums = ticks_peak_bounds(profile, NULL);
-    profile->peak_tick = ticks_highest(profile, NULL, ticks_all(profile));
+    profile->peak_tick = ticks_highest(profile, sums, ticks_all(profile));
     profile->peak_bytes = sums[profile->peak_tick];
     const struct epoch *ticks = profile->ticks.items;
     for (size_t tick = 0; tick < profile->ticks.count; tick++)

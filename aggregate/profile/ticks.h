@@ -24,8 +24,8 @@ size_t ticks_at(const struct profile *profile, int64_t time_ns);
 /* For each tick, the most that the `chosen` processes (NULL: all) can have held together. */
 MUST_CHECK int64_t *ticks_peak_bounds(const struct profile *profile, const bool *chosen);
 
-/* The earliest tick of the range in which that is highest. */
-size_t ticks_highest(const struct profile *profile, const bool *chosen, struct range range);
+/* The earliest tick of the range in which such sums are highest. */
+size_t ticks_highest(const struct profile *profile, const int64_t *sums, struct range range);
 
 /* The first epoch of the process that ends with `tick` or later; the number of epochs if none. */
 size_t ticks_epoch(const struct process *process, size_t tick);

@@ -1,5 +1,6 @@
 #include "aggregate/select/selection.h"
 
+#include "aggregate/select/peaks.h"
 #include "aggregate/select/series.h"
 #include "aggregate/store/packed.h"
 #include "base/quantity.h"
@@ -109,10 +110,15 @@ static void add_total(struct process *process, int64_t metric, struct amount *am
     add_rows(process, (struct packed_key){PACKED_TOTAL, metric, PACKED_NO_EPOCH}, 0, amounts);
 }
 
-static void add_peak(struct process *process, size_t tick, struct amount *amounts) {
+static void add_rise(void *amounts, uint32_t site, struct amount rise) {
+    amount_add((struct amount *)amounts + site, rise);
+}
+
+static void add_peak(const struct peaks *peaks, size_t index, size_t tick, struct amount *amounts) {
+    struct process *process = peaks->selection->profile->processes.items[index];
     int64_t epoch = (int64_t)ticks_epoch(process, tick);
     add_rows(process, (struct packed_key){PACKED_CHANGE, STORE_HEAP, 0}, epoch - 1, amounts);
-    add_rows(process, (struct packed_key){PACKED_RISE, STORE_HEAP, epoch}, epoch, amounts);
+    peaks_visit_rise(peaks, index, epoch, add_rise, amounts);
 }
 
 static void add_range(struct process *process, const struct selection *selection, int64_t metric,
@@ -141,10 +147,13 @@ struct amount *selection_amounts(const struct selection *selection) {
     size_t chosen = 0;
     for (size_t i = 0; i < profile->processes.count; i++)
         chosen += filter_has_process(filter, i);
-    bool at_a_tick = g_str_equal(selection->metric->name, METRIC_PEAK) && (ranged || chosen > 1);
-    size_t tick = at_a_tick ? ticks_highest(profile, filter->processes,
-                                            ranged ? selection->range : ticks_all(profile))
-                            : 0;
+    bool at_a_tick = g_str_equal(selection->metric->name, METRIC_PEAK) &&
+                     (ranged || chosen > 1 || peaks_are_own(selection));
+    struct peaks peaks = {0};
+    if (at_a_tick)
+        peaks_find(&peaks, selection);
+    size_t tick =
+        at_a_tick ? peaks_highest(&peaks, ranged ? selection->range : ticks_all(profile)) : 0;
     for (size_t i = 0; i < profile->processes.count; i++) {
         struct process *process = profile->processes.items[i];
         int64_t metric = process_metric_id(process, selection->metric);
@@ -152,12 +161,13 @@ struct amount *selection_amounts(const struct selection *selection) {
             !filter_has_process(filter, i) || (at_a_tick && !ticks_alive(process, tick)))
             continue;
         if (at_a_tick && process->traces_heap)
-            add_peak(process, tick, amounts);
+            add_peak(&peaks, i, tick, amounts);
         else if (ranged)
             add_range(process, selection, metric, amounts);
         else
             add_total(process, metric, amounts);
     }
+    peaks_free(&peaks);
     for (size_t site = 0; filter->sites && site < profile->sites.count; site++)
         if (!filter->sites[site])
             amounts[site] = (struct amount){0};

@@ -11,7 +11,8 @@ enum { FETCH_BYTES = 96 << 10, FIELD_BYTES = PACKED_ROW_ENTRIES * DIGITS_WIDEST 
 static const char *const kind_names[PACKED_KINDS] = {[PACKED_TOTAL] = "total",
                                                      [PACKED_CHANGE] = "change",
                                                      [PACKED_RISE] = "rise",
-                                                     [PACKED_LIFETIME] = "lifetime"};
+                                                     [PACKED_LIFETIME] = "lifetime",
+                                                     [PACKED_HIGH] = "high"};
 
 static void bind_key(struct stmt *stmt, struct packed_key key) {
     if (key.epoch == PACKED_NO_EPOCH)

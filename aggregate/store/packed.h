@@ -6,7 +6,14 @@
 #include "aggregate/store/sql.h"
 #include "base/array.h"
 
-enum packed_kind { PACKED_TOTAL, PACKED_CHANGE, PACKED_RISE, PACKED_LIFETIME, PACKED_KINDS };
+enum packed_kind {
+    PACKED_TOTAL,
+    PACKED_CHANGE,
+    PACKED_RISE,
+    PACKED_LIFETIME,
+    PACKED_HIGH,
+    PACKED_KINDS
+};
 
 #define PACKED_NO_EPOCH INT64_C(-1) /* the whole run; or, for a lifetime, never freed */
 

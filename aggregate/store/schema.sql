@@ -38,6 +38,8 @@ CREATE TABLE size (bytes INTEGER PRIMARY KEY, count INTEGER);
 --   total:    a metric over the whole run; epoch is NULL
 --   change:   the net change in an epoch, of the heap (metric 0) or of a sampled metric
 --   rise:     the heap's change from the start of an epoch to that epoch's peak
+--   high:     a site's change from the start of an epoch to the most that it held in it. Small ones
+--             are left out; in no epoch do those add up to more than the fact high_slack_bytes
 --   lifetime: blocks freed in that epoch, or never (NULL), by the epoch that allocated them
 CREATE TABLE packed (
     epoch INTEGER, kind TEXT, metric_id INTEGER, entries INTEGER,

@@ -20,6 +20,7 @@
 #define FACT_LEAKED_BYTES "leaked_bytes"
 #define FACT_ALLOCATIONS "allocations"
 #define FACT_ALLOCATED_BYTES "allocated_bytes"
+#define FACT_HIGH_SLACK_BYTES "high_slack_bytes"
 #define FACT_FREES "frees"
 #define FACT_SMALLEST_BYTES "smallest_allocation_bytes"
 #define FACT_LARGEST_BYTES "largest_allocation_bytes"

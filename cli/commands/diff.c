@@ -45,7 +45,7 @@ static bool add_gate(struct report *report, const char *text, const struct compa
                      struct error *err) {
     int64_t before = comparison->total[BEFORE].value;
     struct gate gate = {"--fail-on-increase", "the change", report->analysis.selection.metric->unit,
-                        .value = comparison->total[AFTER].value - before};
+                        .value = comparison->total[AFTER].value - before, .is_change = true};
     if (!parse_limit(text, gate.unit, before, &gate.limit, err))
         return false;
     gates_add(&report->gates, gate, &report->analysis.selection, CLAIM_TOTAL);

@@ -147,11 +147,19 @@ static bool note_gap(struct replay *replay, uint64_t kind, struct trace_text tex
     return true;
 }
 
+static enum event_kind mapping_kind(uint64_t flags) {
+    if (flags & TRACE_MAP_PROTECTED)
+        return flags & TRACE_MAP_NO_ACCESS ? EVENT_DECOMMIT : EVENT_COMMIT;
+    if (flags & TRACE_MAP_MOVED)
+        return EVENT_REMAP;
+    return flags & TRACE_MAP_NO_ACCESS ? EVENT_RESERVE : EVENT_MAP;
+}
+
 static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_record *record) {
     const uint64_t *numbers = record->numbers;
     switch (record->tag) {
     case TRACE_MAP:
-        return heap_event(replay, EVENT_MAP, numbers, ALLOCATOR_MMAP);
+        return heap_event(replay, mapping_kind(numbers[3]), numbers, ALLOCATOR_MMAP);
     case TRACE_UNMAP:
         return heap_event(replay, EVENT_UNMAP, numbers, ALLOCATOR_NONE);
     case TRACE_THREAD:

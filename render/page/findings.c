@@ -56,14 +56,13 @@ static json_t *peak_json(struct draft *draft) {
     const struct suspect *largest = suspects_largest_at_peak(suspects);
     if (!largest)
         return json_null();
-    size_t tick = ticks_highest(selection->profile, selection->filter.processes, selection->range);
     json_t *peak = json_object();
     json_set_int(peak, "frame", draft_frame(draft, largest->frame));
     json_set_int(peak, "share", largest->at_peak);
     json_set_int(peak, "bytes", suspects->peak_bytes);
     json_set_bool(peak, "isBound", selection->profile->processes.count > 1);
     if (profile_metric(selection->profile, METRIC_GROWTH))
-        json_set_int(peak, "timeNs", selection->profile->ticks.items[tick].end_ns);
+        json_set_int(peak, "timeNs", selection->profile->ticks.items[suspects->peak_tick].end_ns);
     return peak;
 }
 

@@ -32,7 +32,7 @@ static json_t *scope_json(struct series *series, const char *label, bool *chosen
     selection.range = ticks_all(series->profile);
     selection.filter.processes = chosen;
     if (profile_metric(series->profile, METRIC_GROWTH))
-        series_heap(series, chosen, scope);
+        series_heap(series, &selection, scope);
     if (!selection.metric)
         return scope;
     g_autofree struct amount *peak = known_peak ? NULL : selection_amounts(&selection);

@@ -1,5 +1,6 @@
 #include "render/page/series.h"
 
+#include "aggregate/select/peaks.h"
 #include "aggregate/store/packed.h"
 
 void series_init(struct series *series, struct draft *draft) {
@@ -97,17 +98,27 @@ static void advance(struct series *series, struct process *process, struct progr
     progress->epochs = MAX(progress->epochs, epoch);
 }
 
+static void add_rise(void *context, uint32_t site, struct amount rise) {
+    struct series *series = context;
+    if (series->draft->rows[site] != NO_ROW)
+        run_add(&series->run, series->draft->rows[site], rise);
+}
+
+static void undo_rise(void *context, uint32_t site, struct amount rise) {
+    add_rise(context, site, amount_minus((struct amount){0}, rise));
+}
+
 /* Makes the peaks add up to what the process holds at the peak of a tick: nothing, if it has not
  * begun or has ended. */
-static void move_to_peak(struct series *series, struct process *process, struct progress *progress,
-                         size_t tick, struct run *changes) {
+static void move_to_peak(struct series *series, const struct peaks *peaks, size_t index,
+                         struct progress *progress, size_t tick, struct run *changes) {
+    struct process *process = series->profile->processes.items[index];
     int64_t epoch = epoch_at(process, tick), rise = ticks_alive(process, tick) ? epoch + 1 : 0;
     advance(series, process, progress, epoch, changes);
     if (progress->rise && progress->rise != rise)
-        add(series, process, (struct packed_key){PACKED_RISE, STORE_HEAP, progress->rise - 1},
-            progress->rise, -1, NULL);
+        peaks_visit_rise(peaks, index, progress->rise - 1, undo_rise, series);
     if (rise && progress->rise != rise)
-        add(series, process, (struct packed_key){PACKED_RISE, STORE_HEAP, epoch}, rise, 1, NULL);
+        peaks_visit_rise(peaks, index, epoch, add_rise, series);
     progress->rise = rise;
     if (progress->epochs == (int64_t)process->epochs.count) {
         add(series, process, (struct packed_key){PACKED_CHANGE, STORE_HEAP, 0}, epoch, -1, NULL);
@@ -115,24 +126,24 @@ static void move_to_peak(struct series *series, struct process *process, struct 
     }
 }
 
-void series_heap(struct series *series, const bool *chosen, json_t *scope) {
+void series_heap(struct series *series, const struct selection *selection, json_t *scope) {
+    const bool *chosen = selection->filter.processes;
     const struct profile *profile = series->profile;
     number_bytes *numbers = &series->draft->numbers, later = {0};
     size_t start = numbers->count;
-    g_autofree int64_t *bounds = ticks_peak_bounds(profile, chosen);
+    struct peaks peaks;
+    peaks_find(&peaks, selection);
     g_autofree struct progress *progress = memory_new(struct progress, profile->processes.count);
     json_t *heights = json_array();
     struct run changes;
     run_init(&changes, series->draft->row_count);
     for (size_t bucket = 0; bucket < series->buckets.count; bucket++) {
         struct range ticks = series->buckets.items[bucket];
-        size_t peak = ticks.first;
-        for (size_t tick = ticks.first; tick <= ticks.last; tick++)
-            peak = bounds[tick] > bounds[peak] ? tick : peak;
-        json_array_append_new(heights, json_integer(bounds[peak]));
+        size_t peak = peaks_highest(&peaks, ticks);
+        json_array_append_new(heights, json_integer(peaks.bytes[peak]));
         for (size_t i = 0; i < profile->processes.count; i++)
             if (!chosen || chosen[i])
-                move_to_peak(series, profile->processes.items[i], &progress[i], peak, &changes);
+                move_to_peak(series, &peaks, i, &progress[i], peak, &changes);
         run_flush(&series->run, bucket, bucket, numbers);
         for (size_t i = 0; i < profile->processes.count; i++) {
             struct process *process = profile->processes.items[i];
@@ -149,6 +160,7 @@ void series_heap(struct series *series, const bool *chosen, json_t *scope) {
     numbers_append(numbers, &later);
     json_object_set_new(scope, "changes", numbers_since(numbers, start));
     run_free(&changes);
+    peaks_free(&peaks);
 }
 
 /* The lifetimes that ended in one bucket, chained by the earlier one that they began in. */

@@ -22,8 +22,8 @@ MUST_CHECK json_t *series_total(struct series *series, const struct amount *by_s
 /* A run for each bucket: what was sampled in it. */
 MUST_CHECK json_t *series_samples(struct series *series, const struct metric *metric);
 
-/* Sets a scope's `changes`, `peaks` and `heights`, for the `chosen` processes; NULL chooses all. */
-void series_heap(struct series *series, const bool *chosen, json_t *scope);
+/* Sets a scope's `changes`, `peaks` and `heights`, for the selection's processes. */
+void series_heap(struct series *series, const struct selection *selection, json_t *scope);
 
 enum { LIFETIME_SLICES = 6 };
 

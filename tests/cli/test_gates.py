@@ -5,6 +5,7 @@ import json
 import os
 
 from tests.support.case import Case
+from tests.support.recording import RecordingCase, build
 from tests.support.writer import MMAP, START_MS, Capture
 
 MB = 1_000_000
@@ -207,3 +208,85 @@ class UnseenMemory(GateCase):
     def test_the_overhead_of_blocks_that_were_traced_is_no_reason(self):
         self.write(busy(self.rising(90 * MB), lambda run: run.allocate("main>known", 600_000)))
         self.run_tool("leaks", "--ignore", "known", "--fail-on-growth", "1MB")
+
+
+def holding(capture, *blocks, ticks=0):
+    """Allocates each (stack, size), lets time pass, and frees them."""
+    addresses = [capture.allocate(*block) for block in blocks]
+    for _ in range(ticks):
+        capture.tick()
+    for address in addresses:
+        capture.free(address)
+
+
+class OwnPeak(GateCase):
+    def phases(self, *blocks, ticks=0, **options):
+        """The blocks come and go, after `load` has made the peak between the same snapshots."""
+        capture = busy(before=lambda run: run.allocate("main>render>keep", MB), **options)
+        holding(capture, ("main>load", 80 * MB))
+        holding(capture, *blocks, ticks=ticks)
+        capture.tick()
+        return capture
+
+    def test_focused_code_has_its_own_peak_in_every_report(self):
+        for ticks, thinning in (5, ()), (0, ()), (1, ("--max-memory-records", 3)):
+            self.write(self.phases(("main>render", 40 * MB), ticks=ticks))
+            focus = "--focus", "render", *thinning
+            self.assertEqual(self.stacks(*focus), {"main>render": 40 * MB, "main>render>keep": MB})
+            self.assertEqual(self.stacks("--ignore", "load", *thinning), self.stacks(*focus))
+            self.assertIn("41.0 MB at the selection's own", self.run_tool("tree", *focus).stdout)
+            self.assertIn("Peak 41.0 MB at 1.", self.run_tool("leaks", *focus).stdout)
+            self.run_tool("leaks", *focus, "--fail-on-peak", 41 * MB)
+            self.run_tool("leaks", *focus, "--fail-on-peak", 41 * MB - 1, status=1)
+
+    def test_workers_own_peaks_add_up_where_they_overlap(self):
+        for pid, name in (1, "out.bin"), (2, "out.bin.2"):
+            self.write(self.phases(("main>render", 40 * MB), ticks=5, pid=pid), name)
+        report = self.json("leaks", "--json", "out.bin", "out.bin.2", "--focus", "render")
+        self.assertEqual(report["peak_bytes"], 82 * MB)
+
+    def test_a_limit_between_what_is_known_and_what_is_possible_is_not_judged(self):
+        self.write(self.phases(("main>render>a", 6 * MB), ("main>render>b", 6 * MB)))
+        doubt = self.doubts("inexact-peak", "--focus", "render", flags=FLAGS[2:])
+        self.assertIn("up to 6.0 MB higher", doubt)
+        self.run_tool("leaks", "--focus", "render", "--fail-on-peak", "13MB")
+        self.run_tool("leaks", "--focus", "render", "--fail-on-peak", "6MB", status=1)
+        self.run_tool("diff", "out.bin", "out.bin", "--focus", "render", "--fail-on-increase", 0)
+
+
+class Phases(GateCase):
+    def verdict(self, after, working, kept=0):
+        """Of a line that grows for 100 snapshots and is then freed, `after` more before the end."""
+        held = []
+        capture = busy(each=lambda run: held.append(run.allocate("main>index", 200_000)))
+        for address in held[kept:]:
+            capture.free(address)
+        for _ in range(after):
+            capture.tick()
+            if working:
+                holding(capture, ("main>answer", 5000))
+        self.write(capture)
+        site = next(s for s in self.json("leaks", "--json")["sites"] if s["function"] == "index")
+        return site["verdict"], site["reason"]
+
+    def test_memory_that_is_freed_in_mid_run_is_not_growing(self):
+        for after, working in (70, True), (15, True), (30, False):
+            self.assertEqual(
+                self.verdict(after, working),
+                ("levelled", "built up, and freed at 1.0 s while the run went on"),
+            )
+            self.passes(limit="30MB")
+
+    def test_memory_that_the_shutdown_frees_or_that_partly_stays_is_growing(self):
+        for after, working, kept in (0, False, 0), (8, True, 0), (20, False, 0), (70, True, 30):
+            self.assertEqual(self.verdict(after, working, kept)[0], "growing")
+
+
+class Reservations(RecordingCase):
+    def test_a_reservation_counts_only_where_it_was_given_access(self):
+        self.record(build("record_heap.c"), "reservation")
+        self.assertEqual(self.total("reservation"), 5 << 16)
+        self.assertEqual(
+            self.below("reservation", "--leaks"),
+            {"reservation>give_access": (3 << 16, 2), "reservation": (1 << 16, 1)},
+        )

@@ -72,7 +72,8 @@ static void check_events(struct event_sink *sink, size_t site_count) {
     for (const struct event *event = events; event < sink->next; event++) {
         bool has_site = event->kind == EVENT_ALLOCATE || event->kind == EVENT_MAP ||
                         event->kind == EVENT_TEMPORARY || event->kind == EVENT_SAMPLE ||
-                        event->kind == EVENT_TIMED_SAMPLE;
+                        event->kind == EVENT_TIMED_SAMPLE || event->kind == EVENT_COMMIT ||
+                        event->kind == EVENT_REMAP;
         if (has_site && event->site >= site_count)
             abort();
     }

@@ -80,6 +80,22 @@ FUNCTION void grow(char *piece) {
     CHECK(mremap(piece, 1 << 16, 20 << 16, MREMAP_MAYMOVE) != MAP_FAILED);
 }
 
+FUNCTION void give_access(char *start, size_t size) {
+    CHECK(mprotect(start, size, PROT_READ | PROT_WRITE) == 0);
+}
+
+FUNCTION void reservation(void) {
+    char *start = mmap(NULL, 1 << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    start = mremap(start, 1 << 30, 2UL << 30, MREMAP_MAYMOVE);
+    CHECK(start != MAP_FAILED);
+    give_access(start, 4 << 16);
+    give_access(start, 5 << 16);
+    CHECK(mprotect(start, 2 << 16, PROT_NONE) == 0);
+    CHECK(mprotect(start + 1, 9 << 16, PROT_READ) != 0 && errno == EINVAL);
+    CHECK(mmap(start + (20 << 16), 1 << 16, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+               0) != MAP_FAILED);
+}
+
 FUNCTION void mappings(void) {
     char *start = map_ten();
     CHECK(munmap(start + (3 << 16), (2 << 16) - 1) == 0);
@@ -179,5 +195,5 @@ FUNCTION void wrong_table(void) {
         misdescribed();
 }
 
-MAIN(CASE(threads), CASE(family), CASE(inlined), CASE(deep), CASE(mappings), CASE(reuse),
-     CASE(odd_frames), CASE(coroutine), CASE(other_register), CASE(wrong_table))
+MAIN(CASE(threads), CASE(family), CASE(inlined), CASE(deep), CASE(mappings), CASE(reservation),
+     CASE(reuse), CASE(odd_frames), CASE(coroutine), CASE(other_register), CASE(wrong_table))

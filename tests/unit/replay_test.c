@@ -1,5 +1,6 @@
 /* Random runs, each held against a replay that keeps an owner for every address and copies freely.
  */
+#include "aggregate/select/peaks.h"
 #include "tests/support/run.h"
 #include "tests/support/unit.h"
 
@@ -9,6 +10,7 @@ enum {
     ADDRESSES = 24,
     SPACE = 64,
     THREADS = 3,
+    SUBSETS = 1 << RUN_SITES,
     MOST_EPOCHS = EVENTS + 1
 };
 
@@ -27,6 +29,7 @@ struct naive {
     struct owner blocks[ADDRESSES + 1], bytes[SPACE];
     int epoch;
     struct holding at_end[MOST_EPOCHS], at_peak[MOST_EPOCHS], run_peak;
+    int64_t own_peak[SUBSETS]; /* by the bits of the chosen sites */
     struct owner owners_at_end[MOST_EPOCHS][ADDRESSES + 1 + SPACE];
 };
 
@@ -72,6 +75,12 @@ static void replay(struct naive *naive, const struct event *events, int stride) 
             naive->at_peak[naive->epoch] = now;
         if (now.total >= naive->run_peak.total)
             naive->run_peak = now;
+        for (int subset = 0; subset < SUBSETS; subset++) {
+            int64_t held = 0;
+            for (int site = 0; site < RUN_SITES; site++)
+                held += subset >> site & 1 ? now.by_site[site].value : 0;
+            naive->own_peak[subset] = MAX(naive->own_peak[subset], held);
+        }
     }
     end_epoch(naive);
 }
@@ -149,6 +158,24 @@ static void check_range(const struct run *run, const struct naive *naive, struct
     assert_memory_equal(growth, naive->at_end[range.last].by_site, sizeof highest->by_site);
 }
 
+/* The peak of one site is exact, and that of several is within the stated uncertainty. */
+static void check_own_peak(const struct run *run, const struct naive *naive, int subset) {
+    bool sites[RUN_SITES];
+    for (int site = 0; site < RUN_SITES; site++)
+        sites[site] = subset >> site & 1;
+    struct selection selection = {&run->profile, profile_metric(&run->profile, METRIC_PEAK),
+                                  ticks_all(&run->profile), .filter = {.sites = sites}};
+    g_autofree struct amount *amounts = selection_amounts(&selection);
+    int64_t peak = amounts_sum(amounts, RUN_SITES).value, above = peaks_uncertainty(&selection);
+    assert_in_range(naive->own_peak[subset], peak, peak + above);
+    for (int site = 0; site < RUN_SITES; site++) {
+        assert_true(amounts[site].value >= 0);
+        assert_true(!sites[site] || peak >= naive->own_peak[1 << site]);
+    }
+    if ((subset & (subset - 1)) == 0)
+        assert_int_equal(above, 0);
+}
+
 static void check_counts(const struct run *run, const struct event *events, int threshold) {
     struct range all = ticks_all(&run->profile);
     struct amount allocated[RUN_SITES] = {0}, temporary[RUN_SITES] = {0};
@@ -194,6 +221,8 @@ static void check_seed(uint32_t seed, int most_snapshots) {
         assert_int_equal(run.profile.ticks.items[epoch].peak_bytes, naive->at_peak[epoch].total);
     }
     check_range(&run, naive, ticks_all(&run.profile));
+    check_own_peak(&run, naive, 1 << seed % RUN_SITES);
+    check_own_peak(&run, naive, (int)seed % SUBSETS);
     for (int i = 0; i < 10; i++) {
         int first = g_rand_int_range(random, 0, naive->epoch + 1);
         int last = g_rand_int_range(random, first, naive->epoch + 1);

@@ -1,0 +1,40 @@
+#include "aggregate/pass/highs.h"
+
+#include "aggregate/store/store.h"
+
+void highs_join(const struct packed_table *table, int64_t first, int64_t last, struct sums *highs) {
+    /* Within a piece, the change comes last: the others count from the piece's start. */
+    static const enum packed_kind kinds[] = {PACKED_HIGH, PACKED_RISE, PACKED_CHANGE};
+    enum { KINDS = G_N_ELEMENTS(kinds) };
+    struct unpacker rows[KINDS];
+    bool has_row[KINDS];
+    for (size_t i = 0; i < KINDS; i++) {
+        unpacker_open(&rows[i], table, (struct packed_key){kinds[i], STORE_HEAP, first}, last);
+        has_row[i] = unpacker_next(&rows[i]);
+    }
+    struct sums changes = {0};
+    for (;;) {
+        size_t next = KINDS;
+        for (size_t i = 0; i < KINDS; i++)
+            if (has_row[i] && (next == KINDS || rows[i].epoch < rows[next].epoch))
+                next = i;
+        if (next == KINDS)
+            break;
+        for (size_t i = 0; i < rows[next].entries.count; i++) {
+            const struct entry *entry = &rows[next].entries.items[i];
+            struct amount *change = sums_at(&changes, (struct sum_key){entry->site, 0});
+            struct amount *high = sums_at(highs, (struct sum_key){entry->site, 0}), now = *change;
+            amount_add(&now, entry->amount);
+            *high = now.value > high->value ? now : *high;
+            *change = kinds[next] == PACKED_CHANGE ? now : *change;
+        }
+        has_row[next] = unpacker_next(&rows[next]);
+    }
+    for (size_t i = 0; i < changes.keys.count; i++) { /* the change tells a high at the end */
+        struct amount *high = sums_at(highs, changes.keys.items[i]);
+        *high = high->value == changes.amounts.items[i].value ? (struct amount){0} : *high;
+    }
+    sums_free(&changes);
+    for (size_t i = 0; i < KINDS; i++)
+        unpacker_close(&rows[i]);
+}
