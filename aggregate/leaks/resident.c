@@ -96,7 +96,8 @@ static int64_t noise_bytes(const struct process *process) {
 
 static int64_t unseen_growth(const struct profile *profile, size_t index,
                              const epoch_array *epochs) {
-    int64_t noise = noise_bytes(profile->processes.items[index]);
+    const struct process *process = profile->processes.items[index];
+    int64_t noise = noise_bytes(process);
     int64_t of_rss = growth_of(epochs, rss_of), of_overhead = growth_of(epochs, overhead_of);
     /* Headers and padding make small blocks take up to twice their size. */
     if (MIN(of_rss, of_overhead) < noise || of_overhead <= of_rss / 2)
@@ -104,8 +105,10 @@ static int64_t unseen_growth(const struct profile *profile, size_t index,
     const struct epoch *first = epochs->items, *highest = first;
     for (const struct epoch *epoch = first; epoch < first + epochs->count; epoch++)
         highest = rss_of(epoch) > rss_of(highest) ? epoch : highest;
-    /* A block that was allocated early becomes resident only as it is written to. */
-    if (rss_of(highest) - rss_of(first) - noise < block_bytes_at(profile, index, highest->end_ns))
+    /* A block or a mapped file that came early becomes resident only as it is touched. */
+    int64_t touchable = plausible(block_bytes_at(profile, index, highest->end_ns)) +
+                        plausible(facts_int(process->facts, FACT_LARGEST_FILE_MAPPING));
+    if (rss_of(highest) - rss_of(first) - noise < touchable)
         return 0;
     return MAX(of_overhead, overhead_of(highest) - overhead_of(first));
 }

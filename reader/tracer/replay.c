@@ -31,6 +31,7 @@ struct replay {
     bool has_samples;
     uint16_t samples, cpu_time; /* metrics */
     size_t programs, gaps;
+    int64_t largest_file_mapping;
     char *command;
     struct cached_site sites[CACHE_SLOTS];
 };
@@ -159,6 +160,8 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_
     const uint64_t *numbers = record->numbers;
     switch (record->tag) {
     case TRACE_MAP:
+        if (numbers[3] & TRACE_MAP_FILE && numbers[1] <= LIMIT_BLOCK_BYTES)
+            replay->largest_file_mapping = MAX(replay->largest_file_mapping, (int64_t)numbers[1]);
         return heap_event(replay, mapping_kind(numbers[3]), numbers, ALLOCATOR_MMAP);
     case TRACE_UNMAP:
         return heap_event(replay, EVENT_UNMAP, numbers, ALLOCATOR_NONE);
@@ -234,6 +237,8 @@ void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
         facts_add(&capture->facts, FACT_ENDING_DETAIL, "the recorder missed some of the run");
     if (replay->command)
         facts_add(&capture->facts, FACT_COMMAND, "%s", replay->command);
+    if (replay->largest_file_mapping)
+        facts_add_int(&capture->facts, FACT_LARGEST_FILE_MAPPING, replay->largest_file_mapping);
     tracer_nodes_free(&replay->nodes);
     g_free(replay->command);
     g_free(replay);

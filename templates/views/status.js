@@ -24,6 +24,7 @@ function totalLine({ model, measure, total, range, state, who }) {
   return [
     amount,
     ` ${measure.phrase(model, range)}`,
+    measure.metric.name === "peak" && who[0] === "t" && " of all threads",
     isBound && " (an upper bound)",
     measure.compared && `, against ${baseline?.title}`,
   ];

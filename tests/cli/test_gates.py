@@ -282,7 +282,12 @@ class Phases(GateCase):
             self.assertEqual(self.verdict(after, working, kept)[0], "growing")
 
 
-class Reservations(RecordingCase):
+class Mappings(RecordingCase):
+    def test_paging_in_a_mapped_file_is_not_unseen_memory(self):
+        self.record(build("record_heap.c"), "page_in", "file")
+        gates = self.json("leaks", "--json", "--fail-on-leaked", "70MB")["gates"]
+        self.assertIsNone(gates[0]["doubt"])
+
     def test_a_reservation_counts_only_where_it_was_given_access(self):
         self.record(build("record_heap.c"), "reservation")
         self.assertEqual(self.total("reservation"), 5 << 16)

@@ -56,6 +56,17 @@ test("every metric, thread and unit has the total of the export", async () => {
   }
 });
 
+test("a focused page has the peak of that code, in the whole run and in a range", async () => {
+  for (const [words, peak] of [
+    ["--focus leak", 60 * 20_000],
+    ["--focus leak --snapshots 25:39", 40 * 20_000],
+    ["--focus scratch", 3_000],
+  ]) {
+    const page = await open(`table out.bin --metric peak ${words}`);
+    assert.equal(await valueOf(page, "#total"), peak);
+  }
+});
+
 test("a click shows what was live, and a drag the net change or what outlived it", async () => {
   const page = await open("flamegraph out.bin");
   const total = (words) => exported(`out.bin ${words}`).total.value;

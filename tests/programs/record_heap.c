@@ -96,6 +96,21 @@ FUNCTION void reservation(void) {
                0) != MAP_FAILED);
 }
 
+/* Touches 64 MiB over a second: of a mapped file if the second argument is "file". */
+FUNCTION void page_in(void) {
+    enum { STEPS = 128, STEP_BYTES = 1 << 19 };
+    FILE *file = fopen("mapped", "w+");
+    CHECK(file && ftruncate(fileno(file), (off_t)STEPS * STEP_BYTES) == 0);
+    int flags = MAP_PRIVATE | (strcmp(arguments[2], "file") == 0 ? 0 : MAP_ANONYMOUS);
+    char *start =
+        mmap(NULL, (size_t)STEPS * STEP_BYTES, PROT_READ | PROT_WRITE, flags, fileno(file), 0);
+    CHECK(start != MAP_FAILED && fclose(file) == 0);
+    for (size_t i = 0; i < STEPS; i++) {
+        memset(start + i * STEP_BYTES, 1, STEP_BYTES);
+        usleep(10000);
+    }
+}
+
 FUNCTION void mappings(void) {
     char *start = map_ten();
     CHECK(munmap(start + (3 << 16), (2 << 16) - 1) == 0);
@@ -195,5 +210,5 @@ FUNCTION void wrong_table(void) {
         misdescribed();
 }
 
-MAIN(CASE(threads), CASE(family), CASE(inlined), CASE(deep), CASE(mappings), CASE(reservation),
+MAIN(CASE(threads), CASE(family), CASE(inlined), CASE(deep), CASE(mappings), CASE(reservation), CASE(page_in),
      CASE(reuse), CASE(odd_frames), CASE(coroutine), CASE(other_register), CASE(wrong_table))
