@@ -37,7 +37,8 @@ static const struct {
     [DOUBT_UNSEEN_MEMORY] = {"unseen-memory",
                              "the RSS in {file} grew by {size} more than the traced heap",
                              "record with the system's malloc (for Python, PYTHONMALLOC=malloc) "
-                             "in place of an allocator that the recorder cannot see, unless reading a mapped file explains it"},
+                             "in place of an allocator that the recorder cannot see, unless "
+                             "reading a mapped file explains it"},
 };
 
 const char *doubt_name(struct doubt doubt) {

@@ -19,7 +19,9 @@ static void draw_header(struct app *app, struct pen pen) {
     pen_put(&pen, STYLE_BOLD, " %s", text_basename(profile->processes.items[0]->path));
     pen_put(&pen, STYLE_PLAIN, "  %s", run);
     if (profile->peak_bytes)
-        pen_put(&pen, STYLE_PLAIN, ", peak %s", quantity_size(profile->peak_bytes).text);
+        pen_put(&pen, STYLE_PLAIN, ", %speak %s",
+                app_selection(app)->filter.sites ? "unfiltered " : "",
+                quantity_size(profile->peak_bytes).text);
 }
 
 static void draw_tabs(struct app *app, struct pen pen) {

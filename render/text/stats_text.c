@@ -40,7 +40,8 @@ static void print_memory(struct printer *printer, const struct analysis *analysi
     if (by_family && g_str_equal(analysis->selection.metric->name, METRIC_ALLOCATED))
         print_families(printer, "Allocated", statistics->by_family);
     printer_put(printer, INK_PLAIN, "  ");
-    printer_paragraph(printer, INK_PLAIN, "The peak was %s; %s was left at the end.%s",
+    printer_paragraph(printer, INK_PLAIN, "%s peak was %s; %s was left at the end.%s",
+                      analysis->selection.filter.sites ? "Without the filters, the" : "The",
                       quantity_size(profile->peak_bytes).text,
                       quantity_size(profile->leaked_bytes).text,
                       g_str_has_prefix(facts_text(facts, FACT_PYTHON_ALLOCATOR), "pymalloc") &&

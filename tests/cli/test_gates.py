@@ -235,6 +235,7 @@ class OwnPeak(GateCase):
             self.assertEqual(self.stacks(*focus), {"main>render": 40 * MB, "main>render>keep": MB})
             self.assertEqual(self.stacks("--ignore", "load", *thinning), self.stacks(*focus))
             self.assertIn("41.0 MB at the selection's own", self.run_tool("tree", *focus).stdout)
+            self.assertIn("the filters, the peak was 81.0", self.run_tool("stats", *focus).stdout)
             self.assertIn("Peak 41.0 MB at 1.", self.run_tool("leaks", *focus).stdout)
             self.run_tool("leaks", *focus, "--fail-on-peak", 41 * MB)
             self.run_tool("leaks", *focus, "--fail-on-peak", 41 * MB - 1, status=1)

@@ -64,6 +64,10 @@ class Terminal(Case):
 
 
 class Views(Terminal):
+    def test_focused_code_is_shown_at_its_own_peak(self):
+        self.start("out.bin --focus leak --metric peak", size=(120, 24))
+        self.assertIn("unfiltered peak 9.", self.press("2", until="1.2 MB at the selection's own"))
+
     def test_leaks_has_the_figures_of_the_text_report(self):
         screen = self.start("out.bin")
         self.assertRegex(screen, r"> GROWING +\+[\d.]+ kB +1.2 MB +1.2 MB [▁-█]+  leak  app.py:7")

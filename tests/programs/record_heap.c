@@ -210,5 +210,6 @@ FUNCTION void wrong_table(void) {
         misdescribed();
 }
 
-MAIN(CASE(threads), CASE(family), CASE(inlined), CASE(deep), CASE(mappings), CASE(reservation), CASE(page_in),
-     CASE(reuse), CASE(odd_frames), CASE(coroutine), CASE(other_register), CASE(wrong_table))
+MAIN(CASE(threads), CASE(family), CASE(inlined), CASE(deep), CASE(mappings), CASE(reservation),
+     CASE(page_in), CASE(reuse), CASE(odd_frames), CASE(coroutine), CASE(other_register),
+     CASE(wrong_table))
