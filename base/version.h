@@ -1,4 +1,4 @@
 /* The release number. The Makefile reads it from here. */
 #pragma once
 
-#define TRACEKIT_VERSION "0.1.0"
+#define TRACEKIT_VERSION "0.2.0"
