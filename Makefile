@@ -25,7 +25,7 @@ LARGE_FILES := -D_FILE_OFFSET_BITS=64
 OWN_LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
 
 find = $(sort $(shell find $(1) -name '$(2)'))
-LIBRARY_SOURCES := $(call find,base reader aggregate render tui,*.c)
+LIBRARY_SOURCES := $(call find,base model reader aggregate store analysis render tui,*.c)
 PROGRAM_SOURCES := $(call find,cli,*.c)
 # The library that `record` preloads needs glibc; with musl the rest is built without it.
 HAS_GLIBC := $(filter __GLIBC__,$(shell $(CC) -dM -E -include limits.h -x c /dev/null))
@@ -35,8 +35,8 @@ PROTO := $(BUILD)/reader/pprof/profile.pb-c
 LIBRARY := $(call objects,$(LIBRARY_SOURCES)) $(PROTO).o
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/unit,*.c))
-C_FILES := $(call find,base reader aggregate render tui cli tracer tests examples bench,*.[ch])
-EMBEDDED := $(addprefix $(BUILD)/,aggregate/store/schema.sql.inc aggregate/store/views.sql.inc \
+C_FILES := $(call find,base model reader aggregate store analysis render tui cli tracer tests examples bench,*.[ch])
+EMBEDDED := $(addprefix $(BUILD)/,store/schema.sql.inc store/views.sql.inc \
     $(addprefix templates/page.,html.inc css.inc js.inc))
 
 # The tests run on a second build, under AddressSanitizer and UndefinedBehaviorSanitizer.
@@ -122,7 +122,7 @@ $(BUILD)/bundle/page.js: $(call find,templates,*.js) | $(REQUIREMENTS)
 $(BUILD)/bundle/page.css: $(call find,templates,*.css) | $(REQUIREMENTS)
 	esbuild templates/page.css --bundle --minify --log-level=warning --outfile=$@
 
-$(call objects,aggregate/store/store.c render/page/document.c): $(EMBEDDED)
+$(call objects,store/store.c render/page/document.c): $(EMBEDDED)
 
 $(BUILD)/%.pb-c.c $(BUILD)/%.pb-c.h: %.proto | $(REQUIREMENTS)
 	@mkdir -p $(@D)

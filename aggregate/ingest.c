@@ -3,9 +3,9 @@
 #include "aggregate/hybrid.h"
 #include "aggregate/pass/pipeline.h"
 #include "aggregate/pass/tally.h"
-#include "aggregate/store/rows.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "store/rows.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* From a capture to a filled store. */
 #pragma once
 
-#include "aggregate/store/store.h"
-#include "reader/source.h"
+#include "reader/io/source.h"
 #include "reader/symbols/options.h"
+#include "store/store.h"
 
 #define INGEST_DEFAULT_SNAPSHOTS 10000
 #define INGEST_DEFAULT_THRESHOLD 1

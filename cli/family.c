@@ -1,7 +1,7 @@
 #include "cli/family.h"
 
 #include "aggregate/ingest.h"
-#include "aggregate/profile/open.h"
+#include "aggregate/open.h"
 #include "base/quantity.h"
 #include "base/text.h"
 

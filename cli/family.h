@@ -1,7 +1,7 @@
 /* The files of one run: a capture, and those of its forked processes beside it (PATH.PID). */
 #pragma once
 
-#include "aggregate/profile/profile.h"
+#include "model/profile.h"
 
 /* Sets each process's `unread_children`, by looking in its folder. */
 void family_count_unread(struct profile *profile);

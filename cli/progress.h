@@ -1,7 +1,7 @@
 /* A progress bar on standard error, for reads that take long enough to need one. */
 #pragma once
 
-#include "aggregate/profile/open.h"
+#include "aggregate/open.h"
 
 struct progress_bar {
     struct loading_observer observer;

@@ -2,7 +2,7 @@
  * the long read, load, warn, and turn the outcome into an exit status. */
 #pragma once
 
-#include "aggregate/leaks/gates.h"
+#include "analysis/leaks/gates.h"
 #include "base/output.h"
 #include "cli/command.h"
 #include "cli/inputs.h"

@@ -1,7 +1,7 @@
 /* The groups of options that several commands share. */
 #pragma once
 
-#include "aggregate/select/analysis.h"
+#include "analysis/analysis.h"
 #include "cli/options.h"
 #include "render/source.h"
 

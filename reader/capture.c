@@ -1,6 +1,6 @@
 #include "reader/capture.h"
 
-#include "reader/limits.h"
+#include "model/limits.h"
 
 void capture_init(struct capture *capture) {
     *capture = (struct capture){0};

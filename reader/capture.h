@@ -2,12 +2,12 @@
  * Events themselves pass through to the sink and are not kept. */
 #pragma once
 
-#include "reader/allocator.h"
-#include "reader/catalog.h"
+#include "model/allocator.h"
+#include "model/catalog.h"
+#include "model/facts.h"
 #include "reader/event.h"
-#include "reader/facts.h"
+#include "reader/io/stream.h"
 #include "reader/native.h"
-#include "reader/stream.h"
 
 enum ending {
     ENDING_COMPLETE,

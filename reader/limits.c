@@ -2,7 +2,7 @@
 #include "reader/capture.h"
 
 #include "base/quantity.h"
-#include "reader/limits.h"
+#include "model/limits.h"
 
 bool capture_depth_allowed(struct stream *stream, uint64_t depth) {
     return depth <= LIMIT_STACK_DEPTH ||

@@ -1,7 +1,7 @@
 /* A doubt in words. */
 #pragma once
 
-#include "aggregate/leaks/doubts.h"
+#include "analysis/leaks/doubts.h"
 
 /* For programs to go by, such as "unread-workers"; NULL for DOUBT_NONE. */
 const char *doubt_name(struct doubt doubt);

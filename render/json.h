@@ -1,7 +1,7 @@
 /* What every JSON report shares. Output is ASCII, so it is safe on a terminal too. */
 #pragma once
 
-#include "aggregate/select/selection.h"
+#include "analysis/select/selection.h"
 
 #include <jansson.h>
 #include <stdio.h>

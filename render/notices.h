@@ -2,7 +2,7 @@
  * or that the baseline was recorded in another way. */
 #pragma once
 
-#include "aggregate/profile/profile.h"
+#include "model/profile.h"
 
 /* Each begins with the file's name. `baseline` may be NULL. Release the list with g_strfreev(). */
 MUST_CHECK char **notices_list(const struct profile *profile, const struct profile *baseline);

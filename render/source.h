@@ -2,7 +2,7 @@
  * other people, so only regular files are read, and of those only what the policy allows. */
 #pragma once
 
-#include "aggregate/profile/profile.h"
+#include "model/profile.h"
 
 /* Which files count as confidential, as memray's --confidential-files has it. */
 enum source_policy {

@@ -1,6 +1,6 @@
 #include "render/wording.h"
 
-#include "aggregate/select/peaks.h"
+#include "analysis/select/peaks.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "render/doubts.h"

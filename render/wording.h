@@ -1,7 +1,7 @@
 /* Sentences that the text reports, the terminal UI and the page have in common. */
 #pragma once
 
-#include "aggregate/leaks/suspects.h"
+#include "analysis/leaks/suspects.h"
 
 /* "at the peak", "left at the end", "cpu-time"; with the range if there is one. */
 MUST_CHECK char *wording_selection(const struct selection *selection);

@@ -5,9 +5,9 @@
  * the text reports, and a page written from here shows the same. */
 #pragma once
 
-#include "aggregate/leaks/progression.h"
-#include "aggregate/views/branches.h"
-#include "aggregate/views/comparison.h"
+#include "analysis/leaks/progression.h"
+#include "analysis/views/branches.h"
+#include "analysis/views/comparison.h"
 #include "render/source.h"
 
 enum change {

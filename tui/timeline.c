@@ -1,6 +1,6 @@
 #include "tui/app.h"
 
-#include "aggregate/select/peaks.h"
+#include "analysis/select/peaks.h"
 enum { LABEL_WIDTH = 10, USUAL_COLUMNS = 68, LEVELS = 8 };
 
 void timeline_init(struct app *app) {

@@ -1,7 +1,7 @@
 /* The chart of the run, and the cursor and range on it that every view follows. */
 #pragma once
 
-#include "aggregate/profile/ticks.h"
+#include "model/ticks.h"
 #include "tui/screen/canvas.h"
 #include "tui/screen/input.h"
 

@@ -1,7 +1,7 @@
 /* The table of views. A new one is a file in views/ and a row in view.c. */
 #pragma once
 
-#include "aggregate/leaks/suspects.h"
+#include "analysis/leaks/suspects.h"
 #include "base/quantity.h"
 #include "tui/screen/canvas.h"
 #include "tui/screen/input.h"

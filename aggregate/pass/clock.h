@@ -5,7 +5,7 @@
  * them, and thinning joins them at the end. Under the last k, piece n * k is epoch n. */
 #pragma once
 
-#include "aggregate/store/store.h"
+#include "store/store.h"
 
 struct piece_of_time {
     int64_t number;

@@ -1,6 +1,6 @@
 #include "aggregate/pass/highs.h"
 
-#include "aggregate/store/store.h"
+#include "store/store.h"
 
 void highs_join(const struct packed_table *table, int64_t first, int64_t last, struct sums *highs) {
     /* Within a piece, the change comes last: the others count from the piece's start. */

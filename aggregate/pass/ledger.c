@@ -1,6 +1,6 @@
 #include "aggregate/pass/ledger.h"
 
-#include "aggregate/store/store.h"
+#include "store/store.h"
 
 void ledger_init(struct ledger *ledger, bool first_peak_wins) {
     *ledger = (struct ledger){

@@ -4,7 +4,7 @@
  * until then as its share of that peak; so peaks need no second pass and no copying. */
 #pragma once
 
-#include "aggregate/store/packer.h"
+#include "store/packer.h"
 
 /* A high that is less than this above what the epoch's other rows tell is written only if it is the
  * site's greatest so far. Otherwise every busy site would have one in every epoch. */

@@ -1,6 +1,6 @@
 #include "aggregate/pass/samples.h"
 
-#include "aggregate/store/store.h"
+#include "store/store.h"
 
 void samples_init(struct samples *samples) {
     *samples = (struct samples){0};

@@ -1,8 +1,8 @@
 /* How many allocations there were of each size. */
 #pragma once
 
-#include "aggregate/store/store.h"
 #include "base/table.h"
+#include "store/store.h"
 
 enum { SIZES_SMALL = 4096 };
 

@@ -1,8 +1,8 @@
 /* Sums of entries by site and birth, for when few of all the sites have any. */
 #pragma once
 
-#include "aggregate/store/packer.h"
 #include "base/table.h"
+#include "store/packer.h"
 
 struct sum_key {
     uint32_t site, born;

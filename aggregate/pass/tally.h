@@ -2,8 +2,8 @@
  * Its memory follows the live blocks and the sites, never the number of events. */
 #pragma once
 
-#include "aggregate/store/store.h"
 #include "reader/capture.h"
+#include "store/store.h"
 
 struct tally_options {
     int64_t most_snapshots;      /* at least 1 */

@@ -1,7 +1,7 @@
 #include "aggregate/pass/thinning.h"
 
 #include "aggregate/pass/highs.h"
-#include "aggregate/store/rows.h"
+#include "store/rows.h"
 
 /* The pieces of one final epoch, by number. */
 struct group {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "aggregate/pass/clock.h"
-#include "aggregate/store/packer.h"
+#include "store/packer.h"
 
 struct thinning {
     const struct clock *clock;

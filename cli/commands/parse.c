@@ -1,9 +1,9 @@
-#include "aggregate/store/store.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "reader/format.h"
 #include "render/notices.h"
+#include "store/store.h"
 
 static enum status print_records(const char *path, struct error *err) {
     if (store_detect(path)) {

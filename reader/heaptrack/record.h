@@ -1,7 +1,7 @@
 /* The lines of a heaptrack file: a letter, then hexadecimal numbers or a text. */
 #pragma once
 
-#include "reader/lines.h"
+#include "reader/io/lines.h"
 
 enum heaptrack_type {
     HEAPTRACK_COMMAND = 'X',     /* text */

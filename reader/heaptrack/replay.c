@@ -1,7 +1,7 @@
 #include "reader/heaptrack/replay.h"
 
 #include "base/quantity.h"
-#include "reader/limits.h"
+#include "model/limits.h"
 #include "reader/symbols/demangle.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "reader/memray/calls.h"
 
-#include "reader/limits.h"
+#include "model/limits.h"
 
 void memray_calls_init(struct memray_calls *calls, struct memray_definitions *definitions) {
     calls->definitions = definitions;

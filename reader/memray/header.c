@@ -1,7 +1,7 @@
 #include "reader/memray/header.h"
 
 #include "base/quantity.h"
-#include "reader/limits.h"
+#include "model/limits.h"
 
 static const char magic[] = "memray";
 

@@ -1,7 +1,7 @@
 #include "reader/memray/replay.h"
 
 #include "base/quantity.h"
-#include "reader/limits.h"
+#include "model/limits.h"
 #include "reader/memray/calls.h"
 #include "reader/memray/totals.h"
 

@@ -1,6 +1,6 @@
 #include "reader/memray/totals.h"
 
-#include "reader/limits.h"
+#include "model/limits.h"
 
 void memray_tree_init(struct memray_tree *tree, struct capture *capture) {
     array_resize(&tree->nodes, 1);

@@ -1,7 +1,7 @@
 #include "reader/pprof/field.h"
 
 #include "base/quantity.h"
-#include "reader/limits.h"
+#include "model/limits.h"
 
 static const ProtobufCFieldDescriptor *descriptor_of(uint64_t key) {
     return key >> 3 < PPROF_FIELDS ? protobuf_c_message_descriptor_get_field(

@@ -1,6 +1,6 @@
 #include "reader/pprof/pprof.h"
 
-#include "reader/limits.h"
+#include "model/limits.h"
 #include "reader/pprof/print.h"
 #include "reader/pprof/samples.h"
 

@@ -1,7 +1,7 @@
 #include "reader/pprof/samples.h"
 
 #include "base/quantity.h"
-#include "reader/limits.h"
+#include "model/limits.h"
 #include "reader/pprof/labels.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "reader/pprof/tables.h"
 
 #include "base/quantity.h"
-#include "reader/limits.h"
+#include "model/limits.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* Debug information that a binary has or points to, but that cannot be used. */
 #pragma once
 
-#include "reader/facts.h"
+#include "model/facts.h"
 
 #define FACT_UNUSABLE_DEBUG "unusable_debug_file"
 #define FACT_AWAITED_FILE "awaited_file" /* "MODIFIED_NS PATH" of one whose change may help */

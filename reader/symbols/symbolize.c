@@ -1,6 +1,6 @@
 #include "reader/symbols/symbolize.h"
 
-#include "reader/limits.h"
+#include "model/limits.h"
 
 #define NO_PLACE UINT32_MAX
 

@@ -2,8 +2,8 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "reader/limits.h"
-#include "reader/lines.h"
+#include "model/limits.h"
+#include "reader/io/lines.h"
 #include "reader/text/fractions.h"
 #include "reader/text/spelling.h"
 

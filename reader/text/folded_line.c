@@ -2,7 +2,7 @@
 
 #include "base/names.h"
 #include "reader/format.h"
-#include "reader/lines.h"
+#include "reader/io/lines.h"
 
 #include <math.h>
 

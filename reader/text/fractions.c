@@ -1,6 +1,6 @@
 #include "reader/text/fractions.h"
 
-#include "reader/limits.h"
+#include "model/limits.h"
 
 #include <math.h>
 

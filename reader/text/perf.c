@@ -2,7 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "reader/lines.h"
+#include "reader/io/lines.h"
 #include "reader/text/perf_events.h"
 #include "reader/text/perf_frames.h"
 

@@ -1,7 +1,7 @@
 #include "reader/text/perf_line.h"
 
 #include "base/quantity.h"
-#include "reader/limits.h"
+#include "model/limits.h"
 #include "reader/text/spelling.h"
 
 #define DIGITS "0123456789"

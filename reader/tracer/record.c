@@ -1,6 +1,6 @@
 #include "reader/tracer/record.h"
 
-#include "reader/limits.h"
+#include "model/limits.h"
 
 #include <inttypes.h>
 

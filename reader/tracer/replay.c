@@ -1,7 +1,7 @@
 #include "reader/tracer/replay.h"
 
 #include "base/quantity.h"
-#include "reader/limits.h"
+#include "model/limits.h"
 #include "reader/tracer/nodes.h"
 
 enum { CACHE_SLOTS = 1 << 14, MOST_PROGRAMS = 1 << 10, MOST_GAPS = 1 << 8 };

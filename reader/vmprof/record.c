@@ -1,7 +1,7 @@
 #include "reader/vmprof/record.h"
 
 #include "base/quantity.h"
-#include "reader/limits.h"
+#include "model/limits.h"
 
 enum { WORD = 8, TIME_VERSION = 5, NEWEST_VERSION = 6 };
 

@@ -2,7 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "reader/limits.h"
+#include "model/limits.h"
 #include "reader/vmprof/code.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The table of formats that `transform` writes. A new one is a file and a row in export.c. */
 #pragma once
 
-#include "aggregate/select/analysis.h"
+#include "analysis/analysis.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
  * calls always give the same bytes. */
 #pragma once
 
-#include "reader/catalog.h"
+#include "model/catalog.h"
 #include "reader/pprof/profile.pb-c.h"
 
 #include <stdio.h>

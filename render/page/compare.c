@@ -1,5 +1,5 @@
 /* A page's Compare tab: for each metric that the baseline has too, a tree and a table. */
-#include "aggregate/views/comparison.h"
+#include "analysis/views/comparison.h"
 #include "base/text.h"
 #include "render/json.h"
 #include "render/page/draft.h"

@@ -1,8 +1,8 @@
 /* What a page is made from, gathered once at full detail. */
 #pragma once
 
-#include "aggregate/leaks/progression.h"
-#include "aggregate/views/functions.h"
+#include "analysis/leaks/progression.h"
+#include "analysis/views/functions.h"
 #include "render/page/page.h"
 
 #define NO_STACK UINT32_MAX

@@ -1,5 +1,5 @@
 /* What a page says in words: the run, its warnings, the leak report and the Info tab. */
-#include "aggregate/views/statistics.h"
+#include "analysis/views/statistics.h"
 #include "base/text.h"
 #include "render/json.h"
 #include "render/notices.h"

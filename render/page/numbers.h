@@ -1,8 +1,8 @@
 /* The bulk of a page's data: lists of integers as varints, which its JSON refers to by position. */
 #pragma once
 
-#include "aggregate/amount.h"
 #include "base/array.h"
+#include "model/amount.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* The HTML report: one file that needs nothing else. templates/types.js describes its data. */
 #pragma once
 
-#include "aggregate/select/analysis.h"
+#include "analysis/analysis.h"
 #include "render/source.h"
 
 #include <stdio.h>

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "aggregate/select/outline.h"
+#include "analysis/select/outline.h"
 
 #define PRUNED_FRAME "(smaller frames)"
 

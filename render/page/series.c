@@ -1,7 +1,7 @@
 #include "render/page/series.h"
 
-#include "aggregate/select/peaks.h"
-#include "aggregate/store/packed.h"
+#include "analysis/select/peaks.h"
+#include "store/packed.h"
 
 void series_init(struct series *series, struct draft *draft) {
     const struct selection *selection = &draft->content->analysis->selection;

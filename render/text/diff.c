@@ -1,6 +1,6 @@
 #include "render/text/diff.h"
 
-#include "aggregate/views/biggest.h"
+#include "analysis/views/biggest.h"
 #include "base/quantity.h"
 #include "render/text/gates.h"
 #include "render/text/printer.h"

@@ -1,8 +1,8 @@
 /* `diff`: what grew, shrank, came and went. */
 #pragma once
 
-#include "aggregate/leaks/gates.h"
-#include "aggregate/views/comparison.h"
+#include "analysis/leaks/gates.h"
+#include "analysis/views/comparison.h"
 
 #include <stdio.h>
 

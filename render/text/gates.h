@@ -1,7 +1,7 @@
 /* The outcome of the --fail-on-* flags. */
 #pragma once
 
-#include "aggregate/leaks/gates.h"
+#include "analysis/leaks/gates.h"
 #include "render/json.h"
 
 /* "--fail-on-peak 1.0 MB: FAILED: the peak is 2.0 MB" */

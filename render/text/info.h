@@ -1,7 +1,7 @@
 /* What is known about each capture, for `info` and the Info views. */
 #pragma once
 
-#include "aggregate/profile/profile.h"
+#include "model/profile.h"
 
 #include <stdio.h>
 

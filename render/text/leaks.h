@@ -1,8 +1,8 @@
 /* `leaks`, as text and as JSON. */
 #pragma once
 
-#include "aggregate/leaks/gates.h"
-#include "aggregate/leaks/progression.h"
+#include "analysis/leaks/gates.h"
+#include "analysis/leaks/progression.h"
 #include "render/source.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "aggregate/leaks/evidence.h"
+#include "analysis/leaks/evidence.h"
 #include "render/doubts.h"
 #include "render/text/gates.h"
 #include "render/text/leaks.h"

@@ -1,4 +1,4 @@
-#include "aggregate/leaks/evidence.h"
+#include "analysis/leaks/evidence.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "render/doubts.h"

@@ -1,7 +1,7 @@
 /* Text for people: fitted to the terminal, coloured only on one, and never with raw controls. */
 #pragma once
 
-#include "aggregate/select/analysis.h"
+#include "analysis/analysis.h"
 #include "base/quantity.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* A user's own SQL, run read-only on a store. */
 #pragma once
 
-#include "aggregate/store/store.h"
+#include "store/store.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* `stats`: totals, sizes, the top lines and modules, and the heap against the resident size. */
 #pragma once
 
-#include "aggregate/select/analysis.h"
+#include "analysis/analysis.h"
 
 #include <stdio.h>
 

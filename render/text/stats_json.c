@@ -1,4 +1,4 @@
-#include "aggregate/views/statistics.h"
+#include "analysis/views/statistics.h"
 #include "base/quantity.h"
 #include "render/json.h"
 #include "render/text/stats.h"

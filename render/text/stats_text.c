@@ -1,4 +1,4 @@
-#include "aggregate/views/statistics.h"
+#include "analysis/views/statistics.h"
 #include "base/quantity.h"
 #include "render/text/printer.h"
 #include "render/text/stats.h"

@@ -1,8 +1,8 @@
 /* `summary`: own and total values by function. */
 #pragma once
 
-#include "aggregate/select/analysis.h"
-#include "aggregate/views/functions.h"
+#include "analysis/analysis.h"
+#include "analysis/views/functions.h"
 
 #include <stdio.h>
 

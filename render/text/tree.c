@@ -1,7 +1,7 @@
 #include "render/text/tree.h"
 
-#include "aggregate/views/biggest.h"
-#include "aggregate/views/calltree.h"
+#include "analysis/views/biggest.h"
+#include "analysis/views/calltree.h"
 #include "base/quantity.h"
 #include "render/json.h"
 #include "render/text/printer.h"

@@ -1,7 +1,7 @@
 /* `tree`: the biggest stacks as a call tree. */
 #pragma once
 
-#include "aggregate/select/analysis.h"
+#include "analysis/analysis.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "tests/support/run.h"
 
-#include "aggregate/store/rows.h"
 #include "base/quantity.h"
+#include "store/rows.h"
 #include "tests/support/unit.h"
 
 void run_events(struct run *run, const struct tally_options *options, const struct event *events,

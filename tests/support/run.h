@@ -2,7 +2,7 @@
 #pragma once
 
 #include "aggregate/pass/tally.h"
-#include "aggregate/select/selection.h"
+#include "analysis/select/selection.h"
 
 #define ALLOCATE(address_, size_, site_)                                                           \
     ((struct event){                                                                               \

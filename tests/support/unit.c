@@ -1,6 +1,6 @@
 #include "tests/support/unit.h"
 
-#include "reader/stream.h"
+#include "reader/io/stream.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "aggregate/store/sql.h"
+#include "store/sql.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

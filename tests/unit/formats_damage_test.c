@@ -1,6 +1,6 @@
 /* Profiles of the formats other than memray's, cut short and with bytes changed. */
 #include "aggregate/ingest.h"
-#include "reader/stream.h"
+#include "reader/io/stream.h"
 #include "tests/support/unit.h"
 
 struct outcome {

@@ -1,6 +1,6 @@
 /* Random runs, each held against a replay that keeps an owner for every address and copies freely.
  */
-#include "aggregate/select/peaks.h"
+#include "analysis/select/peaks.h"
 #include "tests/support/run.h"
 #include "tests/support/unit.h"
 

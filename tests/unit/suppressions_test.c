@@ -1,4 +1,4 @@
-#include "aggregate/leaks/suppressions.h"
+#include "analysis/leaks/suppressions.h"
 #include "tests/support/unit.h"
 
 TEST(a_pattern_is_a_substring_with_stars) {

@@ -1,7 +1,7 @@
 /* Warnings, what each capture says about its run, and the sizes of allocations. */
 #include "render/text/info.h"
 
-#include "aggregate/views/statistics.h"
+#include "analysis/views/statistics.h"
 #include "render/notices.h"
 #include "render/wording.h"
 #include "tui/app.h"

@@ -1,0 +1,25 @@
+/* From the paths that a user gave to a profile. Captures without a store are read in parallel. */
+#pragma once
+
+#include "aggregate/cache.h"
+#include "model/profile.h"
+
+struct loading {
+    enum ingest_stage stage;         /* the earliest that any capture is at */
+    int64_t read_bytes, total_bytes; /* the total is 0 if it is unknown */
+    int64_t elapsed_ns;
+};
+
+/* Called on the caller's thread about ten times a second, while there is something to wait for. */
+struct loading_observer {
+    void (*show)(void *context, const struct loading *loading);
+    void *context;
+};
+
+/* `observer` may be NULL. The profile must be freed even if this fails. */
+MUST_CHECK bool profile_open(struct profile *profile, const text_array *paths,
+                             const struct cache_options *options,
+                             const struct loading_observer *observer, struct error *err);
+
+/* A forked child's capture is named after its parent's, as NAME.PID. NULL for any other name. */
+MUST_CHECK char *profile_parent_name(const char *name);

@@ -1,0 +1,39 @@
+#include "analysis/analysis.h"
+
+#include "analysis/select/series.h"
+
+bool analysis_open(struct analysis *analysis, const text_array *paths,
+                   const struct analysis_options *options, const struct loading_observer *observer,
+                   struct error *err) {
+    *analysis = (struct analysis){.outline = {.all_frames = options->all_frames,
+                                              .split_threads = options->split_threads,
+                                              .hide = &analysis->hide}};
+    if (!pattern_compile(&analysis->hide, "--hide", &options->hide, err) ||
+        !profile_open(&analysis->profile, paths, &options->cache, observer, err))
+        return false;
+    series_link(&analysis->profile);
+    traits_init(&analysis->traits, &analysis->profile, &options->mine);
+    return selection_build(&analysis->selection, &analysis->profile, &options->selection, err);
+}
+
+void analysis_close(struct analysis *analysis) {
+    selection_free(&analysis->selection);
+    traits_free(&analysis->traits);
+    pattern_free(&analysis->hide);
+    profile_free(&analysis->profile);
+}
+
+struct amount *analysis_amounts(const struct analysis *analysis, const char *metric) {
+    struct selection selection = analysis->selection;
+    selection.metric = profile_metric(&analysis->profile, metric);
+    return selection.metric ? selection_amounts(&selection) : NULL;
+}
+
+struct amount *analysis_outline(struct analysis *analysis, enum grouping grouping,
+                                struct outline *outline) {
+    struct outline_options options = analysis->outline;
+    options.grouping = grouping;
+    outline_init(outline, &analysis->traits, &options);
+    g_autofree struct amount *by_site = selection_amounts(&analysis->selection);
+    return outline_amounts(outline, by_site);
+}

@@ -1,0 +1,131 @@
+#include "analysis/leaks/curves.h"
+
+#include "store/packed.h"
+
+struct reader {
+    struct curves *curves;
+    id_array changed; /* groups that changed in the current epoch */
+    bool *is_changed;
+    struct amount *change;
+    uint16_t *points;    /* by active epoch */
+    size_t *last_active; /* by group: the active epoch of its last change */
+};
+
+static void note(struct curve *curve, size_t point) {
+    struct point now = {curve->held.value, curve->held.value, curve->held.count};
+    while (curve->filled <= point)
+        curve->points[curve->filled++] = now;
+    struct point *known = &curve->points[point];
+    known->high = MAX(known->high, now.high);
+    if (now.low <= known->low)
+        *known = (struct point){now.low, known->high, now.blocks};
+}
+
+/* Notes that the curve stayed as it is through the active epochs from `first` to before `end`. */
+static void hold(const struct reader *reader, struct curve *curve, size_t first, size_t end) {
+    if (first >= end)
+        return;
+    note(curve, reader->points[first]);
+    if (reader->points[end - 1] != reader->points[first])
+        note(curve, reader->points[end - 1]);
+}
+
+static void note_fall(struct curve *curve, int64_t time_ns) {
+    enum { NOTABLE_SHARE = 20 }; /* of the most that it held; less is the churn of other work */
+    curve->most = MAX(curve->most, curve->held.value);
+    curve->fell_to = MAX(curve->fell_to, curve->held.value);
+    if (curve->fell_to - curve->held.value > curve->most / NOTABLE_SHARE) {
+        curve->fell_ns = time_ns;
+        curve->fell_to = curve->held.value;
+    }
+}
+
+/* Applies the changes gathered so far, as of the end of the active epoch `active`. */
+static void settle(struct reader *reader, size_t active) {
+    struct curves *curves = reader->curves;
+    while (reader->changed.count) {
+        uint32_t group = reader->changed.items[--reader->changed.count];
+        if (!curves->by_group[group])
+            curves->by_group[group] = memory_new(struct curve, 1);
+        hold(reader, curves->by_group[group], reader->last_active[group], active);
+        amount_add(&curves->by_group[group]->held, reader->change[group]);
+        note_fall(curves->by_group[group], curves->end_ns[reader->points[active]]);
+        reader->last_active[group] = active;
+        reader->change[group] = (struct amount){0};
+        reader->is_changed[group] = false;
+    }
+}
+
+static void gather(struct reader *reader, const struct unpacker *rows, const uint32_t *groups) {
+    for (size_t i = 0; i < rows->entries.count; i++) {
+        uint32_t group = groups[rows->entries.items[i].site];
+        if (group == NO_GROUP)
+            continue;
+        if (!reader->is_changed[group])
+            array_push(&reader->changed, group);
+        reader->is_changed[group] = true;
+        amount_add(&reader->change[group], rows->entries.items[i].amount);
+    }
+}
+
+static void note_time(const struct reader *reader, const struct process *process, size_t active,
+                      int64_t epoch) {
+    reader->curves->end_ns[reader->points[active]] =
+        process->offset_ns + process->epochs.items[epoch].end_ns;
+}
+
+void curves_read(struct curves *curves, struct process *process, struct range ticks,
+                 const uint32_t *groups, size_t group_count) {
+    int64_t first = (int64_t)ticks_epoch(process, ticks.first);
+    int64_t last = (int64_t)ticks_epoch(process, ticks.last + 1) - 1;
+    *curves = (struct curves){
+        .active_epochs = packed_count_epochs(
+            &process->packed, (struct packed_key){PACKED_CHANGE, STORE_HEAP, first}, last),
+        .by_group = memory_new(struct curve *, group_count),
+        .group_count = group_count};
+    bool counts_idle = curves->active_epochs < CURVE_LEAST_EPOCHS;
+    if (counts_idle)
+        curves->active_epochs = (size_t)(last + 1 - first);
+    curves->length = MIN(curves->active_epochs, CURVE_POINTS);
+    if (curves->length == 0)
+        return;
+    struct reader reader = {.curves = curves,
+                            .is_changed = memory_new(bool, group_count),
+                            .change = memory_new(struct amount, group_count),
+                            .last_active = memory_new(size_t, group_count)};
+    reader.points = memory_new(uint16_t, curves->active_epochs);
+    for (size_t active = 0; active < curves->active_epochs; active++)
+        reader.points[active] = (uint16_t)(active * curves->length / curves->active_epochs);
+    struct unpacker rows;
+    unpacker_open(&rows, &process->packed, (struct packed_key){PACKED_CHANGE, STORE_HEAP, 0}, last);
+    for (int64_t epoch = first; counts_idle && epoch <= last; epoch++)
+        note_time(&reader, process, (size_t)(epoch - first), epoch);
+    size_t active = 0;
+    for (int64_t epoch = -1; unpacker_next(&rows); epoch = rows.epoch) {
+        size_t next = counts_idle ? (size_t)MAX(rows.epoch - first, 0)
+                                  : active + (rows.epoch != epoch && epoch >= first);
+        if (next > active && next < curves->active_epochs) {
+            settle(&reader, active);
+            active = next;
+        }
+        gather(&reader, &rows, groups + process->first_site);
+        note_time(&reader, process, active, CLAMP(rows.epoch, first, last));
+    }
+    settle(&reader, active);
+    unpacker_close(&rows);
+    for (size_t group = 0; group < group_count; group++)
+        if (curves->by_group[group])
+            hold(&reader, curves->by_group[group], reader.last_active[group],
+                 curves->active_epochs);
+    array_free(&reader.changed);
+    g_free(reader.is_changed);
+    g_free(reader.change);
+    g_free(reader.last_active);
+    g_free(reader.points);
+}
+
+void curves_free(struct curves *curves) {
+    for (size_t i = 0; i < curves->group_count; i++)
+        g_free(curves->by_group[i]);
+    g_free(curves->by_group);
+}

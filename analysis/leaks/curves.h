@@ -1,0 +1,36 @@
+/* What each group of sites held over one process's run, at a bounded resolution.
+ *
+ * Only epochs in which something changed count, so idle time drops out; unless that would
+ * leave too few to judge by. */
+#pragma once
+
+#include "model/amount.h"
+#include "model/ticks.h"
+
+enum { CURVE_POINTS = 200, CURVE_LEAST_EPOCHS = 30 };
+#define NO_GROUP UINT32_MAX
+
+struct point {
+    int64_t low, high; /* the least and the most bytes held at the ends of its epochs */
+    int64_t blocks;    /* held at the low */
+};
+
+struct curve {
+    struct point points[CURVE_POINTS];
+    size_t filled;
+    struct amount held;
+    int64_t most;             /* at the end of any epoch */
+    int64_t fell_ns, fell_to; /* when it last fell by much, or 0; and the most held since then */
+};
+
+struct curves {
+    size_t length, active_epochs; /* points in every curve, and the epochs that they cover */
+    int64_t end_ns[CURVE_POINTS]; /* on the profile's clock */
+    struct curve **by_group;      /* NULL for one that never held anything */
+    size_t group_count;
+};
+
+/* `groups` is by the profile's sites; NO_GROUP leaves a site out. */
+void curves_read(struct curves *curves, struct process *process, struct range ticks,
+                 const uint32_t *groups, size_t group_count);
+void curves_free(struct curves *curves);

@@ -1,0 +1,68 @@
+/* The leak report: sites pooled by the line that answers for them, judged, and ranked. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "analysis/leaks/doubts.h"
+#include "analysis/leaks/owners.h"
+#include "analysis/leaks/suppressions.h"
+#include "analysis/leaks/verdict.h"
+
+#define OWNER_ARENAS "(small objects)"
+
+enum { SPARK_POINTS = 40 };
+
+struct suspect {
+    uint32_t frame;
+    struct judgement judgement;
+    struct amount left;
+    int64_t at_peak, most; /* its share of the run's peak, and the most that it held */
+    int64_t objects;       /* that survived, if they were tracked */
+    int64_t spark[SPARK_POINTS];
+    uint32_t example_site;  /* the one that left most, or else held most at the peak */
+    int64_t deciding_bytes; /* the most that it held in the process whose verdict this is */
+};
+
+/* What one process adds to a suspect. */
+struct suspect_share {
+    uint32_t frame, process;
+    int64_t left_bytes, growth_bytes;
+};
+
+struct suspects {
+    ARRAY(struct suspect) ranked;       /* the growing ones by growth, then the rest by size */
+    ARRAY(struct suspect_share) shares; /* only if there are several processes */
+    uint32_t *by_site;                  /* an index into `ranked`, or NO_GROUP */
+    struct amount *left_by_site;
+    size_t growing_count;
+    int64_t growth_bytes, left_bytes, suppressed_bytes, peak_bytes;
+    size_t peak_tick;
+    bool any_judged;
+    struct doubt doubt; /* why finding nothing that grows would prove nothing */
+    struct owners owners;
+    uint32_t arenas; /* a placeholder frame */
+};
+
+/* Uses the analysis's range and filter. Notes in each rule what it suppresses; NULL for no rules.
+ */
+void suspects_find(struct suspects *suspects, struct analysis *analysis,
+                   struct suppressions *suppressions);
+void suspects_free(struct suspects *suspects);
+
+/* Its two steps. The second changes nothing but the suspects, so it can run beside other work. */
+void suspects_pool(struct suspects *suspects, struct analysis *analysis,
+                   struct suppressions *suppressions);
+void suspects_judge(struct suspects *suspects, const struct analysis *analysis);
+
+/* The metrics that say what was left at the end (ends with NULL), and the first that a profile has.
+ */
+extern const char *const suspects_metrics[];
+const struct metric *suspects_metric(const struct profile *profile);
+
+/* The one with the largest share of the peak; NULL if none has any. */
+const struct suspect *suspects_largest_at_peak(const struct suspects *suspects);
+
+/* Whether it is growing or large enough to list without being asked to. */
+bool suspect_is_notable(const struct suspects *suspects, size_t rank);
+
+/* What one process left. A heap profile states no total, only what each site has in use. */
+int64_t suspects_left_in(const struct suspects *suspects, const struct process *process);

@@ -1,0 +1,177 @@
+#include "analysis/select/traits.h"
+
+#include "base/text.h"
+
+void traits_init(struct traits *traits, struct profile *profile, const text_array *mine) {
+    *traits = (struct traits){.profile = profile};
+    paths_init(&traits->paths, profile, mine);
+    for (size_t i = 0; i < profile->catalog.frames.count; i++)
+        traits->has_python |= profile->catalog.frames.items[i].kind == FRAME_PYTHON;
+    traits->hides_scaffolding = traits->has_only_python = true;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const fact_list *facts = profile->processes.items[i]->facts;
+        traits->hides_scaffolding &= facts_int(facts, FACT_HIDES_SCAFFOLDING) != 0;
+        traits->has_only_python &=
+            *facts_text(facts, FACT_PYTHON_ALLOCATOR) && !facts_int(facts, FACT_NATIVE);
+    }
+}
+
+void traits_free(struct traits *traits) {
+    paths_free(&traits->paths);
+    array_free(&traits->by_frame);
+}
+
+static bool has_any(const char *text, const char *const *parts, bool at_start) {
+    for (; *parts; parts++)
+        if (at_start ? g_str_has_prefix(text, *parts) : strstr(text, *parts) != NULL)
+            return true;
+    return false;
+}
+
+static bool is_in_interpreter(const char *file, const char *module) {
+    static const char *const folders[] = {"Include", "Objects", "Modules", "Python", "cpython", 0};
+    static const char *const binaries[] = {"python", "libpython", 0};
+    if (!*file)
+        return has_any(text_basename(module), binaries, true);
+    return (g_str_has_suffix(file, ".c") || g_str_has_suffix(file, ".h")) &&
+           has_any(file, folders, false);
+}
+
+/* The part of CPython that only gets from one call to the next, or passes an allocation on. */
+static bool is_call_machinery(const char *function, const char *file) {
+    static const char *const starts[] = {"PyEval",
+                                         "_Py",
+                                         "_TAIL_CALL_",
+                                         "PyMem_",
+                                         "pymalloc_",
+                                         "PyObject_Call",
+                                         "PyObject_Malloc",
+                                         "PyObject_Realloc",
+                                         "PyType_GenericAlloc",
+                                         0};
+    static const char *const names[] = {
+        "call_function", "do_call_core",           "fast_function",       "function_call",
+        "instance_call", "function_code_fastcall", "trace_call_function", "methoddescr_call",
+        "proxy_call",    "classmethoddescr_call",  "cmpwrapper_call",     "slot_tp_call",
+        "type_call",     "instancemethod_call",    "weakref_call",        "wrap_call",
+        "wrapper_call",  "wrapperdescr_call",      "cfunction_call",      0};
+    return strstr(file, "Objects/call.c") || has_any(function, starts, true) ||
+           strcasestr(function, "vectorcall") || g_strv_contains(names, function);
+}
+
+/* What is above every main() and thread, and the wrappers of malloc() that would own every byte. */
+static bool is_native_scaffolding(const char *function, enum origin origin) {
+    static const char *const starts[] = {"__libc_start_",  "operator new", "__rust_alloc",
+                                         "__rust_realloc", "__rdl_",       0};
+    static const char *const names[] = {"_start",        "start_thread", "clone",
+                                        "__clone",       "clone3",       "__clone3",
+                                        "__GI___clone3", "__GI___clone", 0};
+    if (origin == ORIGIN_MINE) /* only this one is linked into the program itself */
+        return g_str_equal(function, "_start");
+    return has_any(function, starts, true) || g_strv_contains(names, function);
+}
+
+static enum role role_of(const struct catalog *catalog, uint32_t frame, const char *package) {
+    static const char *const imports[] = {"import_name", "import_from", "import_all_from", 0};
+    const char *function = catalog_function(catalog, frame), *file = catalog_file(catalog, frame);
+    if (g_str_equal(package, "memray") || strstr(function, "memray::"))
+        return ROLE_PROFILER;
+    if (strstr(file, "frozen importlib") ||
+        (g_str_has_suffix(file, "ceval.c") && g_strv_contains(imports, function)))
+        return ROLE_IMPORT;
+    if (g_str_equal(package, "runpy"))
+        return ROLE_RUNNER;
+    bool native = catalog->frames.items[frame].kind == FRAME_NATIVE;
+    return native && is_in_interpreter(file, catalog_module(catalog, frame)) &&
+                   is_call_machinery(function, file)
+               ? ROLE_INTERPRETER
+               : ROLE_NONE;
+}
+
+/* Code of the language's own library, compiled into the user's binary, and known by name alone. */
+static bool is_runtime_function(const char *function) {
+    static const char *const starts[] = {
+        "std::",  "__gnu_cxx::", "operator new", "alloc::",   "core::",      "<alloc::", "<core::",
+        "<std::", "__rust_",     "__rdl_",       "__rustc::", "hashbrown::", "runtime.", 0};
+    size_t head = strcspn(function, "<(");
+    const char *after_return_type = g_strrstr_len(function, (gssize)head, " ");
+    return has_any(function, starts, true) ||
+           (after_return_type && has_any(after_return_type + 1, starts, true));
+}
+
+/* "json" for json/encoder.py, "threading" for threading.py, "os" for <frozen os>. */
+static uint32_t top_module(struct names *names, struct path_class class) {
+    const char *path = class.below;
+    if (g_str_has_prefix(path, "<frozen "))
+        path += strlen("<frozen ");
+    else if (*path == '<')
+        return names_intern(names, path);
+    else if (*path == '/' || *path == '.' || g_str_has_prefix(path, "lib-dynload/"))
+        path = text_basename(path);
+    return names_intern_bytes(names, path, strcspn(path, "/.>"));
+}
+
+static struct frame_traits work_out(struct traits *traits, uint32_t frame) {
+    struct catalog *catalog = &traits->profile->catalog;
+    const char *file = catalog_file(catalog, frame), *module = catalog_module(catalog, frame);
+    struct path_class source = paths_classify(&traits->paths, file), owner = source;
+    if (*module) {
+        struct path_class binary = paths_classify(&traits->paths, module);
+        bool named_as_mine = traits->paths.mine.count > 0;
+        if (!*file || (binary.origin != ORIGIN_MINE && !named_as_mine))
+            owner = binary;
+        if (binary.origin != ORIGIN_MINE && source.origin == ORIGIN_MINE)
+            source.below = text_basename(file);
+    }
+    struct frame_traits found = {.short_file = names_intern(&catalog->names, source.below),
+                                 .package = top_module(&catalog->names, owner),
+                                 .origin = owner.origin,
+                                 .known = true};
+    if (catalog->frames.items[frame].kind != FRAME_PYTHON && found.origin == ORIGIN_MINE &&
+        is_runtime_function(catalog_function(catalog, frame))) {
+        found.origin = ORIGIN_SYSTEM;
+        found.package = names_intern(&catalog->names, "std");
+    }
+    const char *package = names_text(&catalog->names, found.package);
+    found.role = role_of(catalog, frame, owner.origin == ORIGIN_MINE ? "" : package);
+    if (found.role == ROLE_INTERPRETER && !traits->has_python)
+        found.role = ROLE_NONE;
+    if (catalog->frames.items[frame].kind == FRAME_NATIVE &&
+        is_native_scaffolding(catalog_function(catalog, frame), found.origin) &&
+        traits->hides_scaffolding)
+        found.role = ROLE_RUNNER;
+    return found;
+}
+
+void traits_assign(struct traits *traits, uint32_t frame, struct frame_traits found) {
+    array_resize(&traits->by_frame, traits->profile->catalog.frames.count);
+    traits->by_frame.items[frame] = found;
+}
+
+struct frame_traits traits_work_out(struct traits *traits, uint32_t frame) {
+    traits_assign(traits, frame, work_out(traits, frame));
+    return traits->by_frame.items[frame];
+}
+
+uint32_t traits_placeholder(struct traits *traits, const char *name) {
+    struct catalog *catalog = &traits->profile->catalog;
+    uint32_t function = names_intern(&catalog->names, name);
+    uint32_t frame =
+        catalog_frame(catalog, (struct frame){.function = function, .flags = FRAME_PLACEHOLDER});
+    traits_assign(traits, frame,
+                  (struct frame_traits){.package = function, .origin = ORIGIN_NONE, .known = true});
+    return frame;
+}
+
+uint32_t traits_no_stack(struct traits *traits) {
+    return traits_placeholder(traits, traits->has_only_python ? "(no Python stack)" : "(no stack)");
+}
+
+char *traits_place(struct traits *traits, uint32_t frame) {
+    const struct catalog *catalog = &traits->profile->catalog;
+    const char *file = profile_name(traits->profile, traits_of(traits, frame).short_file);
+    int32_t line = catalog->frames.items[frame].line;
+    if (!*file)
+        return g_strdup(text_basename(catalog_module(catalog, frame)));
+    return line > 0 ? g_strdup_printf("%s:%d", file, line) : g_strdup(file);
+}

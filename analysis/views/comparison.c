@@ -1,0 +1,137 @@
+#include "analysis/views/comparison.h"
+
+#include "analysis/leaks/suppressions.h"
+#include "analysis/views/matching.h"
+
+typedef ARRAY(struct amount) amount_array;
+
+static struct amount *unsuppressed_amounts(const struct analysis *analysis,
+                                           const struct suppressions *suppressions,
+                                           struct amount *suppressed) {
+    const struct profile *profile = &analysis->profile;
+    struct amount *by_site = selection_amounts(&analysis->selection);
+    g_autofree uint32_t *rules = suppressions_by_stack(suppressions, &profile->catalog);
+    for (size_t site = 0; site < profile->sites.count; site++) {
+        if (!rules[profile->sites.items[site].stack])
+            continue;
+        amount_add(suppressed, by_site[site]);
+        by_site[site] = (struct amount){0};
+    }
+    return by_site;
+}
+
+/* Adds a run's stacks to the shared ones, and gives its amounts by those. */
+static amount_array add_side(struct comparison *comparison, enum side side,
+                             struct analysis *analysis, const struct suppressions *suppressions) {
+    struct outline outline, *shared = &comparison->outline;
+    struct outline_options options = analysis->outline;
+    options.grouping = GROUP_FUNCTION;
+    outline_init(&outline, &analysis->traits, &options);
+    g_autofree struct amount *by_site =
+        unsuppressed_amounts(analysis, suppressions, &comparison->suppressed[side]);
+    g_autofree struct amount *own = outline_amounts(&outline, by_site);
+    g_autofree uint32_t *moved = memory_new(uint32_t, outline.stacks.count);
+    struct matching matching = {0};
+    if (side == BEFORE) /* both outlines have now made the placeholders that must match */
+        matching_init(&matching, &analysis->traits, shared->traits);
+    for (size_t i = 1; i < outline.stacks.count; i++) {
+        struct stack stack = outline.stacks.items[i];
+        uint32_t frame = side == BEFORE ? matching_frame(&matching, stack.frame)
+                                        : matching_function(shared->traits, stack.frame);
+        moved[i] = stacks_push(&shared->stacks, moved[stack.parent], frame);
+    }
+    amount_array amounts = {0};
+    array_resize(&amounts, shared->stacks.count);
+    for (size_t i = 0; i < outline.stacks.count; i++)
+        amount_add(&amounts.items[moved[i]], own[i]);
+    matching_free(&matching);
+    outline_free(&outline);
+    return amounts;
+}
+
+static int most_changed_first(const void *left, const void *right, void *unused) {
+    (void)unused;
+    const struct compared_row *a = left, *b = right;
+    int order = ORDER(magnitude(change_of(b->own)), magnitude(change_of(a->own)));
+    if (!order)
+        order = ORDER(magnitude(change_of(b->total)), magnitude(change_of(a->total)));
+    return order ? order : ORDER(a->frame, b->frame);
+}
+
+static void tabulate(struct comparison *comparison) {
+    struct function_index index;
+    function_index_build(&index, &comparison->outline.stacks, comparison->outline.traits,
+                         GROUP_LINE);
+    const struct catalog *catalog = index.catalog;
+    g_autofree struct compared_row *by_frame =
+        memory_new(struct compared_row, catalog->frames.count);
+    function_rows rows = {0};
+    for (int side = BEFORE; side < SIDES; side++) {
+        functions_tabulate(&index, comparison->own[side], &rows);
+        for (size_t i = 0; i < rows.count; i++) {
+            struct compared_row *row = &by_frame[rows.items[i].frame];
+            row->frame = rows.items[i].frame;
+            row->own[side] = rows.items[i].own;
+            row->total[side] = rows.items[i].total;
+        }
+    }
+    for (size_t frame = 0; frame < catalog->frames.count; frame++)
+        if (change_of(by_frame[frame].own) || change_of(by_frame[frame].total))
+            array_push(&comparison->rows, by_frame[frame]);
+    array_sort(&comparison->rows, most_changed_first, NULL);
+    array_free(&rows);
+    function_index_free(&index);
+}
+
+static void build(struct comparison *comparison, struct analysis *before, struct analysis *after,
+                  const struct suppressions *suppressions) {
+    *comparison = (struct comparison){0};
+    outline_init(&comparison->outline, &after->traits, &after->outline);
+    comparison->outline.options.grouping = GROUP_FUNCTION;
+    const stack_table *stacks = &comparison->outline.stacks;
+    amount_array own[SIDES];
+    own[AFTER] = add_side(comparison, AFTER, after, suppressions);
+    own[BEFORE] = add_side(comparison, BEFORE, before, suppressions);
+    array_resize(&own[AFTER], stacks->count);
+    comparison->change = memory_new(struct amount, stacks->count);
+    for (size_t i = 0; i < stacks->count; i++)
+        comparison->change[i] = amount_minus(own[AFTER].items[i], own[BEFORE].items[i]);
+    for (int side = BEFORE; side < SIDES; side++) {
+        comparison->own[side] = own[side].items;
+        comparison->total[side] = amounts_sum(own[side].items, stacks->count);
+    }
+    tabulate(comparison);
+}
+
+void comparison_build(struct comparison *comparison, struct analysis *before,
+                      struct analysis *after) {
+    build(comparison, before, after, &(struct suppressions){0});
+}
+
+void comparison_build_suppressed(struct comparison *comparison, struct analysis *before,
+                                 struct analysis *after) {
+    struct suppressions suppressions = {0};
+    const char *metric = after->selection.metric->name;
+    if (g_str_equal(metric, METRIC_LEAKS) || g_str_equal(metric, METRIC_GROWTH))
+        suppressions_add_embedded(&suppressions, &after->profile);
+    build(comparison, before, after, &suppressions);
+    suppressions_free(&suppressions);
+}
+
+void comparison_free(struct comparison *comparison) {
+    outline_free(&comparison->outline);
+    for (int side = BEFORE; side < SIDES; side++)
+        g_clear_pointer(&comparison->own[side], g_free);
+    g_clear_pointer(&comparison->change, g_free);
+    array_free(&comparison->rows);
+}
+
+const char *comparison_word(const struct amount sides[SIDES]) {
+    if (change_of(sides) == 0)
+        return "unchanged";
+    if (sides[BEFORE].value == 0)
+        return "new";
+    if (sides[AFTER].value == 0)
+        return "gone";
+    return change_of(sides) > 0 ? "grew" : "shrank";
+}

@@ -1,0 +1,37 @@
+/* One selection of two runs, on one tree of functions. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "analysis/views/functions.h"
+
+enum side { BEFORE, AFTER, SIDES };
+
+struct compared_row {
+    uint32_t frame;
+    struct amount own[SIDES], total[SIDES];
+};
+
+struct comparison {
+    struct outline outline;             /* of the run after; it has the baseline's stacks too */
+    struct amount *own[SIDES], *change; /* by stack */
+    struct amount total[SIDES];
+    struct amount suppressed[SIDES]; /* not part of anything else here */
+    ARRAY(struct compared_row) rows; /* those that changed: by own change, then by total change */
+};
+
+/* The two selections must be of the same metric. */
+void comparison_build(struct comparison *comparison, struct analysis *before,
+                      struct analysis *after);
+
+/* The same, but leaks and growth leave out what `leaks` does: the stacks that the later run's own
+ * suppression rules match. One set of rules serves both sides, so a new rule hides no rise. */
+void comparison_build_suppressed(struct comparison *comparison, struct analysis *before,
+                                 struct analysis *after);
+void comparison_free(struct comparison *comparison);
+
+static inline int64_t change_of(const struct amount sides[SIDES]) {
+    return sides[AFTER].value - sides[BEFORE].value;
+}
+
+/* "new", "gone", "grew", "shrank" or "unchanged". */
+const char *comparison_word(const struct amount sides[SIDES]);

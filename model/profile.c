@@ -1,0 +1,144 @@
+#include "model/profile.h"
+
+#include "base/text.h"
+#include "store/load.h"
+
+#include <inttypes.h>
+
+void profile_init(struct profile *profile) {
+    *profile = (struct profile){0};
+    catalog_init(&profile->catalog);
+    array_resize(&profile->labels, 1);
+    profile->has_store_by_hash = g_hash_table_new_full(names_hash, g_str_equal, g_free, NULL);
+}
+
+void profile_free(struct profile *profile) {
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        struct process *process = profile->processes.items[i];
+        store_close(&process->store);
+        g_free(process->path);
+        array_free(&process->metrics);
+        array_free(&process->epochs);
+        array_free(&process->end_ticks);
+        g_free(process);
+    }
+    array_free(&profile->processes);
+    g_clear_pointer(&profile->has_store_by_hash, g_hash_table_destroy);
+    catalog_free(&profile->catalog);
+    array_free(&profile->threads);
+    array_free(&profile->labels);
+    array_free(&profile->contexts);
+    array_free(&profile->sites);
+    array_free(&profile->metrics);
+    array_free(&profile->ticks);
+}
+
+/* Notes the capture, and says whether it was there before. Two runs can write the same bytes only
+ * in a format that does not say when they began; then only a store stands for another input. */
+static bool note_capture(struct profile *profile, const char *path, const fact_list *facts) {
+    const char *hash = facts_text(facts, FACT_CAPTURE_HASH);
+    bool is_store = store_detect(path);
+    void *has_store;
+    if (g_hash_table_lookup_extended(profile->has_store_by_hash, hash, NULL, &has_store))
+        return facts_int(facts, FACT_START_NS) || is_store || has_store;
+    g_hash_table_insert(profile->has_store_by_hash, g_strdup(hash), GINT_TO_POINTER(is_store));
+    return false;
+}
+
+static int64_t magnitude_of(const fact_list *facts) {
+    return MAX(facts_int(facts, FACT_MAGNITUDE), facts_int(facts, FACT_ALLOCATED_BYTES));
+}
+
+bool profile_add(struct profile *profile, const char *path, struct store *store,
+                 struct error *err) {
+    bool is_there = note_capture(profile, path, &store->facts);
+    if (is_there || __builtin_add_overflow(profile->magnitude, magnitude_of(&store->facts),
+                                           &profile->magnitude)) {
+        store_close(store);
+        return is_there || error_set(err,
+                                     "%s: with the other captures, its values add up to more "
+                                     "than the limit of 2^63",
+                                     path);
+    }
+    struct process *process = memory_new(struct process, 1);
+    process->store = *store;
+    *store = (struct store){0};
+    process->path = g_strdup(g_str_equal(path, "-") ? "standard input" : path);
+    process->facts = &process->store.facts;
+    array_push(&profile->processes, process);
+    return load_process(profile, process, err) && store_check(&process->store, err);
+}
+
+const struct metric *profile_metric(const struct profile *profile, const char *name) {
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        if (g_str_equal(profile->metrics.items[i].name, name))
+            return &profile->metrics.items[i];
+    return NULL;
+}
+
+const struct metric *profile_default_metric(const struct profile *profile) {
+    const struct metric *named = profile_metric(
+        profile, facts_text(profile->processes.items[0]->facts, FACT_DEFAULT_METRIC));
+    return named ? named : &profile->metrics.items[0];
+}
+
+static bool has_negative_values(const fact_list *facts, const struct metric *metric) {
+    size_t next = 0;
+    for (const char *name; (name = facts_next(facts, FACT_SIGNED_METRIC, &next));)
+        if (g_str_equal(name, metric->name))
+            return true;
+    /* A store of version 1 does not say which metric has them. */
+    return facts_int(facts, FACT_NEGATIVE_VALUES) && !*facts_text(facts, FACT_SIGNED_METRIC);
+}
+
+bool profile_is_signed(const struct profile *profile, const struct metric *metric) {
+    for (size_t i = 0; i < profile->processes.count; i++)
+        if (has_negative_values(profile->processes.items[i]->facts, metric))
+            return true;
+    return g_str_equal(metric->name, METRIC_GROWTH);
+}
+
+int64_t process_metric_id(const struct process *process, const struct metric *metric) {
+    for (size_t i = 0; i < process->metrics.count; i++)
+        if (process->metrics.items[i].name == metric->name)
+            return process->metrics.items[i].store_id;
+    return -1;
+}
+
+enum ending profile_ending(const struct profile *profile) {
+    enum ending worst = ENDING_COMPLETE;
+    for (size_t i = 0; i < profile->processes.count; i++)
+        worst = MAX(worst, profile->processes.items[i]->ending);
+    return worst;
+}
+
+int64_t profile_duration_ns(const struct profile *profile) {
+    return array_last(&profile->ticks).end_ns;
+}
+
+bool profile_check(const struct profile *profile, struct error *err) {
+    for (size_t i = 0; i < profile->processes.count; i++)
+        if (!store_check(&profile->processes.items[i]->store, err))
+            return false;
+    return true;
+}
+
+char *profile_thread_label(const struct profile *profile, uint32_t thread) {
+    const struct profile_thread *found = &profile->threads.items[thread];
+    const char *name = profile_name(profile, found->name);
+    GString *label = g_string_new(NULL);
+    const struct process *process = profile->processes.items[found->process];
+    if (profile->processes.count > 1 && process->pid)
+        g_string_printf(label, "pid %" PRId64 " ", process->pid);
+    else if (profile->processes.count > 1)
+        g_string_printf(label, "%s ", text_basename(process->path));
+    if (!found->id)
+        g_string_append(label, *name ? name : "(unknown)");
+    else if (facts_int(process->facts, FACT_DECIMAL_THREADS))
+        g_string_append_printf(label, "%" PRIu64, found->id);
+    else
+        g_string_append_printf(label, "0x%" PRIx64, found->id);
+    if (found->id && *name)
+        g_string_append_printf(label, " (%s)", name);
+    return g_string_free(label, FALSE);
+}

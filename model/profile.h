@@ -1,0 +1,101 @@
+/* One or more stores, loaded as one model. Nothing from here on knows a capture's format.
+ *
+ * Frames, stacks and sites are in memory. Values by site stay in the stores, and are read as a
+ * selection needs them. */
+#pragma once
+
+#include "reader/capture.h"
+#include "store/packed.h"
+#include "store/store.h"
+
+struct metric {
+    const char *name, *unit;
+    enum timeline_kind timeline;
+};
+
+struct process_metric {
+    const char *name; /* interned, so it compares by address */
+    int64_t store_id;
+};
+
+struct process {
+    struct store store;
+    char *path; /* as the user gave it */
+    const fact_list *facts;
+    enum ending ending;
+    int64_t pid, peak_bytes, leaked_bytes;
+    int64_t offset_ns, duration_ns;  /* on the profile's clock */
+    bool traces_heap;                /* it has the heap's changes by site and epoch */
+    bool is_fork_child;              /* of another process in the profile */
+    int64_t unread_children;         /* captures of its forks that the caller saw, and left out */
+    const struct process *next_dump; /* a later heap profile of the same process; or NULL */
+    ARRAY(struct process_metric) metrics;
+    uint32_t first_site, site_count;
+    struct packed_table packed;
+    epoch_array epochs;
+    size_t first_tick;
+    ARRAY(size_t) end_ticks; /* the tick that each epoch ends with */
+};
+
+struct profile_thread {
+    uint32_t process, name;
+    uint64_t id; /* 0 if the format has no threads */
+};
+
+struct site {
+    uint32_t stack, context;
+};
+
+struct profile {
+    ARRAY(struct process *) processes;
+    GHashTable *has_store_by_hash; /* of each capture: whether it was given as a store */
+    int64_t magnitude;             /* a bound on any sum over the processes */
+    struct catalog catalog;
+    ARRAY(struct profile_thread) threads;
+    ARRAY(struct label) labels;
+    ARRAY(struct context) contexts;
+    ARRAY(struct site) sites;
+    ARRAY(struct metric) metrics;
+    /* The processes' epochs on one clock: every end of an epoch ends a tick. With one process,
+     * ticks are its epochs; with several, a tick's figures are sums, and its peak is an upper
+     * bound. */
+    epoch_array ticks;
+    size_t peak_tick, rss_peak_tick;
+    int64_t peak_bytes, leaked_bytes;
+};
+
+void profile_init(struct profile *profile);
+void profile_free(struct profile *profile);
+
+/* Takes the store over, even on failure. A capture that is already there is left out. */
+MUST_CHECK bool profile_add(struct profile *profile, const char *path, struct store *store,
+                            struct error *err);
+
+/* NULL if no process has it. */
+const struct metric *profile_metric(const struct profile *profile, const char *name);
+const struct metric *profile_default_metric(const struct profile *profile);
+
+/* Whether its values can be negative. Its total is then net, and a share of that would mislead. */
+bool profile_is_signed(const struct profile *profile, const struct metric *metric);
+
+/* The metric's id in that process's store, or -1. */
+int64_t process_metric_id(const struct process *process, const struct metric *metric);
+
+/* The worst ending among the processes. */
+enum ending profile_ending(const struct profile *profile);
+
+int64_t profile_duration_ns(const struct profile *profile);
+
+/* Whether reading the stores has gone well so far. */
+MUST_CHECK bool profile_check(const struct profile *profile, struct error *err);
+
+static inline const struct context *profile_context(const struct profile *profile, uint32_t site) {
+    return &profile->contexts.items[profile->sites.items[site].context];
+}
+
+static inline const char *profile_name(const struct profile *profile, uint32_t name) {
+    return names_text(&profile->catalog.names, name);
+}
+
+/* "0x2 (loader)", with the process in front if there are several. */
+MUST_CHECK char *profile_thread_label(const struct profile *profile, uint32_t thread);

@@ -1,0 +1,79 @@
+/* The store's values by site. There are millions, and they are only ever read in bulk, so they go
+ * in as runs of digits, many to a row; schema.sql says how, and what each kind means. */
+#pragma once
+
+#include "base/array.h"
+#include "model/amount.h"
+#include "store/sql.h"
+
+enum packed_kind {
+    PACKED_TOTAL,
+    PACKED_CHANGE,
+    PACKED_RISE,
+    PACKED_LIFETIME,
+    PACKED_HIGH,
+    PACKED_KINDS
+};
+
+#define PACKED_NO_EPOCH INT64_C(-1) /* the whole run; or, for a lifetime, never freed */
+
+struct packed_key {
+    enum packed_kind kind;
+    int64_t metric, epoch;
+};
+
+struct entry {
+    uint32_t site;
+    uint32_t born; /* of a lifetime */
+    struct amount amount;
+};
+
+enum { PACKED_ROW_ENTRIES = 512 };
+enum packed_field { FIELD_SITE, FIELD_VALUE, FIELD_COUNT, FIELD_BORN, PACKED_FIELDS };
+
+struct stmt packed_prepare_insert(struct sql *sql);
+
+/* Inserts one row. It takes the connection's lock, after the entries have been spelled out. */
+void packed_insert(struct stmt *insert, struct packed_key key, const struct entry *entries,
+                   size_t count);
+
+/* One store's rows. They hold every epoch's number shifted left by `stride_bits`. */
+struct packed_table {
+    struct sql *sql;
+    size_t site_count;
+    unsigned stride_bits;
+};
+
+struct fetched_row {
+    int64_t epoch, entries;
+    struct {
+        uint64_t base;
+        size_t start, size; /* of its digits */
+    } fields[PACKED_FIELDS];
+};
+
+/* Goes through the rows of one kind and metric, in order of epoch. Several threads may each use
+ * one, if nothing else uses the connection meanwhile. */
+struct unpacker {
+    struct stmt query;
+    struct packed_table table;
+    int64_t epoch;
+    ARRAY(char) text;
+    ARRAY(struct fetched_row) fetched;
+    size_t next;
+    bool is_done;
+    ARRAY(struct entry) entries; /* of the current row; each site is one of the table's */
+};
+
+/* Selects the epochs from key.epoch to `last_epoch`, or only PACKED_NO_EPOCH. */
+void unpacker_open(struct unpacker *unpacker, const struct packed_table *table,
+                   struct packed_key key, int64_t last_epoch);
+bool unpacker_next(struct unpacker *unpacker);
+void unpacker_close(struct unpacker *unpacker);
+
+/* Reads every row, so that a malformed one fails the connection: the views would not notice it. */
+void packed_check(const struct packed_table *table);
+
+/* In how many of the epochs from key.epoch to `last_epoch` there are entries. */
+size_t packed_count_epochs(const struct packed_table *table, struct packed_key key,
+                           int64_t last_epoch);

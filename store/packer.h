@@ -1,0 +1,51 @@
+/* Writes packed rows. Spelling out and inserting them costs as much as working them out does, so
+ * that happens on a thread of its own: until packer_flush(), the connection needs its lock. */
+#pragma once
+
+#include "base/relay.h"
+#include "store/packed.h"
+
+enum { PARCELS = 4, PARCEL_ENTRIES = 16384 };
+
+struct parcel_row {
+    struct packed_key key;
+    size_t start, end; /* of its entries */
+};
+
+struct parcel {
+    ARRAY(struct parcel_row) rows;
+    size_t count;
+    struct entry entries[PARCEL_ENTRIES];
+};
+
+struct packer {
+    struct packed_key key;
+    struct parcel *parcel; /* being filled */
+    struct parcel *ring;
+    struct relay relay;
+    pthread_t thread;
+    struct stmt insert;
+};
+
+/* The packer must not be moved. */
+void packer_open(struct packer *packer, struct sql *sql);
+
+/* Entries added from now on go under `key`. */
+void packer_begin(struct packer *packer, struct packed_key key);
+
+void packer_send(struct packer *packer);
+
+/* An entry of zero is left out. */
+static inline void packer_add(struct packer *packer, struct entry entry) {
+    struct parcel *parcel = packer->parcel;
+    parcel->entries[parcel->count] = entry;
+    parcel->count += !amount_is_zero(entry.amount);
+    if (parcel->count == PARCEL_ENTRIES)
+        packer_send(packer);
+}
+
+/* Waits until everything has been written, so that queries see it. */
+void packer_flush(struct packer *packer);
+
+/* Does not flush. */
+void packer_close(struct packer *packer);
