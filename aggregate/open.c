@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 #include "model/ticks.h"
 #include "reader/symbols/binaries.h"
+#include "store/load.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -99,12 +100,6 @@ static void run(struct jobs *jobs, const struct loading_observer *observer) {
     sem_destroy(&jobs->finished);
 }
 
-char *profile_parent_name(const char *name) {
-    const char *dot = strrchr(name, '.');
-    bool is_child = dot && g_regex_match_simple("^[0-9]+(-[0-9]+)?$", dot + 1, 0, 0);
-    return is_child ? g_strndup(name, (size_t)(dot - name)) : NULL;
-}
-
 /* A child that leaves through _exit() may write no trailer, so it is complete if its parent is. */
 static void find_fork_children(struct profile *profile) {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
@@ -142,7 +137,7 @@ bool profile_open(struct profile *profile, const text_array *paths,
         struct job *job = &jobs.items[i];
         if (ok && !job->obtained)
             *err = job->failure;
-        ok = ok && job->obtained && profile_add(profile, job->path, &job->store, err);
+        ok = ok && job->obtained && load_store(profile, job->path, &job->store, err);
         store_close(&job->store);
     }
     g_free(jobs.items);

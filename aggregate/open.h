@@ -20,6 +20,3 @@ struct loading_observer {
 MUST_CHECK bool profile_open(struct profile *profile, const text_array *paths,
                              const struct cache_options *options,
                              const struct loading_observer *observer, struct error *err);
-
-/* A forked child's capture is named after its parent's, as NAME.PID. NULL for any other name. */
-MUST_CHECK char *profile_parent_name(const char *name);

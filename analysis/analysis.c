@@ -2,15 +2,16 @@
 
 #include "analysis/select/series.h"
 
-bool analysis_open(struct analysis *analysis, const text_array *paths,
-                   const struct analysis_options *options, const struct loading_observer *observer,
+bool analysis_init(struct analysis *analysis, const struct analysis_options *options,
                    struct error *err) {
     *analysis = (struct analysis){.outline = {.all_frames = options->all_frames,
                                               .split_threads = options->split_threads,
                                               .hide = &analysis->hide}};
-    if (!pattern_compile(&analysis->hide, "--hide", &options->hide, err) ||
-        !profile_open(&analysis->profile, paths, &options->cache, observer, err))
-        return false;
+    return pattern_compile(&analysis->hide, "--hide", &options->hide, err);
+}
+
+bool analysis_select(struct analysis *analysis, const struct analysis_options *options,
+                     struct error *err) {
     series_link(&analysis->profile);
     traits_init(&analysis->traits, &analysis->profile, &options->mine);
     return selection_build(&analysis->selection, &analysis->profile, &options->selection, err);

@@ -1,12 +1,10 @@
 /* Everything that a report is made from: a profile, and the user's choices about it. */
 #pragma once
 
-#include "aggregate/open.h"
 #include "analysis/select/outline.h"
 #include "analysis/select/selection.h"
 
 struct analysis_options {
-    struct cache_options cache;
     struct selection_options selection;
     text_array mine, hide;
     bool all_frames, split_threads;
@@ -21,10 +19,13 @@ struct analysis {
     struct outline_options outline; /* by line; a report may change a copy */
 };
 
-/* What `options` points at must outlive the analysis, which must be closed even if this fails. */
-MUST_CHECK bool analysis_open(struct analysis *analysis, const text_array *paths,
-                              const struct analysis_options *options,
-                              const struct loading_observer *observer, struct error *err);
+/* Checks what needs no profile, so that a mistake shows before a long read. The caller then fills
+ * the profile and calls analysis_select(). What `options` points at must outlive the analysis,
+ * which must be closed even if either fails. */
+MUST_CHECK bool analysis_init(struct analysis *analysis, const struct analysis_options *options,
+                              struct error *err);
+MUST_CHECK bool analysis_select(struct analysis *analysis, const struct analysis_options *options,
+                                struct error *err);
 void analysis_close(struct analysis *analysis);
 
 /* The amounts by site of another metric, under the same range and filter; NULL if there is none. */

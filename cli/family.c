@@ -50,7 +50,7 @@ static bool is_left_over(const char *path, const struct process *parent) {
 static char *capture_path(const struct process *process) {
     if (!g_file_test(process->path, G_FILE_TEST_IS_REGULAR))
         return NULL;
-    if (!store_detect(process->path))
+    if (!process->was_store)
         return sibling(process->path, text_basename(process->path));
     g_autofree char *path =
         sibling(process->path, text_basename(facts_text(process->facts, FACT_CAPTURE_NAME)));

@@ -8,11 +8,13 @@
 #include "render/text/gates.h"
 
 static bool load(struct analysis *analysis, const text_array *paths,
-                 const struct analysis_options *options, struct error *err) {
+                 const struct cache_options *cache, const struct analysis_options *options,
+                 struct error *err) {
     struct progress_bar bar;
-    bool ok = analysis_open(analysis, paths, options, progress_bar_start(&bar), err);
+    bool ok = analysis_init(analysis, options, err) &&
+              profile_open(&analysis->profile, paths, cache, progress_bar_start(&bar), err);
     progress_bar_erase(&bar);
-    if (!ok)
+    if (!ok || !analysis_select(analysis, options, err))
         return false;
     for (size_t i = 0; i < analysis->profile.processes.count; i++)
         if (selection_lacks(&analysis->selection, i))
@@ -31,7 +33,8 @@ static bool load_baseline(struct report *report, const struct report_settings *s
     options.selection.filter.processes.count = 0; /* another run has other pids */
     report->has_baseline = true;
     report->gates.baseline = &report->baseline.selection;
-    return load(&report->baseline, &settings->baselines, &options, err) &&
+    return load(&report->baseline, &settings->baselines, &settings->analysis.cache, &options,
+                err) &&
            (g_str_equal(report->baseline.selection.metric->unit, metric->unit) ||
             error_set(err, "%s: its %s is not in %s", settings->baselines.items[0], metric->name,
                       metric->unit));
@@ -76,7 +79,8 @@ bool report_begin(struct report *report, struct report_settings *settings,
         settings_choose_metric(&settings->analysis, !plan->without_selection, plan->metrics, err) &&
         inputs_find(&report->inputs, operands, plan->first_input, err) &&
         open_output(report, settings, plan, err) &&
-        load(&report->analysis, &report->inputs.paths, &settings->analysis.options, err) &&
+        load(&report->analysis, &report->inputs.paths, &settings->analysis.cache,
+             &settings->analysis.options, err) &&
         (!settings->baselines.count || load_baseline(report, settings, err)) &&
         (!report->has_baseline || plan->first_input > 0 ||
          family_check_sides(&report->analysis.profile, &report->baseline.profile, err));

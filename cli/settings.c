@@ -25,20 +25,20 @@ const struct option_group json_option = {
 const struct option_group store_options = {
     "Reading",
     (const struct option_spec[]){
-        {"max-memory-records", 0, OPTION_COUNT, OPTION(cache.ingest.most_snapshots), "N",
+        {"max-memory-records", 0, OPTION_COUNT, FIELD(analysis.cache.ingest.most_snapshots), "N",
          .help = "Keep at most N snapshots (default 10000)", .least = 1, .most = INT32_MAX},
         {"temporary-allocation-threshold", 0, OPTION_COUNT,
-         OPTION(cache.ingest.temporary_threshold), "N",
+         FIELD(analysis.cache.ingest.temporary_threshold), "N",
          .help = "Count an allocation as temporary if at most N others come before it is freed "
                  "(default 1). In a report, selects the metric `temporary`",
          .most = INGEST_MOST_THRESHOLD},
-        {"sysroot", 0, OPTION_TEXT, OPTION(cache.ingest.symbols.sysroot), "DIR",
+        {"sysroot", 0, OPTION_TEXT, FIELD(analysis.cache.ingest.symbols.sysroot), "DIR",
          .help = "Look for the program's binaries below DIR, such as a container's root"},
-        {"debug-dir", 0, OPTION_TEXTS, OPTION(cache.ingest.symbols.debug_dirs), "DIR",
+        {"debug-dir", 0, OPTION_TEXTS, FIELD(analysis.cache.ingest.symbols.debug_dirs), "DIR",
          .help = "Also look in DIR for debug files and missing binaries"},
-        {"debuginfod", 0, OPTION_FLAG, OPTION(cache.ingest.symbols.debuginfod),
+        {"debuginfod", 0, OPTION_FLAG, FIELD(analysis.cache.ingest.symbols.debuginfod),
          .help = "Fetch debug files from the servers in $DEBUGINFOD_URLS"},
-        {"no-store", 0, OPTION_FLAG, OPTION(cache.no_store),
+        {"no-store", 0, OPTION_FLAG, FIELD(analysis.cache.no_store),
          .help = "Neither use nor leave a store in .tracekit-cache"},
         {0},
     },
@@ -126,7 +126,7 @@ bool settings_choose_metric(struct analysis_settings *settings, bool selects,
         selection->from_ns = selection->to_ns = OPTION_UNSET;
         return true;
     }
-    bool has_threshold = settings->options.cache.ingest.temporary_threshold != OPTION_UNSET;
+    bool has_threshold = settings->cache.ingest.temporary_threshold != OPTION_UNSET;
     bool temporary = settings->temporary || (has_threshold && !selection->metric && !preferred);
     const char *implied = settings->leaks ? METRIC_LEAKS : NULL;
     if (temporary && implied)

@@ -1,6 +1,7 @@
 /* The groups of options that several commands share. */
 #pragma once
 
+#include "aggregate/cache.h"
 #include "analysis/analysis.h"
 #include "cli/options.h"
 #include "render/source.h"
@@ -11,6 +12,7 @@ struct output_settings {
 };
 
 struct analysis_settings {
+    struct cache_options cache;
     struct analysis_options options;
     bool leaks, temporary; /* memray's ways of naming a metric */
 };

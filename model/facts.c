@@ -10,6 +10,11 @@ static char *valid_copy(const char *text) {
     return g_string_free(valid, FALSE);
 }
 
+const char *const ending_names[ENDINGS] = {[ENDING_COMPLETE] = "complete",
+                                           [ENDING_LOSSY] = "lossy",
+                                           [ENDING_KILLED] = "killed",
+                                           [ENDING_DAMAGED] = "damaged"};
+
 void facts_add(fact_list *facts, const char *name, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

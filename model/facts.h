@@ -41,6 +41,45 @@
 #define FACT_SIGNED_METRIC "signed_metric"        /* one that has some of those negative values */
 #define FACT_DECIMAL_THREADS "decimal_thread_ids" /* as the format's own tools show them */
 
+/* Those that the pass adds to the decoder's. */
+#define FACT_PROGRAM "made_by"
+#define FACT_CAPTURE_NAME "capture_name"
+#define FACT_CAPTURE_HASH "capture_hash"
+#define FACT_CAPTURE_STAMP "capture_stamp"
+#define FACT_CAPTURE_MTIME_NS "capture_mtime_ns"
+#define FACT_MAX_SNAPSHOTS "max_memory_records"
+#define FACT_TEMPORARY_THRESHOLD "temporary_allocation_threshold"
+#define FACT_SYMBOL_OPTIONS "symbol_options"
+#define FACT_SNAPSHOTS_SEEN "snapshots_recorded"
+#define FACT_STRIDE_BITS "stride_bits"
+#define FACT_PEAK_BYTES "peak_bytes"
+#define FACT_LEAKED_BYTES "leaked_bytes"
+#define FACT_ALLOCATIONS "allocations"
+#define FACT_ALLOCATED_BYTES "allocated_bytes"
+#define FACT_HIGH_SLACK_BYTES "high_slack_bytes"
+#define FACT_FREES "frees"
+#define FACT_SMALLEST_BYTES "smallest_allocation_bytes"
+#define FACT_LARGEST_BYTES "largest_allocation_bytes"
+
+/* Binaries whose frames could not be named, or not be trusted. */
+#define FACT_MISSING_IMAGE "missing_image"
+#define FACT_CHANGED_IMAGE "changed_image"
+#define FACT_NEWER_IMAGE "newer_image"
+#define FACT_STRIPPED_IMAGE "image_without_symbols"
+#define FACT_AWAITED_IMAGE "awaited_image" /* "MODIFIED_NS PATH" of one that gave no names */
+#define FACT_UNUSABLE_DEBUG "unusable_debug_file"
+#define FACT_AWAITED_FILE "awaited_file" /* "MODIFIED_NS PATH" of one whose change may help */
+
+/* The values of FACT_ENDING, from the best to the worst. */
+enum ending {
+    ENDING_COMPLETE,
+    ENDING_LOSSY,   /* the writer finished, but says that it missed events */
+    ENDING_KILLED,  /* the file is as its writer left it, but the writer never finished */
+    ENDING_DAMAGED, /* the file is truncated or corrupt; what came before the fault was read */
+    ENDINGS
+};
+extern const char *const ending_names[ENDINGS];
+
 struct fact {
     char *name, *value;
 };

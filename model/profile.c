@@ -1,7 +1,6 @@
 #include "model/profile.h"
 
 #include "base/text.h"
-#include "store/load.h"
 
 #include <inttypes.h>
 
@@ -15,7 +14,7 @@ void profile_init(struct profile *profile) {
 void profile_free(struct profile *profile) {
     for (size_t i = 0; i < profile->processes.count; i++) {
         struct process *process = profile->processes.items[i];
-        store_close(&process->store);
+        process->entries.operations->free(process->entries.state);
         g_free(process->path);
         array_free(&process->metrics);
         array_free(&process->epochs);
@@ -33,40 +32,10 @@ void profile_free(struct profile *profile) {
     array_free(&profile->ticks);
 }
 
-/* Notes the capture, and says whether it was there before. Two runs can write the same bytes only
- * in a format that does not say when they began; then only a store stands for another input. */
-static bool note_capture(struct profile *profile, const char *path, const fact_list *facts) {
-    const char *hash = facts_text(facts, FACT_CAPTURE_HASH);
-    bool is_store = store_detect(path);
-    void *has_store;
-    if (g_hash_table_lookup_extended(profile->has_store_by_hash, hash, NULL, &has_store))
-        return facts_int(facts, FACT_START_NS) || is_store || has_store;
-    g_hash_table_insert(profile->has_store_by_hash, g_strdup(hash), GINT_TO_POINTER(is_store));
-    return false;
-}
-
-static int64_t magnitude_of(const fact_list *facts) {
-    return MAX(facts_int(facts, FACT_MAGNITUDE), facts_int(facts, FACT_ALLOCATED_BYTES));
-}
-
-bool profile_add(struct profile *profile, const char *path, struct store *store,
-                 struct error *err) {
-    bool is_there = note_capture(profile, path, &store->facts);
-    if (is_there || __builtin_add_overflow(profile->magnitude, magnitude_of(&store->facts),
-                                           &profile->magnitude)) {
-        store_close(store);
-        return is_there || error_set(err,
-                                     "%s: with the other captures, its values add up to more "
-                                     "than the limit of 2^63",
-                                     path);
-    }
-    struct process *process = memory_new(struct process, 1);
-    process->store = *store;
-    *store = (struct store){0};
-    process->path = g_strdup(g_str_equal(path, "-") ? "standard input" : path);
-    process->facts = &process->store.facts;
-    array_push(&profile->processes, process);
-    return load_process(profile, process, err) && store_check(&process->store, err);
+char *profile_parent_name(const char *name) {
+    const char *dot = strrchr(name, '.');
+    bool is_child = dot && g_regex_match_simple("^[0-9]+(-[0-9]+)?$", dot + 1, 0, 0);
+    return is_child ? g_strndup(name, (size_t)(dot - name)) : NULL;
 }
 
 const struct metric *profile_metric(const struct profile *profile, const char *name) {
@@ -117,9 +86,11 @@ int64_t profile_duration_ns(const struct profile *profile) {
 }
 
 bool profile_check(const struct profile *profile, struct error *err) {
-    for (size_t i = 0; i < profile->processes.count; i++)
-        if (!store_check(&profile->processes.items[i]->store, err))
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct entry_source *source = &profile->processes.items[i]->entries;
+        if (!source->operations->check(source->state, err))
             return false;
+    }
     return true;
 }
 

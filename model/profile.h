@@ -4,14 +4,13 @@
  * selection needs them. */
 #pragma once
 
-#include "reader/capture.h"
-#include "store/packed.h"
-#include "store/store.h"
-
-struct metric {
-    const char *name, *unit;
-    enum timeline_kind timeline;
-};
+#include "model/allocator.h"
+#include "model/catalog.h"
+#include "model/entries.h"
+#include "model/epoch.h"
+#include "model/facts.h"
+#include "model/metric.h"
+#include "model/site.h"
 
 struct process_metric {
     const char *name; /* interned, so it compares by address */
@@ -19,8 +18,9 @@ struct process_metric {
 };
 
 struct process {
-    struct store store;
-    char *path; /* as the user gave it */
+    struct entry_source entries;
+    bool was_store; /* the path names a store, and not a capture */
+    char *path;     /* as the user gave it */
     const fact_list *facts;
     enum ending ending;
     int64_t pid, peak_bytes, leaked_bytes;
@@ -31,7 +31,6 @@ struct process {
     const struct process *next_dump; /* a later heap profile of the same process; or NULL */
     ARRAY(struct process_metric) metrics;
     uint32_t first_site, site_count;
-    struct packed_table packed;
     epoch_array epochs;
     size_t first_tick;
     ARRAY(size_t) end_ticks; /* the tick that each epoch ends with */
@@ -40,10 +39,6 @@ struct process {
 struct profile_thread {
     uint32_t process, name;
     uint64_t id; /* 0 if the format has no threads */
-};
-
-struct site {
-    uint32_t stack, context;
 };
 
 struct profile {
@@ -67,9 +62,8 @@ struct profile {
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
 
-/* Takes the store over, even on failure. A capture that is already there is left out. */
-MUST_CHECK bool profile_add(struct profile *profile, const char *path, struct store *store,
-                            struct error *err);
+/* A forked child's capture is named after its parent's, as NAME.PID. NULL for any other name. */
+MUST_CHECK char *profile_parent_name(const char *name);
 
 /* NULL if no process has it. */
 const struct metric *profile_metric(const struct profile *profile, const char *name);

@@ -5,30 +5,11 @@
 #include "model/allocator.h"
 #include "model/catalog.h"
 #include "model/facts.h"
+#include "model/metric.h"
+#include "model/site.h"
 #include "reader/event.h"
 #include "reader/io/stream.h"
 #include "reader/native.h"
-
-enum ending {
-    ENDING_COMPLETE,
-    ENDING_LOSSY,   /* the writer finished, but says that it missed events */
-    ENDING_KILLED,  /* the file is as its writer left it, but the writer never finished */
-    ENDING_DAMAGED, /* the file is truncated or corrupt; what came before the fault was read */
-    ENDINGS
-};
-extern const char *const ending_names[ENDINGS];
-
-/* Labels form chains, as stacks do: a set is its last label and the set before it. 0 is empty. */
-struct label {
-    uint32_t parent, key, value, unit; /* names; a label with a unit is a number */
-};
-
-/* What a site has besides its stack. Few are distinct, so filters look at each only once. */
-struct context {
-    uint32_t thread, allocator, labels;
-};
-
-#define NO_SITE UINT32_MAX
 
 struct capture_site {
     uint32_t stack, context, native;
@@ -41,20 +22,6 @@ struct capture_metric {
     uint64_t magnitude; /* of the values given to capture_sample() */
     bool has_negative_values;
 };
-
-#define METRIC_PEAK "peak"
-#define METRIC_LEAKS "leaks"
-#define METRIC_GROWTH "growth"
-#define METRIC_ALLOCATED "allocated"
-#define METRIC_TEMPORARY "temporary"
-#define METRIC_OBJECTS "objects"
-#define METRIC_SAMPLES "samples"
-#define METRIC_JIT_SAMPLES "jit-samples" /* those of METRIC_SAMPLES that were in compiled code */
-
-#define UNIT_NUMBER "number" /* of a label that is a number and has no stated unit */
-#define LABEL_PID "pid"
-#define LABEL_THREAD_ID "thread id"
-#define LABEL_THREAD_NAME "thread name"
 
 struct thread_key {
     uint64_t id, name;

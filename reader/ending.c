@@ -3,11 +3,6 @@
 
 #include "base/quantity.h"
 
-const char *const ending_names[ENDINGS] = {[ENDING_COMPLETE] = "complete",
-                                           [ENDING_LOSSY] = "lossy",
-                                           [ENDING_KILLED] = "killed",
-                                           [ENDING_DAMAGED] = "damaged"};
-
 void capture_killed(struct capture *capture, const char *detail) {
     capture->ending = ENDING_KILLED;
     facts_add(&capture->facts, FACT_ENDING_DETAIL, "%s", detail);

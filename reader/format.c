@@ -8,6 +8,7 @@
 #include "reader/text/perf.h"
 #include "reader/tracer/tracer.h"
 #include "reader/vmprof/vmprof.h"
+#include "store/format.h"
 
 /* Those with a signature come first, and those that are known only by their shape last. */
 static const struct format *const formats[] = {&memray_format,    &tracer_format, &vmprof_format,
@@ -42,11 +43,6 @@ static void explain_no_format(const struct stream *stream, struct error *err) {
         error_format(err, "%s: not a capture in a format that tracekit reads (%s)", stream->path,
                      known->str);
     }
-}
-
-bool format_is_store(const uint8_t *bytes, size_t size) {
-    static const char magic[] = "SQLite format 3";
-    return size >= sizeof magic && memcmp(bytes, magic, sizeof magic) == 0;
 }
 
 const struct format *format_detect(struct stream *stream, struct error *err) {

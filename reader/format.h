@@ -21,9 +21,6 @@ struct format {
     bool (*print)(struct stream *stream, struct capture *capture, FILE *out, struct error *err);
 };
 
-/* Whether the bytes begin as an SQLite database does. */
-bool format_is_store(const uint8_t *bytes, size_t size);
-
 /* The format of the stream's content, which is left unread; or NULL, with the reason. */
 MUST_CHECK const struct format *format_detect(struct stream *stream, struct error *err);
 

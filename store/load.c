@@ -2,6 +2,7 @@
 
 #include "model/limits.h"
 #include "store/pairs.h"
+#include "store/stored.h"
 
 /* A store's ids count from 0; these turn them into the profile's. */
 struct loader {
@@ -172,7 +173,7 @@ static bool load_metrics(struct loader *loader, struct error *err) {
             stmt_text(&query, 1), stmt_text(&query, 2),
             position_of(stmt_text(&query, 3), timeline_kind_names, TIMELINE_KINDS)};
         ok = add_metric(loader, metric, id, err);
-        if (ok && id == STORE_LEAKS) { /* over the whole run, growth is what is left */
+        if (ok && id == METRIC_ID_LEAKS) { /* over the whole run, growth is what is left */
             loader->process->traces_heap = true;
             ok =
                 add_metric(loader, (struct metric){METRIC_GROWTH, "bytes", TIMELINE_HEAP}, id, err);
@@ -184,14 +185,15 @@ static bool load_metrics(struct loader *loader, struct error *err) {
     return ok;
 }
 
-bool load_process(struct profile *profile, struct process *process, struct error *err) {
+static bool load_process(struct profile *profile, struct process *process,
+                         struct stored_process *stored, struct error *err) {
     const fact_list *facts = process->facts;
     process->ending = position_of(facts_text(facts, FACT_ENDING), ending_names, ENDINGS);
     process->pid = facts_int(facts, FACT_PID);
     process->peak_bytes = facts_int(facts, FACT_PEAK_BYTES);
     process->leaked_bytes = facts_int(facts, FACT_LEAKED_BYTES);
 
-    struct loader loader = {.profile = profile, .process = process, .sql = &process->store.sql};
+    struct loader loader = {.profile = profile, .process = process, .sql = &stored->store.sql};
     load_frames(&loader);
     load_stacks(&loader);
     load_threads(&loader);
@@ -199,9 +201,42 @@ bool load_process(struct profile *profile, struct process *process, struct error
     load_contexts(&loader);
     load_sites(&loader);
     load_epochs(&loader);
-    process->packed =
+    stored->packed =
         (struct packed_table){loader.sql, process->site_count,
                               sql_id(loader.sql, facts_int(facts, FACT_STRIDE_BITS), 32)};
     array_free(&loader.frames);
     return load_metrics(&loader, err);
+}
+
+/* Notes the capture, and says whether it was there before. Two runs can write the same bytes only
+ * in a format that does not say when they began; then only a store stands for another input. */
+static bool note_capture(struct profile *profile, bool is_store, const fact_list *facts) {
+    const char *hash = facts_text(facts, FACT_CAPTURE_HASH);
+    void *has_store;
+    if (g_hash_table_lookup_extended(profile->has_store_by_hash, hash, NULL, &has_store))
+        return facts_int(facts, FACT_START_NS) || is_store || has_store;
+    g_hash_table_insert(profile->has_store_by_hash, g_strdup(hash), GINT_TO_POINTER(is_store));
+    return false;
+}
+
+static int64_t magnitude_of(const fact_list *facts) {
+    return MAX(facts_int(facts, FACT_MAGNITUDE), facts_int(facts, FACT_ALLOCATED_BYTES));
+}
+
+bool load_store(struct profile *profile, const char *path, struct store *store, struct error *err) {
+    bool is_store = store_detect(path), is_there = note_capture(profile, is_store, &store->facts);
+    if (is_there || __builtin_add_overflow(profile->magnitude, magnitude_of(&store->facts),
+                                           &profile->magnitude)) {
+        store_close(store);
+        return is_there || error_set(err,
+                                     "%s: with the other captures, its values add up to more "
+                                     "than the limit of 2^63",
+                                     path);
+    }
+    struct process *process = memory_new(struct process, 1);
+    struct stored_process *stored = stored_attach(process, store);
+    process->was_store = is_store;
+    process->path = g_strdup(g_str_equal(path, "-") ? "standard input" : path);
+    array_push(&profile->processes, process);
+    return load_process(profile, process, stored, err) && store_check(&stored->store, err);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "model/profile.h"
+#include "store/store.h"
 
-/* The process is the profile's last. A fault in the store stays with its connection. */
-MUST_CHECK bool load_process(struct profile *profile, struct process *process, struct error *err);
+/* Takes the store over, even on failure. A capture that is already there is left out. */
+MUST_CHECK bool load_store(struct profile *profile, const char *path, struct store *store,
+                           struct error *err);

@@ -8,14 +8,14 @@ enum { FETCH_BYTES = 96 << 10, FIELD_BYTES = PACKED_ROW_ENTRIES * DIGITS_WIDEST 
     "entries, site_base, value_base, count_base, born_base, site_digits, value_digits, "           \
     "count_digits, born_digits"
 
-static const char *const kind_names[PACKED_KINDS] = {[PACKED_TOTAL] = "total",
-                                                     [PACKED_CHANGE] = "change",
-                                                     [PACKED_RISE] = "rise",
-                                                     [PACKED_LIFETIME] = "lifetime",
-                                                     [PACKED_HIGH] = "high"};
+static const char *const kind_names[ENTRY_KINDS] = {[ENTRY_TOTAL] = "total",
+                                                    [ENTRY_CHANGE] = "change",
+                                                    [ENTRY_RISE] = "rise",
+                                                    [ENTRY_LIFETIME] = "lifetime",
+                                                    [ENTRY_HIGH] = "high"};
 
-static void bind_key(struct stmt *stmt, struct packed_key key) {
-    if (key.epoch == PACKED_NO_EPOCH)
+static void bind_key(struct stmt *stmt, struct entry_key key) {
+    if (key.epoch == NO_EPOCH)
         stmt_bind_null(stmt);
     else
         stmt_bind_int(stmt, key.epoch);
@@ -47,7 +47,7 @@ static void spell(struct spelled_field *field, const uint64_t *values, size_t co
     field->size = width * count;
 }
 
-void packed_insert(struct stmt *insert, struct packed_key key, const struct entry *entries,
+void packed_insert(struct stmt *insert, struct entry_key key, const struct entry *entries,
                    size_t count) {
     uint64_t values[PACKED_FIELDS][PACKED_ROW_ENTRIES];
     for (size_t i = 0; i < count; i++) {
@@ -59,7 +59,7 @@ void packed_insert(struct stmt *insert, struct packed_key key, const struct entr
     struct spelled_field fields[PACKED_FIELDS];
     for (size_t field = 0; field < FIELD_BORN; field++)
         spell(&fields[field], values[field], count, field == FIELD_SITE);
-    spell(&fields[FIELD_BORN], values[FIELD_BORN], key.kind == PACKED_LIFETIME ? count : 0, 0);
+    spell(&fields[FIELD_BORN], values[FIELD_BORN], key.kind == ENTRY_LIFETIME ? count : 0, 0);
     pthread_mutex_lock(&insert->sql->lock);
     bind_key(insert, key);
     stmt_bind_int(insert, (int64_t)count);
@@ -71,21 +71,21 @@ void packed_insert(struct stmt *insert, struct packed_key key, const struct entr
     pthread_mutex_unlock(&insert->sql->lock);
 }
 
-static void bind_range(struct stmt *query, const struct packed_table *table, struct packed_key key,
+static void bind_range(struct stmt *query, const struct packed_table *table, struct entry_key key,
                        int64_t last_epoch) {
     int64_t stride = INT64_C(1) << table->stride_bits;
-    bind_key(query, (struct packed_key){key.kind, key.metric, key.epoch * stride});
+    bind_key(query, (struct entry_key){key.kind, key.metric, key.epoch * stride});
     stmt_bind_int(query, last_epoch * stride);
 }
 
 void unpacker_open(struct unpacker *unpacker, const struct packed_table *table,
-                   struct packed_key key, int64_t last_epoch) {
+                   struct entry_key key, int64_t last_epoch) {
     static const char whole_run[] = "SELECT -1, " FIELDS " FROM packed"
                                     " WHERE epoch IS ?1 AND kind = ?2 AND metric_id = ?3";
     static const char by_epoch[] = "SELECT epoch, " FIELDS " FROM packed"
                                    " WHERE epoch BETWEEN ?1 AND ?4 AND kind = ?2 AND metric_id = ?3"
                                    " ORDER BY epoch";
-    bool ranged = key.epoch != PACKED_NO_EPOCH;
+    bool ranged = key.epoch != NO_EPOCH;
     if (ranged && key.epoch > last_epoch) { /* as most ranges are, for one of many processes */
         *unpacker = (struct unpacker){.query.sql = table->sql, .table = *table, .is_done = true};
         return;
@@ -189,7 +189,7 @@ void packed_check(const struct packed_table *table) {
     unpacker_close(&rows);
 }
 
-size_t packed_count_epochs(const struct packed_table *table, struct packed_key key,
+size_t packed_count_epochs(const struct packed_table *table, struct entry_key key,
                            int64_t last_epoch) {
     pthread_mutex_lock(&table->sql->lock);
     struct stmt query =

@@ -3,30 +3,8 @@
 #pragma once
 
 #include "base/array.h"
-#include "model/amount.h"
+#include "model/entries.h"
 #include "store/sql.h"
-
-enum packed_kind {
-    PACKED_TOTAL,
-    PACKED_CHANGE,
-    PACKED_RISE,
-    PACKED_LIFETIME,
-    PACKED_HIGH,
-    PACKED_KINDS
-};
-
-#define PACKED_NO_EPOCH INT64_C(-1) /* the whole run; or, for a lifetime, never freed */
-
-struct packed_key {
-    enum packed_kind kind;
-    int64_t metric, epoch;
-};
-
-struct entry {
-    uint32_t site;
-    uint32_t born; /* of a lifetime */
-    struct amount amount;
-};
 
 enum { PACKED_ROW_ENTRIES = 512 };
 enum packed_field { FIELD_SITE, FIELD_VALUE, FIELD_COUNT, FIELD_BORN, PACKED_FIELDS };
@@ -34,7 +12,7 @@ enum packed_field { FIELD_SITE, FIELD_VALUE, FIELD_COUNT, FIELD_BORN, PACKED_FIE
 struct stmt packed_prepare_insert(struct sql *sql);
 
 /* Inserts one row. It takes the connection's lock, after the entries have been spelled out. */
-void packed_insert(struct stmt *insert, struct packed_key key, const struct entry *entries,
+void packed_insert(struct stmt *insert, struct entry_key key, const struct entry *entries,
                    size_t count);
 
 /* One store's rows. They hold every epoch's number shifted left by `stride_bits`. */
@@ -65,9 +43,9 @@ struct unpacker {
     ARRAY(struct entry) entries; /* of the current row; each site is one of the table's */
 };
 
-/* Selects the epochs from key.epoch to `last_epoch`, or only PACKED_NO_EPOCH. */
+/* Selects the epochs from key.epoch to `last_epoch`, or only NO_EPOCH. */
 void unpacker_open(struct unpacker *unpacker, const struct packed_table *table,
-                   struct packed_key key, int64_t last_epoch);
+                   struct entry_key key, int64_t last_epoch);
 bool unpacker_next(struct unpacker *unpacker);
 void unpacker_close(struct unpacker *unpacker);
 
@@ -75,5 +53,5 @@ void unpacker_close(struct unpacker *unpacker);
 void packed_check(const struct packed_table *table);
 
 /* In how many of the epochs from key.epoch to `last_epoch` there are entries. */
-size_t packed_count_epochs(const struct packed_table *table, struct packed_key key,
+size_t packed_count_epochs(const struct packed_table *table, struct entry_key key,
                            int64_t last_epoch);

@@ -7,7 +7,7 @@ static void *write_parcels(void *data) {
     for (size_t slot; relay_receive(&packer->relay, &slot);) {
         struct parcel *parcel = &packer->ring[slot];
         /* A report reads one kind at a time, so rows of a kind should share the file's pages. */
-        for (enum packed_kind kind = 0; kind < PACKED_KINDS; kind++) {
+        for (enum entry_kind kind = 0; kind < ENTRY_KINDS; kind++) {
             for (size_t i = 0; i < parcel->rows.count; i++) {
                 struct parcel_row row = parcel->rows.items[i];
                 for (size_t at = row.start; row.key.kind == kind && at < row.end;
@@ -29,7 +29,7 @@ void packer_open(struct packer *packer, struct sql *sql) {
     packer->thread = parallel_start(write_parcels, packer);
 }
 
-void packer_begin(struct packer *packer, struct packed_key key) {
+void packer_begin(struct packer *packer, struct entry_key key) {
     struct parcel *parcel = packer->parcel;
     size_t start = parcel->rows.count ? array_last(&parcel->rows).end : 0;
     if (parcel->count > start)

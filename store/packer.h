@@ -8,7 +8,7 @@
 enum { PARCELS = 4, PARCEL_ENTRIES = 16384 };
 
 struct parcel_row {
-    struct packed_key key;
+    struct entry_key key;
     size_t start, end; /* of its entries */
 };
 
@@ -19,7 +19,7 @@ struct parcel {
 };
 
 struct packer {
-    struct packed_key key;
+    struct entry_key key;
     struct parcel *parcel; /* being filled */
     struct parcel *ring;
     struct relay relay;
@@ -31,7 +31,7 @@ struct packer {
 void packer_open(struct packer *packer, struct sql *sql);
 
 /* Entries added from now on go under `key`. */
-void packer_begin(struct packer *packer, struct packed_key key);
+void packer_begin(struct packer *packer, struct entry_key key);
 
 void packer_send(struct packer *packer);
 

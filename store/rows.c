@@ -71,14 +71,14 @@ static void write_metrics(struct sql *sql, const struct capture *capture) {
     const struct names *names = &capture->catalog.names;
     struct stmt insert = stmt_prepare(sql, "INSERT INTO metric VALUES (?, ?, ?, ?)");
     if (capture->traces_heap) {
-        write_metric(&insert, STORE_PEAK, METRIC_PEAK, "bytes", TIMELINE_HEAP);
-        write_metric(&insert, STORE_LEAKS, METRIC_LEAKS, "bytes", TIMELINE_HEAP);
-        write_metric(&insert, STORE_ALLOCATED, METRIC_ALLOCATED, "bytes", TIMELINE_NONE);
-        write_metric(&insert, STORE_TEMPORARY, METRIC_TEMPORARY, "bytes", TIMELINE_NONE);
+        write_metric(&insert, METRIC_ID_PEAK, METRIC_PEAK, "bytes", TIMELINE_HEAP);
+        write_metric(&insert, METRIC_ID_LEAKS, METRIC_LEAKS, "bytes", TIMELINE_HEAP);
+        write_metric(&insert, METRIC_ID_ALLOCATED, METRIC_ALLOCATED, "bytes", TIMELINE_NONE);
+        write_metric(&insert, METRIC_ID_TEMPORARY, METRIC_TEMPORARY, "bytes", TIMELINE_NONE);
     }
     for (size_t i = 0; i < capture->metrics.count; i++) {
         const struct capture_metric *metric = &capture->metrics.items[i];
-        write_metric(&insert, STORE_FIRST_SAMPLED + (int64_t)i, names_text(names, metric->name),
+        write_metric(&insert, METRIC_ID_FIRST_SAMPLED + (int64_t)i, names_text(names, metric->name),
                      names_text(names, metric->unit),
                      metric->timed ? TIMELINE_SAMPLES : TIMELINE_NONE);
     }

@@ -1,6 +1,6 @@
 #include "store/store.h"
 
-#include "reader/format.h"
+#include "store/format.h"
 #include "store/vfs.h"
 
 #include <fcntl.h>
@@ -12,9 +12,6 @@
 #define FORMAT_VERSION 1
 
 enum { LONGEST_VALUE_BYTES = 64 << 20 };
-
-const char *const timeline_kind_names[TIMELINE_KINDS] = {
-    [TIMELINE_NONE] = "none", [TIMELINE_HEAP] = "heap", [TIMELINE_SAMPLES] = "samples"};
 
 static const char schema[] = {
 #include "store/schema.sql.inc"

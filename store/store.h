@@ -2,51 +2,10 @@
 #pragma once
 
 #include "base/scratch.h"
+#include "model/epoch.h"
 #include "model/facts.h"
+#include "model/metric.h"
 #include "store/sql.h"
-
-/* Facts that ingestion adds to the decoder's. */
-#define FACT_PROGRAM "made_by"
-#define FACT_CAPTURE_NAME "capture_name"
-#define FACT_CAPTURE_HASH "capture_hash"
-#define FACT_CAPTURE_STAMP "capture_stamp"
-#define FACT_CAPTURE_MTIME_NS "capture_mtime_ns"
-#define FACT_MAX_SNAPSHOTS "max_memory_records"
-#define FACT_TEMPORARY_THRESHOLD "temporary_allocation_threshold"
-#define FACT_SYMBOL_OPTIONS "symbol_options"
-#define FACT_SNAPSHOTS_SEEN "snapshots_recorded"
-#define FACT_STRIDE_BITS "stride_bits"
-#define FACT_PEAK_BYTES "peak_bytes"
-#define FACT_LEAKED_BYTES "leaked_bytes"
-#define FACT_ALLOCATIONS "allocations"
-#define FACT_ALLOCATED_BYTES "allocated_bytes"
-#define FACT_HIGH_SLACK_BYTES "high_slack_bytes"
-#define FACT_FREES "frees"
-#define FACT_SMALLEST_BYTES "smallest_allocation_bytes"
-#define FACT_LARGEST_BYTES "largest_allocation_bytes"
-
-/* Ids in the `metric` table. A format's own metrics follow the heap's. */
-enum {
-    STORE_HEAP, /* not a metric: the series that the heap's changes and lifetimes are in */
-    STORE_PEAK,
-    STORE_LEAKS,
-    STORE_ALLOCATED,
-    STORE_TEMPORARY,
-    STORE_FIRST_SAMPLED,
-};
-
-enum timeline_kind { TIMELINE_NONE, TIMELINE_HEAP, TIMELINE_SAMPLES, TIMELINE_KINDS };
-extern const char *const timeline_kind_names[TIMELINE_KINDS];
-
-/* The time up to a snapshot, since the one before. The last epoch ends with the run. */
-struct epoch {
-    int64_t end_ns;
-    int64_t heap_bytes; /* at its end */
-    int64_t peak_bytes; /* the most in it, counting what it began with */
-    int64_t rss_bytes;  /* the highest sample in it; 0 if there is none */
-};
-
-typedef ARRAY(struct epoch) epoch_array;
 
 struct store {
     struct sql sql;

@@ -4,12 +4,12 @@
 
 void highs_join(const struct packed_table *table, int64_t first, int64_t last, struct sums *highs) {
     /* Within a piece, the change comes last: the others count from the piece's start. */
-    static const enum packed_kind kinds[] = {PACKED_HIGH, PACKED_RISE, PACKED_CHANGE};
+    static const enum entry_kind kinds[] = {ENTRY_HIGH, ENTRY_RISE, ENTRY_CHANGE};
     enum { KINDS = G_N_ELEMENTS(kinds) };
     struct unpacker rows[KINDS];
     bool has_row[KINDS];
     for (size_t i = 0; i < KINDS; i++) {
-        unpacker_open(&rows[i], table, (struct packed_key){kinds[i], STORE_HEAP, first}, last);
+        unpacker_open(&rows[i], table, (struct entry_key){kinds[i], METRIC_ID_HEAP, first}, last);
         has_row[i] = unpacker_next(&rows[i]);
     }
     struct sums changes = {0};
@@ -26,7 +26,7 @@ void highs_join(const struct packed_table *table, int64_t first, int64_t last, s
             struct amount *high = sums_at(highs, (struct sum_key){entry->site, 0}), now = *change;
             amount_add(&now, entry->amount);
             *high = now.value > high->value ? now : *high;
-            *change = kinds[next] == PACKED_CHANGE ? now : *change;
+            *change = kinds[next] == ENTRY_CHANGE ? now : *change;
         }
         has_row[next] = unpacker_next(&rows[next]);
     }

@@ -23,7 +23,7 @@ static struct amount at_epoch_peak(const struct ledger *ledger, const struct acc
 }
 
 static void write_highs(struct ledger *ledger, struct packer *packer, int64_t epoch) {
-    packer_begin(packer, (struct packed_key){PACKED_HIGH, STORE_HEAP, epoch});
+    packer_begin(packer, (struct entry_key){ENTRY_HIGH, METRIC_ID_HEAP, epoch});
     int64_t unwritten = 0;
     for (size_t i = 0; i < ledger->touched.count; i++) {
         struct entry began = ledger->touched.items[i];
@@ -47,7 +47,7 @@ void ledger_close_epoch(struct ledger *ledger, struct packer *packer, int64_t ep
     ledger->run_peak = MAX(ledger->run_peak, ledger_epoch_peak(ledger));
 
     write_highs(ledger, packer, epoch);
-    packer_begin(packer, (struct packed_key){PACKED_RISE, STORE_HEAP, epoch});
+    packer_begin(packer, (struct entry_key){ENTRY_RISE, METRIC_ID_HEAP, epoch});
     for (size_t i = 0; i < ledger->touched.count; i++) {
         struct entry *entry = &ledger->touched.items[i];
         struct account *account = &ledger->accounts.items[entry->site];
@@ -60,7 +60,7 @@ void ledger_close_epoch(struct ledger *ledger, struct packer *packer, int64_t ep
         packer_add(packer, (struct entry){entry->site, 0, amount_minus(at_peak, began)});
         entry->amount = amount_minus(account->live, began);
     }
-    packer_begin(packer, (struct packed_key){PACKED_CHANGE, STORE_HEAP, epoch});
+    packer_begin(packer, (struct entry_key){ENTRY_CHANGE, METRIC_ID_HEAP, epoch});
     for (size_t i = 0; i < ledger->touched.count; i++)
         packer_add(packer, ledger->touched.items[i]);
 
@@ -72,17 +72,17 @@ void ledger_close_epoch(struct ledger *ledger, struct packer *packer, int64_t ep
 static struct amount total_of(const struct ledger *ledger, uint32_t site, int metric) {
     const struct account *account = &ledger->accounts.items[site];
     const struct rare_account *rare = &ledger->rare.items[site];
-    if (metric == STORE_ALLOCATED)
+    if (metric == METRIC_ID_ALLOCATED)
         return account->allocated;
-    if (metric == STORE_TEMPORARY)
+    if (metric == METRIC_ID_TEMPORARY)
         return rare->temporary;
     bool changed_since_peak = rare->run_peak_seen == ledger->run_peaks;
-    return metric == STORE_PEAK && changed_since_peak ? rare->at_run_peak : account->live;
+    return metric == METRIC_ID_PEAK && changed_since_peak ? rare->at_run_peak : account->live;
 }
 
 void ledger_write_totals(const struct ledger *ledger, struct packer *packer) {
-    for (int metric = STORE_PEAK; metric <= STORE_TEMPORARY; metric++) {
-        packer_begin(packer, (struct packed_key){PACKED_TOTAL, metric, PACKED_NO_EPOCH});
+    for (int metric = METRIC_ID_PEAK; metric <= METRIC_ID_TEMPORARY; metric++) {
+        packer_begin(packer, (struct entry_key){ENTRY_TOTAL, metric, NO_EPOCH});
         for (uint32_t site = 0; site < ledger->accounts.count; site++)
             packer_add(packer, (struct entry){site, 0, total_of(ledger, site, metric)});
     }

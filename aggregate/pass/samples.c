@@ -47,7 +47,7 @@ void samples_add(struct samples *samples, const struct event *event) {
 void samples_close_epoch(struct samples *samples, struct packer *packer, int64_t epoch) {
     for (size_t i = 0; i < samples->metrics.count; i++)
         sums_flush(&samples->metrics.items[i].in_epoch, packer,
-                   (struct packed_key){PACKED_CHANGE, STORE_FIRST_SAMPLED + (int64_t)i, epoch});
+                   (struct entry_key){ENTRY_CHANGE, METRIC_ID_FIRST_SAMPLED + (int64_t)i, epoch});
 }
 
 void samples_write_totals(struct samples *samples, struct packer *packer) {
@@ -59,8 +59,8 @@ void samples_write_totals(struct samples *samples, struct packer *packer) {
     }
     for (size_t i = 0; i < samples->metrics.count; i++) {
         const struct sampled_metric *metric = &samples->metrics.items[i];
-        packer_begin(packer, (struct packed_key){PACKED_TOTAL, STORE_FIRST_SAMPLED + (int64_t)i,
-                                                 PACKED_NO_EPOCH});
+        packer_begin(packer, (struct entry_key){ENTRY_TOTAL, METRIC_ID_FIRST_SAMPLED + (int64_t)i,
+                                                NO_EPOCH});
         for (uint32_t site = 0; site < metric->by_site.count; site++)
             packer_add(packer, (struct entry){site, 0, metric->by_site.items[site]});
     }

@@ -11,7 +11,7 @@ void sums_add(struct sums *sums, struct sum_key key, struct amount amount) {
     amount_add(sums_at(sums, key), amount);
 }
 
-void sums_flush(struct sums *sums, struct packer *packer, struct packed_key key) {
+void sums_flush(struct sums *sums, struct packer *packer, struct entry_key key) {
     packer_begin(packer, key);
     for (size_t i = 0; i < sums->keys.count; i++) {
         struct sum_key found = sums->keys.items[i];

@@ -19,6 +19,6 @@ struct amount *sums_at(struct sums *sums, struct sum_key key);
 void sums_add(struct sums *sums, struct sum_key key, struct amount amount);
 
 /* Writes the sums under `key`, and starts again from nothing. */
-void sums_flush(struct sums *sums, struct packer *packer, struct packed_key key);
+void sums_flush(struct sums *sums, struct packer *packer, struct entry_key key);
 
 void sums_free(struct sums *sums);

@@ -224,7 +224,7 @@ static void close_epoch(struct tally *tally, int64_t snapshots) {
     tally->stated_peak = tally->stated_heap;
     ledger_close_epoch(ledger, &tally->packer, number);
     sums_flush(&tally->lifetimes, &tally->packer,
-               (struct packed_key){PACKED_LIFETIME, STORE_HEAP, number});
+               (struct entry_key){ENTRY_LIFETIME, METRIC_ID_HEAP, number});
     samples_close_epoch(&tally->samples, &tally->packer, number);
 }
 
@@ -344,7 +344,7 @@ static void write_survivors(struct tally *tally) {
     blocks_free(&tally->blocks);
     mappings_remove(&tally->mappings, 0, UINT64_MAX, add_surviving_mapping, tally);
     sums_flush(&tally->lifetimes, &tally->packer,
-               (struct packed_key){PACKED_LIFETIME, STORE_HEAP, PACKED_NO_EPOCH});
+               (struct entry_key){ENTRY_LIFETIME, METRIC_ID_HEAP, NO_EPOCH});
 }
 
 static void write_heap(struct tally *tally) {
@@ -382,7 +382,7 @@ void tally_finish(struct tally *tally, const struct capture *capture) {
     for (uint32_t i = 0; i < capture->metrics.count; i++) {
         const struct capture_metric *metric = &capture->metrics.items[i];
         if (metric->timed)
-            array_push(&timed_metrics, STORE_FIRST_SAMPLED + i);
+            array_push(&timed_metrics, METRIC_ID_FIRST_SAMPLED + i);
         const char *name = names_text(&capture->catalog.names, metric->name);
         if (g_str_equal(name, METRIC_PEAK) || g_str_equal(name, METRIC_LEAKS))
             facts_add_int(facts,

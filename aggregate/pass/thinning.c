@@ -10,7 +10,7 @@ struct group {
 
 enum { RISES, HIGHS, LIFETIMES, CHANGES, SAMPLED };
 
-static void gather(const struct thinning *thinning, struct sums *sums, struct packed_key from,
+static void gather(const struct thinning *thinning, struct sums *sums, struct entry_key from,
                    int64_t last) {
     struct unpacker rows;
     unpacker_open(&rows, &(struct packed_table){thinning->sql, thinning->site_count, 0}, from,
@@ -20,7 +20,7 @@ static void gather(const struct thinning *thinning, struct sums *sums, struct pa
         for (size_t i = 0; i < rows.entries.count; i++) {
             struct entry entry = rows.entries.items[i];
             entry.born = (uint32_t)clock_piece(thinning->clock, entry.born);
-            if (from.kind != PACKED_LIFETIME || entry.born != died)
+            if (from.kind != ENTRY_LIFETIME || entry.born != died)
                 sums_add(sums, (struct sum_key){entry.site, entry.born}, entry.amount);
         }
     }
@@ -29,17 +29,17 @@ static void gather(const struct thinning *thinning, struct sums *sums, struct pa
 
 static void join_packed(const struct thinning *thinning, struct group group, struct sums *sums) {
     size_t count = SAMPLED + thinning->timed_metrics->count;
-    g_autofree struct packed_key *keys = memory_new(struct packed_key, count);
+    g_autofree struct entry_key *keys = memory_new(struct entry_key, count);
     for (size_t i = 0; i < count; i++) {
-        int64_t metric = i < SAMPLED ? STORE_HEAP : thinning->timed_metrics->items[i - SAMPLED];
-        keys[i] = (struct packed_key){i == LIFETIMES ? PACKED_LIFETIME : PACKED_CHANGE, metric,
-                                      group.first};
+        int64_t metric = i < SAMPLED ? METRIC_ID_HEAP : thinning->timed_metrics->items[i - SAMPLED];
+        keys[i] =
+            (struct entry_key){i == LIFETIMES ? ENTRY_LIFETIME : ENTRY_CHANGE, metric, group.first};
         if (i != HIGHS)
             gather(thinning, &sums[i], keys[i], i == RISES ? group.with_peak - 1 : group.last);
     }
-    keys[RISES] = (struct packed_key){PACKED_RISE, STORE_HEAP, group.with_peak};
+    keys[RISES] = (struct entry_key){ENTRY_RISE, METRIC_ID_HEAP, group.with_peak};
     gather(thinning, &sums[RISES], keys[RISES], group.with_peak);
-    keys[HIGHS].kind = PACKED_HIGH;
+    keys[HIGHS].kind = ENTRY_HIGH;
     highs_join(&(struct packed_table){thinning->sql, thinning->site_count, 0}, group.first,
                group.last, &sums[HIGHS]);
 

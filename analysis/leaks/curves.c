@@ -1,7 +1,5 @@
 #include "analysis/leaks/curves.h"
 
-#include "store/packed.h"
-
 struct reader {
     struct curves *curves;
     id_array changed; /* groups that changed in the current epoch */
@@ -56,15 +54,15 @@ static void settle(struct reader *reader, size_t active) {
     }
 }
 
-static void gather(struct reader *reader, const struct unpacker *rows, const uint32_t *groups) {
-    for (size_t i = 0; i < rows->entries.count; i++) {
-        uint32_t group = groups[rows->entries.items[i].site];
+static void gather(struct reader *reader, const struct entry_reader *rows, const uint32_t *groups) {
+    for (size_t i = 0; i < rows->count; i++) {
+        uint32_t group = groups[rows->items[i].site];
         if (group == NO_GROUP)
             continue;
         if (!reader->is_changed[group])
             array_push(&reader->changed, group);
         reader->is_changed[group] = true;
-        amount_add(&reader->change[group], rows->entries.items[i].amount);
+        amount_add(&reader->change[group], rows->items[i].amount);
     }
 }
 
@@ -79,8 +77,8 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
     int64_t first = (int64_t)ticks_epoch(process, ticks.first);
     int64_t last = (int64_t)ticks_epoch(process, ticks.last + 1) - 1;
     *curves = (struct curves){
-        .active_epochs = packed_count_epochs(
-            &process->packed, (struct packed_key){PACKED_CHANGE, STORE_HEAP, first}, last),
+        .active_epochs = entries_count_epochs(
+            &process->entries, (struct entry_key){ENTRY_CHANGE, METRIC_ID_HEAP, first}, last),
         .by_group = memory_new(struct curve *, group_count),
         .group_count = group_count};
     bool counts_idle = curves->active_epochs < CURVE_LEAST_EPOCHS;
@@ -96,12 +94,12 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
     reader.points = memory_new(uint16_t, curves->active_epochs);
     for (size_t active = 0; active < curves->active_epochs; active++)
         reader.points[active] = (uint16_t)(active * curves->length / curves->active_epochs);
-    struct unpacker rows;
-    unpacker_open(&rows, &process->packed, (struct packed_key){PACKED_CHANGE, STORE_HEAP, 0}, last);
+    struct entry_reader rows =
+        entries_open(&process->entries, (struct entry_key){ENTRY_CHANGE, METRIC_ID_HEAP, 0}, last);
     for (int64_t epoch = first; counts_idle && epoch <= last; epoch++)
         note_time(&reader, process, (size_t)(epoch - first), epoch);
     size_t active = 0;
-    for (int64_t epoch = -1; unpacker_next(&rows); epoch = rows.epoch) {
+    for (int64_t epoch = -1; entries_next(&rows); epoch = rows.epoch) {
         size_t next = counts_idle ? (size_t)MAX(rows.epoch - first, 0)
                                   : active + (rows.epoch != epoch && epoch >= first);
         if (next > active && next < curves->active_epochs) {
@@ -112,7 +110,7 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
         note_time(&reader, process, active, CLAMP(rows.epoch, first, last));
     }
     settle(&reader, active);
-    unpacker_close(&rows);
+    entries_close(&rows);
     for (size_t group = 0; group < group_count; group++)
         if (curves->by_group[group])
             hold(&reader, curves->by_group[group], reader.last_active[group],

@@ -31,32 +31,32 @@ struct scan {
     const bool *chosen; /* by the process's sites, as is `sites` */
     struct site_state *sites;
     id_array touched;
-    struct unpacker rows[PACKED_KINDS];
-    bool has_row[PACKED_KINDS];
+    struct entry_reader rows[ENTRY_KINDS];
+    bool has_row[ENTRY_KINDS];
     struct split_sum held;
     int64_t sum_of_most;
     int64_t slack_bytes; /* negative if the store has no highs */
 };
 
-static void note_entry(struct scan *scan, enum packed_kind kind, const struct entry *entry) {
+static void note_entry(struct scan *scan, enum entry_kind kind, const struct entry *entry) {
     struct site_state *site = &scan->sites[entry->site];
     if (!site->is_touched)
         array_push(&scan->touched, entry->site);
     site->is_touched = true;
-    if (kind == PACKED_LIFETIME)
+    if (kind == ENTRY_LIFETIME)
         site->died += entry->amount.value;
     else
         site->high = MAX(site->high, entry->amount.value);
-    if (kind == PACKED_CHANGE)
+    if (kind == ENTRY_CHANGE)
         site->change += entry->amount.value;
 }
 
-static struct split_sum read_epoch(struct scan *scan, enum packed_kind kind, int64_t epoch) {
+static struct split_sum read_epoch(struct scan *scan, enum entry_kind kind, int64_t epoch) {
     struct split_sum sum = {0};
-    struct unpacker *rows = &scan->rows[kind];
-    for (; scan->has_row[kind] && rows->epoch <= epoch; scan->has_row[kind] = unpacker_next(rows)) {
-        for (size_t i = 0; i < rows->entries.count; i++) {
-            const struct entry *entry = &rows->entries.items[i];
+    struct entry_reader *rows = &scan->rows[kind];
+    for (; scan->has_row[kind] && rows->epoch <= epoch; scan->has_row[kind] = entries_next(rows)) {
+        for (size_t i = 0; i < rows->count; i++) {
+            const struct entry *entry = &rows->items[i];
             *(scan->chosen[entry->site] ? &sum.chosen : &sum.others) += entry->amount.value;
             if (scan->chosen[entry->site])
                 note_entry(scan, kind, entry);
@@ -71,10 +71,10 @@ static void consider(struct moment *best, struct moment moment) {
 }
 
 static struct moment scan_epoch(struct scan *scan, int64_t epoch) {
-    struct split_sum start = scan->held, rise = read_epoch(scan, PACKED_RISE, epoch);
-    struct split_sum change = read_epoch(scan, PACKED_CHANGE, epoch);
-    struct split_sum died = read_epoch(scan, PACKED_LIFETIME, epoch);
-    read_epoch(scan, PACKED_HIGH, epoch);
+    struct split_sum start = scan->held, rise = read_epoch(scan, ENTRY_RISE, epoch);
+    struct split_sum change = read_epoch(scan, ENTRY_CHANGE, epoch);
+    struct split_sum died = read_epoch(scan, ENTRY_LIFETIME, epoch);
+    read_epoch(scan, ENTRY_HIGH, epoch);
     scan->held = (struct split_sum){start.chosen + change.chosen, start.others + change.others};
 
     struct moment best = {MOMENT_PEAK, .bytes = start.chosen + rise.chosen};
@@ -109,16 +109,16 @@ static struct moment *find_moments(struct process *process, const bool *sites) {
                                            ? facts_int(process->facts, FACT_HIGH_SLACK_BYTES)
                                            : -1};
     int64_t epochs = (int64_t)process->epochs.count;
-    for (enum packed_kind kind = PACKED_CHANGE; kind < PACKED_KINDS; kind++) {
-        unpacker_open(&scan.rows[kind], &process->packed, (struct packed_key){kind, STORE_HEAP, 0},
-                      epochs - 1);
-        scan.has_row[kind] = unpacker_next(&scan.rows[kind]);
+    for (enum entry_kind kind = ENTRY_CHANGE; kind < ENTRY_KINDS; kind++) {
+        scan.rows[kind] = entries_open(&process->entries,
+                                       (struct entry_key){kind, METRIC_ID_HEAP, 0}, epochs - 1);
+        scan.has_row[kind] = entries_next(&scan.rows[kind]);
     }
     struct moment *moments = memory_new(struct moment, process->epochs.count);
     for (int64_t epoch = 0; epoch < epochs; epoch++)
         moments[epoch] = scan_epoch(&scan, epoch);
-    for (enum packed_kind kind = PACKED_CHANGE; kind < PACKED_KINDS; kind++)
-        unpacker_close(&scan.rows[kind]);
+    for (enum entry_kind kind = ENTRY_CHANGE; kind < ENTRY_KINDS; kind++)
+        entries_close(&scan.rows[kind]);
     array_free(&scan.touched);
     g_free(scan.sites);
     return moments;
@@ -164,15 +164,14 @@ size_t peaks_highest(const struct peaks *peaks, struct range range) {
     return ticks_highest(peaks->selection->profile, peaks->bytes, range);
 }
 
-static void visit_rows(struct process *process, enum packed_kind kind, int64_t epoch,
+static void visit_rows(struct process *process, enum entry_kind kind, int64_t epoch,
                        rise_visitor *visit, void *context) {
-    struct unpacker rows;
-    unpacker_open(&rows, &process->packed, (struct packed_key){kind, STORE_HEAP, epoch}, epoch);
-    while (unpacker_next(&rows))
-        for (size_t i = 0; i < rows.entries.count; i++)
-            visit(context, process->first_site + rows.entries.items[i].site,
-                  rows.entries.items[i].amount);
-    unpacker_close(&rows);
+    struct entry_reader rows =
+        entries_open(&process->entries, (struct entry_key){kind, METRIC_ID_HEAP, epoch}, epoch);
+    while (entries_next(&rows))
+        for (size_t i = 0; i < rows.count; i++)
+            visit(context, process->first_site + rows.items[i].site, rows.items[i].amount);
+    entries_close(&rows);
 }
 
 struct high_moment {
@@ -200,16 +199,16 @@ void peaks_visit_rise(const struct peaks *peaks, size_t index, int64_t epoch, ri
     struct moment moment =
         peaks->moments[index] ? peaks->moments[index][epoch] : (struct moment){.kind = MOMENT_PEAK};
     if (moment.kind == MOMENT_PEAK || moment.kind == MOMENT_END)
-        visit_rows(process, moment.kind == MOMENT_PEAK ? PACKED_RISE : PACKED_CHANGE, epoch, visit,
+        visit_rows(process, moment.kind == MOMENT_PEAK ? ENTRY_RISE : ENTRY_CHANGE, epoch, visit,
                    context);
     if (moment.kind != MOMENT_HIGH)
         return;
     struct high_moment high = {process->first_site + moment.site, {0}, visit, context};
-    visit_rows(process, PACKED_HIGH, epoch, keep_highest, &high);
-    visit_rows(process, PACKED_RISE, epoch, keep_highest, &high);
-    visit_rows(process, PACKED_CHANGE, epoch, keep_highest, &high);
+    visit_rows(process, ENTRY_HIGH, epoch, keep_highest, &high);
+    visit_rows(process, ENTRY_RISE, epoch, keep_highest, &high);
+    visit_rows(process, ENTRY_CHANGE, epoch, keep_highest, &high);
     visit(context, high.site, high.high);
-    visit_rows(process, PACKED_LIFETIME, epoch, take_away_others, &high);
+    visit_rows(process, ENTRY_LIFETIME, epoch, take_away_others, &high);
 }
 
 size_t peaks_tick(const struct selection *selection, struct range range) {

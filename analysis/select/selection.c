@@ -3,7 +3,6 @@
 #include "analysis/select/peaks.h"
 #include "analysis/select/series.h"
 #include "base/quantity.h"
-#include "store/packed.h"
 
 static bool no_such_metric(const struct profile *profile, const char *name, struct error *err) {
     const struct process *first = profile->processes.items[0];
@@ -87,27 +86,26 @@ bool selection_is_ranged(const struct selection *selection) {
 }
 
 /* Adds the entries of the epochs from key.epoch to `last` that were born within `born`. */
-static void add_entries(struct process *process, struct packed_key key, int64_t last,
+static void add_entries(struct process *process, struct entry_key key, int64_t last,
                         struct range born, struct amount *amounts) {
-    struct unpacker rows;
-    unpacker_open(&rows, &process->packed, key, last);
-    while (unpacker_next(&rows)) {
-        for (size_t i = 0; i < rows.entries.count; i++) {
-            const struct entry *entry = &rows.entries.items[i];
+    struct entry_reader rows = entries_open(&process->entries, key, last);
+    while (entries_next(&rows)) {
+        for (size_t i = 0; i < rows.count; i++) {
+            const struct entry *entry = &rows.items[i];
             if (entry->born >= born.first && entry->born <= born.last)
                 amount_add(&amounts[process->first_site + entry->site], entry->amount);
         }
     }
-    unpacker_close(&rows);
+    entries_close(&rows);
 }
 
-static void add_rows(struct process *process, struct packed_key key, int64_t last,
+static void add_rows(struct process *process, struct entry_key key, int64_t last,
                      struct amount *amounts) {
     add_entries(process, key, last, (struct range){0, SIZE_MAX}, amounts);
 }
 
 static void add_total(struct process *process, int64_t metric, struct amount *amounts) {
-    add_rows(process, (struct packed_key){PACKED_TOTAL, metric, PACKED_NO_EPOCH}, 0, amounts);
+    add_rows(process, (struct entry_key){ENTRY_TOTAL, metric, NO_EPOCH}, 0, amounts);
 }
 
 static void add_rise(void *amounts, uint32_t site, struct amount rise) {
@@ -117,7 +115,7 @@ static void add_rise(void *amounts, uint32_t site, struct amount rise) {
 static void add_peak(const struct peaks *peaks, size_t index, size_t tick, struct amount *amounts) {
     struct process *process = peaks->selection->profile->processes.items[index];
     int64_t epoch = (int64_t)ticks_epoch(process, tick);
-    add_rows(process, (struct packed_key){PACKED_CHANGE, STORE_HEAP, 0}, epoch - 1, amounts);
+    add_rows(process, (struct entry_key){ENTRY_CHANGE, METRIC_ID_HEAP, 0}, epoch - 1, amounts);
     peaks_visit_rise(peaks, index, epoch, add_rise, amounts);
 }
 
@@ -129,13 +127,13 @@ static void add_range(struct process *process, const struct selection *selection
         return;
     if (g_str_equal(selection->metric->name, METRIC_LEAKS)) {
         struct range born = {(size_t)first, (size_t)end - 1};
-        add_entries(process, (struct packed_key){PACKED_LIFETIME, STORE_HEAP, end},
+        add_entries(process, (struct entry_key){ENTRY_LIFETIME, METRIC_ID_HEAP, end},
                     (int64_t)process->epochs.count, born, amounts);
-        add_entries(process, (struct packed_key){PACKED_LIFETIME, STORE_HEAP, PACKED_NO_EPOCH}, 0,
-                    born, amounts);
+        add_entries(process, (struct entry_key){ENTRY_LIFETIME, METRIC_ID_HEAP, NO_EPOCH}, 0, born,
+                    amounts);
     } else {
-        int64_t series = selection->metric->timeline == TIMELINE_HEAP ? STORE_HEAP : metric;
-        add_rows(process, (struct packed_key){PACKED_CHANGE, series, first}, end - 1, amounts);
+        int64_t series = selection->metric->timeline == TIMELINE_HEAP ? METRIC_ID_HEAP : metric;
+        add_rows(process, (struct entry_key){ENTRY_CHANGE, series, first}, end - 1, amounts);
     }
 }
 
@@ -178,15 +176,14 @@ int64_t *selection_by_tick(const struct profile *profile, const struct metric *m
     int64_t *sums = memory_new(int64_t, profile->ticks.count);
     for (size_t i = 0; i < profile->processes.count; i++) {
         struct process *process = profile->processes.items[i];
-        struct packed_key key = {PACKED_CHANGE, process_metric_id(process, metric), 0};
+        struct entry_key key = {ENTRY_CHANGE, process_metric_id(process, metric), 0};
         int64_t last = (int64_t)process->epochs.count - 1;
-        struct unpacker rows;
-        unpacker_open(&rows, &process->packed, key, last);
-        while (unpacker_next(&rows))
-            for (size_t entry = 0; entry < rows.entries.count; entry++)
+        struct entry_reader rows = entries_open(&process->entries, key, last);
+        while (entries_next(&rows))
+            for (size_t entry = 0; entry < rows.count; entry++)
                 sums[process->end_ticks.items[CLAMP(rows.epoch, 0, last)]] +=
-                    rows.entries.items[entry].amount.value;
-        unpacker_close(&rows);
+                    rows.items[entry].amount.value;
+        entries_close(&rows);
     }
     return sums;
 }

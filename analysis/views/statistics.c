@@ -29,14 +29,16 @@ void statistics_histogram(const struct profile *profile, const struct filter *fi
     if (largest >= 0)
         make_bins(bins, MIN(smallest, largest), largest);
     for (size_t i = 0; bins->count && i < profile->processes.count; i++) {
-        struct stmt query = stmt_prepare(&profile->processes.items[i]->store.sql,
-                                         "SELECT bytes, count FROM size ORDER BY bytes");
-        for (struct bin *bin = bins->items; filter_has_process(filter, i) && stmt_next(&query);) {
-            while (bin < &array_last(bins) && stmt_int(&query, 0) > bin->max_bytes)
+        size_array sizes = {0};
+        if (filter_has_process(filter, i))
+            entries_read_sizes(&profile->processes.items[i]->entries, &sizes);
+        struct bin *bin = bins->items;
+        for (size_t at = 0; at < sizes.count; at++) {
+            while (bin < &array_last(bins) && sizes.items[at].bytes > bin->max_bytes)
                 bin++;
-            bin->count += stmt_int(&query, 1);
+            bin->count += sizes.items[at].count;
         }
-        stmt_finish(&query);
+        array_free(&sizes);
     }
 }
 

@@ -67,7 +67,7 @@ static int run_flamegraph(void *data, const text_array *operands, struct error *
     bool particular = settings->inverted || asked->leaks || asked->temporary || selection->metric ||
                       selection->snapshots || selection->from_ns >= 0 || selection->to_ns >= 0 ||
                       asked->options.split_threads ||
-                      asked->options.cache.ingest.temporary_threshold != OPTION_UNSET;
+                      asked->cache.ingest.temporary_threshold != OPTION_UNSET;
     const char *tab = settings->report.baselines.count ? "compare" : "flame";
     return write_page(settings, operands, "flamegraph", particular ? tab : NULL, err);
 }

@@ -1,4 +1,5 @@
 #include "cli/report.h"
+#include "store/stored.h"
 
 static int run(void *settings, const text_array *operands, struct error *err) {
     if (operands->count > 1) {
@@ -7,11 +8,11 @@ static int run(void *settings, const text_array *operands, struct error *err) {
     }
     struct report report;
     struct report_plan plan = {.without_selection = true, .kind = "store", .extension = "tkdb"};
-    bool ok =
-        report_begin(&report, settings, operands, &plan, err) &&
-        (output_is_file(&report.output) ||
-         error_set(err, "%s: a store must be a regular file", report.output.path)) &&
-        store_copy(&report.analysis.profile.processes.items[0]->store, &report.output.scratch, err);
+    bool ok = report_begin(&report, settings, operands, &plan, err) &&
+              (output_is_file(&report.output) ||
+               error_set(err, "%s: a store must be a regular file", report.output.path)) &&
+              store_copy(&stored_of(report.analysis.profile.processes.items[0])->store,
+                         &report.output.scratch, err);
     return report_finish(&report, ok, err);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/report.h"
 #include "render/text/query.h"
+#include "store/stored.h"
 
 struct settings {
     struct report_settings report;
@@ -16,7 +17,7 @@ static const struct option_group own_options = {
 
 static bool answer(struct report *report, const char *query, enum query_format format,
                    struct error *err) {
-    struct process *process = report->analysis.profile.processes.items[0];
+    struct stored_process *process = stored_of(report->analysis.profile.processes.items[0]);
     packed_check(&process->packed);
     return store_check(&process->store, err) &&
            query_print(&process->store, query, format, report->output.file, err);

@@ -2,7 +2,7 @@
 
 #include "base/quantity.h"
 #include "model/limits.h"
-#include "reader/pprof/labels.h"
+#include "model/site.h"
 
 #include <inttypes.h>
 
@@ -129,10 +129,10 @@ static uint32_t context_of(struct pprof_tables *tables, const Pprof__Sample *sam
             continue; /* ddtrace writes the labels that are not set as bare keys */
         }
         context.labels = capture_label(capture, label);
-        enum pprof_thread_label role = pprof_thread_label(names_text(names, label.key));
-        if (role == PPROF_THREAD_ID || (role == PPROF_THREAD_NAME && label.unit))
+        enum thread_label role = thread_label_of(names_text(names, label.key));
+        if (role == THREAD_LABEL_ID || (role == THREAD_LABEL_NAME && label.unit))
             thread_id = g_ascii_strtoull(names_text(names, label.value), NULL, 0);
-        else if (role == PPROF_THREAD_NAME)
+        else if (role == THREAD_LABEL_NAME)
             thread_name = label.value;
     }
     context.thread = capture_named_thread(capture, thread_id, thread_name);

@@ -3,9 +3,6 @@
 
 #include "model/facts.h"
 
-#define FACT_UNUSABLE_DEBUG "unusable_debug_file"
-#define FACT_AWAITED_FILE "awaited_file" /* "MODIFIED_NS PATH" of one whose change may help */
-
 enum debug_fault_kind {
     DEBUG_ZSTD,
     DEBUG_DAMAGED,

@@ -6,12 +6,6 @@
 #include "reader/symbols/options.h"
 #include "reader/symbols/spaces.h"
 
-#define FACT_MISSING_IMAGE "missing_image"
-#define FACT_CHANGED_IMAGE "changed_image"
-#define FACT_NEWER_IMAGE "newer_image"
-#define FACT_STRIPPED_IMAGE "image_without_symbols"
-#define FACT_AWAITED_IMAGE "awaited_image" /* "MODIFIED_NS PATH" of one that gave no names */
-
 struct naming_context {
     const struct symbol_options *options;
     const char *capture_folder;

@@ -1,6 +1,6 @@
 /* A pprof profile with every metric as a sample type. The selected one is its default. */
 #include "base/digits.h"
-#include "reader/pprof/labels.h"
+#include "model/site.h"
 #include "render/export/export.h"
 #include "render/export/pprof_writer.h"
 
@@ -185,7 +185,7 @@ static void add_labels(struct export *export, const struct context *context) {
         const char *key = profile_name(profile, label->key);
         add_label(export, key, profile_name(profile, label->value),
                   profile_name(profile, label->unit));
-        names_thread |= pprof_thread_label(key) != PPROF_NOT_THREAD;
+        names_thread |= thread_label_of(key) != THREAD_LABEL_NONE;
         names_process |= g_str_equal(key, LABEL_PID);
     }
     if (context->allocator)

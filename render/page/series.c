@@ -1,7 +1,6 @@
 #include "render/page/series.h"
 
 #include "analysis/select/peaks.h"
-#include "store/packed.h"
 
 void series_init(struct series *series, struct draft *draft) {
     const struct selection *selection = &draft->content->analysis->selection;
@@ -43,16 +42,15 @@ json_t *series_total(struct series *series, const struct amount *by_site) {
 }
 
 /* Adds `sign` times the entries of the epochs from key.epoch to before `end`, to one run or two. */
-static void add(struct series *series, struct process *process, struct packed_key key, int64_t end,
+static void add(struct series *series, struct process *process, struct entry_key key, int64_t end,
                 int64_t sign, struct run *also) {
     if (key.epoch >= end)
         return;
     const uint32_t *rows = series->draft->rows + process->first_site;
-    struct unpacker packed;
-    unpacker_open(&packed, &process->packed, key, end - 1);
-    while (unpacker_next(&packed)) {
-        for (size_t i = 0; i < packed.entries.count; i++) {
-            const struct entry *entry = &packed.entries.items[i];
+    struct entry_reader batch = entries_open(&process->entries, key, end - 1);
+    while (entries_next(&batch)) {
+        for (size_t i = 0; i < batch.count; i++) {
+            const struct entry *entry = &batch.items[i];
             struct amount amount = {sign * entry->amount.value, sign * entry->amount.count};
             if (rows[entry->site] == NO_ROW)
                 continue;
@@ -61,7 +59,7 @@ static void add(struct series *series, struct process *process, struct packed_ke
                 run_add(also, rows[entry->site], amount);
         }
     }
-    unpacker_close(&packed);
+    entries_close(&batch);
 }
 
 static int64_t epoch_at(const struct process *process, size_t tick) {
@@ -75,8 +73,8 @@ json_t *series_samples(struct series *series, const struct metric *metric) {
         struct range ticks = series->buckets.items[bucket];
         for (size_t i = 0; i < series->profile->processes.count; i++) {
             struct process *process = series->profile->processes.items[i];
-            struct packed_key key = {PACKED_CHANGE, process_metric_id(process, metric),
-                                     epoch_at(process, ticks.first)};
+            struct entry_key key = {ENTRY_CHANGE, process_metric_id(process, metric),
+                                    epoch_at(process, ticks.first)};
             add(series, process, key, epoch_at(process, ticks.last + 1), 1, NULL);
         }
         run_flush(&series->run, bucket, bucket, numbers);
@@ -93,8 +91,8 @@ struct progress {
 /* Moves on to an epoch. Its changes go into both runs, so they are read once. */
 static void advance(struct series *series, struct process *process, struct progress *progress,
                     int64_t epoch, struct run *changes) {
-    add(series, process, (struct packed_key){PACKED_CHANGE, STORE_HEAP, progress->epochs}, epoch, 1,
-        changes);
+    add(series, process, (struct entry_key){ENTRY_CHANGE, METRIC_ID_HEAP, progress->epochs}, epoch,
+        1, changes);
     progress->epochs = MAX(progress->epochs, epoch);
 }
 
@@ -121,7 +119,7 @@ static void move_to_peak(struct series *series, const struct peaks *peaks, size_
         peaks_visit_rise(peaks, index, epoch, add_rise, series);
     progress->rise = rise;
     if (progress->epochs == (int64_t)process->epochs.count) {
-        add(series, process, (struct packed_key){PACKED_CHANGE, STORE_HEAP, 0}, epoch, -1, NULL);
+        add(series, process, (struct entry_key){ENTRY_CHANGE, METRIC_ID_HEAP, 0}, epoch, -1, NULL);
         progress->epochs = INT64_MAX;
     }
 }
@@ -171,18 +169,17 @@ struct births {
 
 static void chain_lifetimes(const struct series *series, struct process *process, size_t died,
                             const uint32_t *bucket_by_tick, struct births *births) {
-    struct packed_key key = {PACKED_LIFETIME, STORE_HEAP, PACKED_NO_EPOCH};
+    struct entry_key key = {ENTRY_LIFETIME, METRIC_ID_HEAP, NO_EPOCH};
     int64_t last = 0;
     if (died < series->buckets.count) {
         key.epoch = epoch_at(process, series->buckets.items[died].first);
         last = epoch_at(process, series->buckets.items[died].last + 1) - 1;
     }
     const uint32_t *rows = series->draft->rows + process->first_site;
-    struct unpacker packed;
-    unpacker_open(&packed, &process->packed, key, last);
-    while (unpacker_next(&packed)) {
-        for (size_t i = 0; i < packed.entries.count; i++) {
-            struct entry entry = packed.entries.items[i];
+    struct entry_reader batch = entries_open(&process->entries, key, last);
+    while (entries_next(&batch)) {
+        for (size_t i = 0; i < batch.count; i++) {
+            struct entry entry = batch.items[i];
             entry.site = rows[entry.site];
             if (entry.site == NO_ROW || entry.born >= process->end_ticks.count)
                 continue;
@@ -194,7 +191,7 @@ static void chain_lifetimes(const struct series *series, struct process *process
             births->first[bucket] = (uint32_t)births->entries.count;
         }
     }
-    unpacker_close(&packed);
+    entries_close(&batch);
 }
 
 void series_lifetimes(const struct series *series, size_t slice, number_bytes *numbers) {

@@ -2,7 +2,6 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "reader/symbols/naming.h"
 #include "render/json.h"
 #include "render/text/printer.h"
 

@@ -8,6 +8,7 @@
 #include "render/text/stats.h"
 #include "render/text/summary.h"
 #include "render/text/tree.h"
+#include "tests/support/analysis.h"
 
 #include "reader/format.h"
 
@@ -37,7 +38,7 @@ static void write_reports(struct analysis *analysis, FILE *out) {
     struct leaks_report leaks = {.analysis = analysis,
                                  .suspects = &suspects,
                                  .suppressions = &(struct suppressions){0},
-                                 .gates = &(struct gates){0},
+                                 .gates = &(struct gates){.worst = GATE_PASSED},
                                  .sources = &sources,
                                  .stacks = true};
     if (suspects_metric(&analysis->profile))
@@ -48,15 +49,12 @@ static void write_reports(struct analysis *analysis, FILE *out) {
 }
 
 static void run_whole(const char *path, FILE *out) {
-    struct analysis_options options = {
-        .cache = {.ingest = {.most_snapshots = INGEST_UNSET, .temporary_threshold = INGEST_UNSET},
-                  .no_store = true},
-        .selection = {.from_ns = -1, .to_ns = -1}};
+    struct ingest_options options = {.most_snapshots = INGEST_UNSET,
+                                     .temporary_threshold = INGEST_UNSET};
     if (!store_detect(path)) /* no binary of this machine is read, and thinning is tried */
-        options.cache.ingest = (struct ingest_options){16, 1, {.sysroot = "/dev/null"}};
+        options = (struct ingest_options){16, 1, {.sysroot = "/dev/null"}};
     struct analysis analysis;
-    struct error err;
-    if (analysis_open(&analysis, &(text_array){&path, 1, 1}, &options, NULL, &err) &&
+    if (run_analysis(&analysis, path, options) &&
         analysis.profile.catalog.stacks.count <= MOST_REPORTED_STACKS)
         write_reports(&analysis, out);
     analysis_close(&analysis);

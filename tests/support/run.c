@@ -1,7 +1,9 @@
 #include "tests/support/run.h"
 
 #include "base/quantity.h"
+#include "store/load.h"
 #include "store/rows.h"
+#include "store/stored.h"
 #include "tests/support/unit.h"
 
 void run_events(struct run *run, const struct tally_options *options, const struct event *events,
@@ -36,7 +38,7 @@ void run_events(struct run *run, const struct tally_options *options, const stru
     capture_free(&capture);
     assert_true(store_commit(&store, &err));
     profile_init(&run->profile);
-    assert_true(profile_add(&run->profile, "run", &store, &err));
+    assert_true(load_store(&run->profile, "run", &store, &err));
     ticks_build(&run->profile);
-    run->sql = &run->profile.processes.items[0]->store.sql;
+    run->sql = &stored_of(run->profile.processes.items[0])->store.sql;
 }

@@ -23,7 +23,7 @@ static struct outcome ingest(const char *bytes, size_t size) {
         assert_true(*facts_text(&store.facts, FACT_ENDING_DETAIL));
     struct stmt query = stmt_prepare(
         &store.sql, "SELECT total(count) FROM unpacked WHERE kind = 'total' AND metric_id > ?");
-    stmt_bind_int(&query, STORE_LEAKS);
+    stmt_bind_int(&query, METRIC_ID_LEAKS);
     outcome.total = outcome.read && stmt_next(&query) ? stmt_int(&query, 0) : 0;
     stmt_finish(&query);
     store_close(&store);

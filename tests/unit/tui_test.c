@@ -1,5 +1,6 @@
 /* The terminal UI without a terminal: keys in, a canvas out. */
 #include "base/text.h"
+#include "tests/support/analysis.h"
 #include "tests/support/unit.h"
 #include "tui/app.h"
 
@@ -12,12 +13,9 @@ struct session {
 static void load(struct analysis *analysis, const char *name) {
     g_autoptr(GString) bytes = fixture(name, FIXTURE_AS_IT_IS);
     const char *path = file_of(bytes->str, bytes->len);
-    struct analysis_options options = {
-        .cache = {.ingest = {.most_snapshots = INGEST_UNSET, .temporary_threshold = INGEST_UNSET},
-                  .no_store = true},
-        .selection = {.from_ns = -1, .to_ns = -1}};
-    struct error err;
-    assert_true(analysis_open(analysis, &(text_array){&path, 1, 1}, &options, NULL, &err));
+    assert_true(run_analysis(analysis, path,
+                             (struct ingest_options){.most_snapshots = INGEST_UNSET,
+                                                     .temporary_threshold = INGEST_UNSET}));
 }
 
 static struct session *session_new(const char *name) {
