@@ -13,13 +13,13 @@ bool analysis_init(struct analysis *analysis, const struct analysis_options *opt
 bool analysis_select(struct analysis *analysis, const struct analysis_options *options,
                      struct error *err) {
     series_link(&analysis->profile);
-    traits_init(&analysis->traits, &analysis->profile, &options->mine);
+    classifier_init(&analysis->classifier, &analysis->profile, &options->mine);
     return selection_build(&analysis->selection, &analysis->profile, &options->selection, err);
 }
 
 void analysis_close(struct analysis *analysis) {
     selection_free(&analysis->selection);
-    traits_free(&analysis->traits);
+    classifier_free(&analysis->classifier);
     pattern_free(&analysis->hide);
     profile_free(&analysis->profile);
 }
@@ -34,7 +34,7 @@ struct amount *analysis_outline(struct analysis *analysis, enum grouping groupin
                                 struct outline *outline) {
     struct outline_options options = analysis->outline;
     options.grouping = grouping;
-    outline_init(outline, &analysis->traits, &options);
+    outline_init(outline, &analysis->classifier, &options);
     g_autofree struct amount *by_site = selection_amounts(&analysis->selection);
     return outline_amounts(outline, by_site);
 }

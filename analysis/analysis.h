@@ -14,7 +14,7 @@ struct analysis_options {
 struct analysis {
     struct profile profile;
     struct selection selection;
-    struct traits traits;
+    struct classifier classifier;
     struct pattern hide;
     struct outline_options outline; /* by line; a report may change a copy */
 };

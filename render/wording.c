@@ -68,28 +68,28 @@ char *wording_run(const struct profile *profile) {
     return g_string_free(text, FALSE);
 }
 
-char *wording_peak(const struct analysis *analysis, const struct suspects *suspects) {
+char *wording_peak(const struct analysis *analysis, const struct leak_lines *leak_lines) {
     const struct profile *profile = &analysis->profile;
-    const struct suspect *largest = suspects_largest_at_peak(suspects);
+    const struct leak_line *largest = leak_lines_largest_at_peak(leak_lines);
     if (!largest)
         return g_strdup("");
     GString *text = g_string_new(profile->processes.count > 1 ? "Peak at most " : "Peak ");
-    g_string_append(text, quantity_size(suspects->peak_bytes).text);
+    g_string_append(text, quantity_size(leak_lines->peak_bytes).text);
     if (profile_metric(profile, METRIC_GROWTH))
         g_string_append_printf(
-            text, " at %s", quantity_time(profile->ticks.items[suspects->peak_tick].end_ns).text);
+            text, " at %s", quantity_time(profile->ticks.items[leak_lines->peak_tick].end_ns).text);
     g_autofree char *name = wording_short_name(catalog_function(&profile->catalog, largest->frame));
     g_string_append_printf(text, " (%s in %s).",
-                           quantity_share(largest->at_peak, suspects->peak_bytes).text, name);
+                           quantity_share(largest->at_peak, leak_lines->peak_bytes).text, name);
     return g_string_free(text, FALSE);
 }
 
-char *wording_growth(const struct suspects *suspects) {
-    if (suspects->growing_count)
+char *wording_growth(const struct leak_lines *leak_lines) {
+    if (leak_lines->growing_count)
         return g_strdup_printf("%s %s still growing.",
-                               quantity_counted((int64_t)suspects->growing_count, "site").text,
-                               suspects->growing_count == 1 ? "is" : "are");
-    g_autofree char *doubt = doubt_sentence(suspects->doubt);
+                               quantity_counted((int64_t)leak_lines->growing_count, "site").text,
+                               leak_lines->growing_count == 1 ? "is" : "are");
+    g_autofree char *doubt = doubt_sentence(leak_lines->doubt);
     if (!doubt)
         return g_strdup("Nothing is still growing.");
     return g_strdup_printf("Growth cannot be judged, as %s. Sites are ranked by the bytes that "
@@ -111,17 +111,18 @@ static char *reason_for_growth(struct judgement found) {
                            growth.text);
 }
 
-char *wording_reason(const struct suspects *suspects, const struct suspect *suspect) {
-    struct judgement found = suspect->judgement;
+char *wording_reason(const struct leak_lines *leak_lines, const struct leak_line *leak_line) {
+    struct judgement found = leak_line->judgement;
     struct quantity since = quantity_time(found.since_ns);
-    bool freed = suspect->left.value < suspect->most / 10;
+    bool freed = leak_line->left.value < leak_line->most / 10;
     if (found.evidence == EVIDENCE_SLOWING && found.verdict == VERDICT_LEVELLED)
         return g_strdup("slowing, like a cache that fills; a longer run would tell");
     if (found.evidence == EVIDENCE_PHASE)
         return g_strdup_printf("built up, and freed at %s while the run went on", since.text);
     if (found.evidence == EVIDENCE_SLIGHT)
-        return g_strdup(suspect->most < 2 * VERDICT_LEAST_GROWTH ? "rises, but by very little"
-                                                                 : "rises late, but not steadily");
+        return g_strdup(leak_line->most < 2 * VERDICT_LEAST_GROWTH
+                            ? "rises, but by very little"
+                            : "rises late, but not steadily");
     switch (found.verdict) {
     case VERDICT_GROWING:
         return reason_for_growth(found);
@@ -135,8 +136,8 @@ char *wording_reason(const struct suspects *suspects, const struct suspect *susp
     case VERDICT_LEVELLED:
         return g_strdup_printf(freed ? "full by %s, freed later" : "flat since %s", since.text);
     default:
-        return suspects->any_judged ? g_strdup("too brief to judge")
-                                    : doubt_reason(suspects->doubt);
+        return leak_lines->any_judged ? g_strdup("too brief to judge")
+                                      : doubt_reason(leak_lines->doubt);
     }
 }
 
@@ -184,10 +185,11 @@ char *wording_short_name(const char *function) {
     return g_string_free(depth ? g_string_assign(name, function) : name, FALSE);
 }
 
-char *wording_label(struct traits *traits, uint32_t frame, size_t width, size_t *name_bytes) {
+char *wording_label(struct classifier *classifier, uint32_t frame, size_t width,
+                    size_t *name_bytes) {
     enum { GAP = 2, SHORTEST_PLACE = 10 };
-    const char *function = catalog_function(&traits->profile->catalog, frame);
-    g_autofree char *place = traits_place(traits, frame);
+    const char *function = catalog_function(&classifier->profile->catalog, frame);
+    g_autofree char *place = classifier_place(classifier, frame);
     g_autofree char *whole = text_printable(function);
     g_autofree char *plain = wording_short_name(function);
     bool roomy = text_width(whole) + GAP + MIN(strlen(text_basename(place)), 24) <= width;

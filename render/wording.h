@@ -1,7 +1,7 @@
 /* Sentences that the text reports, the terminal UI and the page have in common. */
 #pragma once
 
-#include "analysis/leaks/suspects.h"
+#include "analysis/leaks/leak_lines.h"
 
 /* "at the peak", "left at the end", "cpu-time"; with the range if there is one. */
 MUST_CHECK char *wording_selection(const struct selection *selection);
@@ -10,13 +10,14 @@ MUST_CHECK char *wording_selection(const struct selection *selection);
 MUST_CHECK char *wording_run(const struct profile *profile);
 
 /* "Peak 80.4 MB at 1.3 s (80% in spike)."; "" for a profile without one. */
-MUST_CHECK char *wording_peak(const struct analysis *analysis, const struct suspects *suspects);
+MUST_CHECK char *wording_peak(const struct analysis *analysis, const struct leak_lines *leak_lines);
 
 /* "1 site is still growing." */
-MUST_CHECK char *wording_growth(const struct suspects *suspects);
+MUST_CHECK char *wording_growth(const struct leak_lines *leak_lines);
 
-/* Why a suspect has its verdict, as a phrase. */
-MUST_CHECK char *wording_reason(const struct suspects *suspects, const struct suspect *suspect);
+/* Why a leak line has its verdict, as a phrase. */
+MUST_CHECK char *wording_reason(const struct leak_lines *leak_lines,
+                                const struct leak_line *leak_line);
 
 /* "4.0 MB in 1,200 blocks of about 3.3 kB" */
 MUST_CHECK char *wording_blocks(struct amount left);
@@ -28,7 +29,7 @@ MUST_CHECK char *wording_rss_gap(const struct profile *profile);
 MUST_CHECK char *wording_short_name(const char *function);
 
 /* "name  file:line" in at most `width` columns. The path is shortened before the name is. */
-MUST_CHECK char *wording_label(struct traits *traits, uint32_t frame, size_t width,
+MUST_CHECK char *wording_label(struct classifier *classifier, uint32_t frame, size_t width,
                                size_t *name_bytes);
 
 /* `width` bars, each as high as the most that was held in its part of the run. */

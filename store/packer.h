@@ -5,23 +5,23 @@
 #include "base/relay.h"
 #include "store/packed.h"
 
-enum { PARCELS = 4, PARCEL_ENTRIES = 16384 };
+enum { ROW_BATCHES = 4, ROW_BATCH_ENTRIES = 16384 };
 
-struct parcel_row {
+struct batch_row {
     struct entry_key key;
     size_t start, end; /* of its entries */
 };
 
-struct parcel {
-    ARRAY(struct parcel_row) rows;
+struct row_batch {
+    ARRAY(struct batch_row) rows;
     size_t count;
-    struct entry entries[PARCEL_ENTRIES];
+    struct entry entries[ROW_BATCH_ENTRIES];
 };
 
 struct packer {
     struct entry_key key;
-    struct parcel *parcel; /* being filled */
-    struct parcel *ring;
+    struct row_batch *batch; /* being filled */
+    struct row_batch *ring;
     struct relay relay;
     pthread_t thread;
     struct stmt insert;
@@ -37,10 +37,10 @@ void packer_send(struct packer *packer);
 
 /* An entry of zero is left out. */
 static inline void packer_add(struct packer *packer, struct entry entry) {
-    struct parcel *parcel = packer->parcel;
-    parcel->entries[parcel->count] = entry;
-    parcel->count += !amount_is_zero(entry.amount);
-    if (parcel->count == PARCEL_ENTRIES)
+    struct row_batch *batch = packer->batch;
+    batch->entries[batch->count] = entry;
+    batch->count += !amount_is_zero(entry.amount);
+    if (batch->count == ROW_BATCH_ENTRIES)
         packer_send(packer);
 }
 

@@ -88,8 +88,8 @@ static inline struct selection *app_selection(struct app *app) {
     return &app->model.analysis->selection;
 }
 
-static inline struct traits *app_traits(struct app *app) {
-    return &app->model.analysis->traits;
+static inline struct classifier *app_classifier(struct app *app) {
+    return &app->model.analysis->classifier;
 }
 
 static inline const struct profile *app_profile(const struct app *app) {

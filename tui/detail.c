@@ -20,10 +20,10 @@ uint32_t detail_line_frame(struct app *app, struct subject *subject) {
     return found;
 }
 
-static void add_verdict(struct app *app, const struct suspect *suspect) {
-    g_autofree char *reason = wording_reason(model_suspects(&app->model), suspect);
-    g_autofree char *blocks = wording_blocks(suspect->left);
-    int64_t rate = suspect->judgement.bytes_per_second;
+static void add_verdict(struct app *app, const struct leak_line *leak_line) {
+    g_autofree char *reason = wording_reason(model_leak_lines(&app->model), leak_line);
+    g_autofree char *blocks = wording_blocks(leak_line->left);
+    int64_t rate = leak_line->judgement.bytes_per_second;
     g_autofree char *pace =
         rate ? g_strdup_printf(" (%s/s)", quantity_change("bytes", rate).text) : g_strdup("");
     g_autofree char *text =
@@ -48,9 +48,10 @@ static void add_source(struct app *app, uint32_t frame, int reach) {
 
 static void add_label(struct app *app, const char *before, uint32_t frame, const char *after) {
     size_t name_bytes, width = app->detail.width;
-    g_autofree char *label = wording_label(
-        app_traits(app), frame, width - MIN(width, strlen(before) + strlen(after)), &name_bytes);
-    bool mine = traits_of(app_traits(app), frame).origin == ORIGIN_MINE;
+    g_autofree char *label =
+        wording_label(app_classifier(app), frame,
+                      width - MIN(width, strlen(before) + strlen(after)), &name_bytes);
+    bool mine = classify(app_classifier(app), frame).origin == ORIGIN_MINE;
     sheet_add(&app->detail, STYLE_PLAIN, mine ? strlen(before) + name_bytes : 0, "%s%s%s", before,
               label, after);
 }
@@ -80,7 +81,7 @@ static void add_fold(struct app *app, const id_array *frames, size_t start, size
     g_autoptr(GString) text = g_string_new(NULL);
     TABLE(uint32_t) packages = {0};
     for (size_t i = end; i-- > start;) {
-        uint32_t package = traits_of(app_traits(app), frames->items[i]).package;
+        uint32_t package = classify(app_classifier(app), frames->items[i]).package;
         size_t known = packages.count;
         if (package && table_intern(&packages, &package) == known)
             g_string_append_printf(text, "%s%s", known ? ", " : " in ",
@@ -98,7 +99,7 @@ static void add_stack(struct app *app, uint32_t site, uint32_t kept) {
         uint32_t frame = frames.items[end - 1];
         for (start = end; app->model.folds.libraries && start > 0; start--)
             if (frames.items[start - 1] == kept ||
-                !folding_is_foreign(app_traits(app), frames.items[start - 1]))
+                !folding_is_foreign(app_classifier(app), frames.items[start - 1]))
                 break;
         if (end - start > 1) {
             add_fold(app, &frames, start, end);
@@ -118,8 +119,8 @@ static void add_stack(struct app *app, uint32_t site, uint32_t kept) {
 static void add_lines(struct app *app, struct subject subject, bool roomy) {
     bool is_function = subject.site == NO_SITE;
     uint32_t frame = detail_line_frame(app, &subject);
-    if (subject.suspect)
-        add_verdict(app, subject.suspect);
+    if (subject.leak_line)
+        add_verdict(app, subject.leak_line);
     if (is_function)
         add_neighbours(app, subject.frame);
     add_source(app, frame, roomy ? 4 : 1);
@@ -127,7 +128,7 @@ static void add_lines(struct app *app, struct subject subject, bool roomy) {
         return;
     if (roomy)
         sheet_add(&app->detail, STYLE_PLAIN, 0, " ");
-    if (roomy || !subject.suspect)
+    if (roomy || !subject.leak_line)
         sheet_add(&app->detail, STYLE_DIM, 0, "Heaviest stack, innermost first:");
     add_stack(app, subject.site, frame);
 }

@@ -12,9 +12,9 @@ enum part {
     OF_SELECTION = AMOUNTS | BRANCHES | FUNCTIONS | COMPARISON,
 };
 
-static bool has_own_code(struct traits *traits) {
-    for (uint32_t frame = 1; frame < traits->profile->catalog.frames.count; frame++)
-        if (traits_of(traits, frame).origin == ORIGIN_MINE)
+static bool has_own_code(struct classifier *classifier) {
+    for (uint32_t frame = 1; frame < classifier->profile->catalog.frames.count; frame++)
+        if (classify(classifier, frame).origin == ORIGIN_MINE)
             return true;
     return false;
 }
@@ -26,10 +26,10 @@ void model_init(struct model *model, struct analysis *analysis, struct analysis 
         (struct model){.analysis = analysis,
                        .baseline = baseline,
                        .given = analysis->selection.filter,
-                       .folds = {folds && has_own_code(&analysis->traits), folds, folds, false},
+                       .folds = {folds && has_own_code(&analysis->classifier), folds, folds, false},
                        .query = g_string_new(NULL)};
     sources_init(&model->sources, &analysis->profile, policy);
-    owners_init(&model->owners, &analysis->traits);
+    owners_init(&model->owners, &analysis->classifier);
 }
 
 static void discard(struct model *model, unsigned parts) {
@@ -52,8 +52,8 @@ static void discard(struct model *model, unsigned parts) {
         array_free(&model->functions);
     }
     if (parts & SUSPECTS) {
-        progression_free(&model->progression);
-        suspects_free(&model->suspects);
+        baseline_free(&model->compared);
+        leak_lines_free(&model->leak_lines);
     }
     if (parts & COMPARISON)
         comparison_free(&model->comparison);
@@ -115,7 +115,7 @@ static void need_outline(struct model *model) {
     if (!is_due(model, OUTLINE))
         return;
     struct analysis *analysis = model->analysis;
-    outline_init(&model->outline, &analysis->traits, &analysis->outline);
+    outline_init(&model->outline, &analysis->classifier, &analysis->outline);
     model->site_stacks = memory_new(uint32_t, analysis->profile.sites.count);
     for (uint32_t site = 0; site < analysis->profile.sites.count; site++)
         model->site_stacks[site] = outline_site(&model->outline, site);
@@ -132,12 +132,12 @@ struct amount model_total(struct model *model) {
 bool model_matches(struct model *model, uint32_t frame) {
     if (!model->query->len)
         return true;
-    struct traits *traits = &model->analysis->traits;
+    struct classifier *classifier = &model->analysis->classifier;
     if (frame >= model->matched.count)
-        array_resize(&model->matched, traits->profile->catalog.frames.count);
+        array_resize(&model->matched, classifier->profile->catalog.frames.count);
     if (!model->matched.items[frame]) {
-        g_autofree char *place = traits_place(traits, frame);
-        const char *function = catalog_function(&traits->profile->catalog, frame);
+        g_autofree char *place = classifier_place(classifier, frame);
+        const char *function = catalog_function(&classifier->profile->catalog, frame);
         bool found =
             strcasestr(function, model->query->str) || strcasestr(place, model->query->str);
         model->matched.items[frame] = 1 + found;
@@ -179,7 +179,7 @@ static void need_index(struct model *model) {
     need_outline(model);
     model_total(model);
     if (is_due(model, INDEX))
-        function_index_build(&model->index, &model->outline.stacks, &model->analysis->traits,
+        function_index_build(&model->index, &model->outline.stacks, &model->analysis->classifier,
                              GROUP_FUNCTION);
 }
 
@@ -231,20 +231,20 @@ void model_align_baseline(struct model *model) {
             : ticks_all(earlier).last};
 }
 
-const struct suspects *model_suspects(struct model *model) {
+const struct leak_lines *model_leak_lines(struct model *model) {
     if (!is_due(model, SUSPECTS))
-        return &model->suspects;
+        return &model->leak_lines;
     struct selection *selection = &model->analysis->selection;
     struct range chosen = selection->range;
     if (model->is_moment)
         selection->range.first = 0;
-    suspects_find(&model->suspects, model->analysis, NULL);
+    leak_lines_find(&model->leak_lines, model->analysis, NULL);
     if (model->baseline) {
         model_align_baseline(model);
-        progression_build(&model->progression, model->baseline, NULL, &model->suspects);
+        baseline_build(&model->compared, model->baseline, NULL, &model->leak_lines);
     }
     selection->range = chosen;
-    return &model->suspects;
+    return &model->leak_lines;
 }
 
 const struct comparison *model_comparison(struct model *model) {

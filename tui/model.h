@@ -5,7 +5,7 @@
  * the text reports, and a page written from here shows the same. */
 #pragma once
 
-#include "analysis/leaks/progression.h"
+#include "analysis/leaks/baseline.h"
 #include "analysis/views/branches.h"
 #include "analysis/views/comparison.h"
 #include "render/source.h"
@@ -44,8 +44,8 @@ struct model {
     struct amount *by_site, *by_stack, total;
     struct branches branches;
     function_rows functions;
-    struct suspects suspects;
-    struct progression progression;
+    struct leak_lines leak_lines;
+    struct leak_baseline compared;
     struct comparison comparison;
     ARRAY(uint8_t) matched; /* by frame: 0 not tried yet, 1 no, 2 yes */
 };
@@ -62,7 +62,7 @@ void model_choose(struct model *model, struct who who);
 struct amount model_total(struct model *model);
 struct branches *model_branches(struct model *model); /* of the stacks that match the query */
 const function_rows *model_functions(struct model *model);
-const struct suspects *model_suspects(struct model *model); /* and `progression` */
+const struct leak_lines *model_leak_lines(struct model *model); /* and `progression` */
 
 /* NULL if the baseline lacks the metric. It is for all the threads that the command chose. */
 const struct comparison *model_comparison(struct model *model);
@@ -83,5 +83,5 @@ void model_unwind(struct model *model, uint32_t site, id_array *frames);
 bool model_matches(struct model *model, uint32_t frame);
 
 static inline uint32_t model_function(struct model *model, uint32_t frame) {
-    return outline_group(&model->analysis->traits, frame, GROUP_FUNCTION);
+    return outline_group(&model->analysis->classifier, frame, GROUP_FUNCTION);
 }

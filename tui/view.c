@@ -84,8 +84,8 @@ void view_put_label(struct app *app, struct pen *pen, uint32_t frame, uint32_t r
     g_autofree char *times =
         repeats ? g_strdup_printf(" x%s", quantity_count((int64_t)repeats + 1).text) : g_strdup("");
     size_t name_bytes, room = (size_t)MAX(pen_room(pen) - (int)strlen(times), 0);
-    g_autofree char *label = wording_label(app_traits(app), frame, room, &name_bytes);
-    bool mine = traits_of(app_traits(app), frame).origin == ORIGIN_MINE;
+    g_autofree char *label = wording_label(app_classifier(app), frame, room, &name_bytes);
+    bool mine = classify(app_classifier(app), frame).origin == ORIGIN_MINE;
     pen_put(pen, mine ? STYLE_BOLD : STYLE_PLAIN, "%.*s%s", (int)name_bytes, label, times);
     pen_put(pen, STYLE_DIM, "%s", label + name_bytes);
 }

@@ -1,7 +1,7 @@
 /* The table of views. A new one is a file in views/ and a row in view.c. */
 #pragma once
 
-#include "analysis/leaks/suspects.h"
+#include "analysis/leaks/leak_lines.h"
 #include "base/quantity.h"
 #include "tui/screen/canvas.h"
 #include "tui/screen/input.h"
@@ -14,8 +14,8 @@ enum view_id { VIEW_LEAKS, VIEW_TREE, VIEW_FLAME, VIEW_FUNCTIONS, VIEW_INFO, VIE
 /* What is selected, in terms that every view and the detail pane share. */
 struct subject {
     uint32_t frame;
-    uint32_t site;                 /* the heaviest that it has; NO_SITE to have it looked for */
-    const struct suspect *suspect; /* if it is a line of the leak report */
+    uint32_t site;                     /* the heaviest that it has; NO_SITE to have it looked for */
+    const struct leak_line *leak_line; /* if it is a line of the leak report */
 };
 
 /* A view with a `table` of functions may leave out everything from `draw` on. */

@@ -1,10 +1,10 @@
 #include "aggregate/pass/tally.h"
 
-#include "aggregate/pass/ledger.h"
 #include "aggregate/pass/mappings.h"
 #include "aggregate/pass/recent.h"
 #include "aggregate/pass/reservations.h"
 #include "aggregate/pass/samples.h"
+#include "aggregate/pass/site_totals.h"
 #include "aggregate/pass/sizes.h"
 #include "aggregate/pass/thinning.h"
 
@@ -13,7 +13,7 @@ enum { STRIDE = 16, CACHED_SITES = 2048, MOST_SNAPSHOTS = INT32_MAX };
 
 struct tally {
     struct blocks blocks;
-    struct ledger ledger;
+    struct site_totals totals;
     struct recent recent;
     struct clock clock;
     int64_t frees, allocated_bytes;
@@ -36,7 +36,7 @@ struct tally *tally_new(const struct tally_options *options, struct store *store
     tally->store = store;
     tally->clock.most_snapshots = options->most_snapshots;
     blocks_init(&tally->blocks);
-    ledger_init(&tally->ledger, options->rules.first_peak_wins);
+    site_totals_init(&tally->totals, options->rules.first_peak_wins);
     samples_init(&tally->samples);
     packer_open(&tally->packer, &store->sql);
     recent_init(&tally->recent,
@@ -48,7 +48,7 @@ void tally_free(struct tally *tally) {
     recent_free(&tally->recent);
     array_free(&tally->clock.closed);
     blocks_free(&tally->blocks);
-    ledger_free(&tally->ledger);
+    site_totals_free(&tally->totals);
     mappings_free(&tally->mappings);
     reservations_free(&tally->reservations);
     sums_free(&tally->lifetimes);
@@ -67,7 +67,7 @@ static ALWAYS_INLINE void end_lifetime(struct tally *tally, uint32_t site, uint3
 
 static ALWAYS_INLINE void release_block(struct tally *tally, struct slot *slot) {
     struct block block = blocks_take(&tally->blocks, slot);
-    ledger_post(&tally->ledger, block.site, (struct amount){-block.size, -1});
+    site_totals_change(&tally->totals, block.site, (struct amount){-block.size, -1});
     end_lifetime(tally, block.site, block.born, (struct amount){block.size, 1});
 }
 
@@ -78,21 +78,22 @@ static G_GNUC_NO_INLINE void release_missed(struct tally *tally, struct slot *sl
 
 static void release_mapping(void *context, const struct mapping_part *part) {
     struct tally *tally = context;
-    ledger_post(&tally->ledger, part->site, (struct amount){-part->size, part->pieces_change});
+    site_totals_change(&tally->totals, part->site,
+                       (struct amount){-part->size, part->pieces_change});
     end_lifetime(tally, part->site, part->born, (struct amount){part->size, part->is_last});
 }
 
 static ALWAYS_INLINE void count_allocation(struct tally *tally, const struct event *event,
                                            int64_t live_count) {
-    struct account *account =
-        ledger_add(&tally->ledger, event->site, (struct amount){event->size, live_count});
-    amount_add(&account->allocated, (struct amount){event->size, 1});
+    struct site_total *held =
+        site_totals_add(&tally->totals, event->site, (struct amount){event->size, live_count});
+    amount_add(&held->allocated, (struct amount){event->size, 1});
     tally->allocated_bytes += event->size;
     sizes_add(&tally->sizes, event->size);
 }
 
 static ALWAYS_INLINE void count_temporary(struct tally *tally, const struct event *allocation) {
-    amount_add(&tally->ledger.rare.items[allocation->site].temporary,
+    amount_add(&tally->totals.rare.items[allocation->site].temporary,
                (struct amount){allocation->size, 1});
     tally->temporary_bytes += allocation->size;
 }
@@ -132,13 +133,13 @@ static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct ev
     struct slot *slot = blocks_search(&tally->blocks, home, event->address);
     if (G_UNLIKELY(slot->content))
         release_missed(tally, slot);
-    struct ledger *ledger = &tally->ledger;
+    struct site_totals *totals = &tally->totals;
     struct amount block = {event->size, 1};
-    if (ledger_would_notice(ledger, event->site, event->size)) {
-        ledger_add(ledger, event->site, block);
-        ledger_post(ledger, event->site, (struct amount){-event->size, -1});
+    if (site_totals_would_notice(totals, event->site, event->size)) {
+        site_totals_add(totals, event->site, block);
+        site_totals_change(totals, event->site, (struct amount){-event->size, -1});
     }
-    amount_add(&ledger->accounts.items[event->site].allocated, block);
+    amount_add(&totals->by_site.items[event->site].allocated, block);
     count_temporary(tally, event);
     tally->allocated_bytes += event->size;
     tally->frees++;
@@ -148,11 +149,11 @@ static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct ev
 
 /* True if the range had reservations, and no memory. */
 static bool unmap(struct tally *tally, const struct event *event) {
-    int64_t held_before = tally->ledger.total;
+    int64_t held_before = tally->totals.total;
     mappings_remove(&tally->mappings, event->address, (uint64_t)event->size, release_mapping,
                     tally);
     return reservations_take(&tally->reservations, event->address, (uint64_t)event->size)->count &&
-           tally->ledger.total == held_before;
+           tally->totals.total == held_before;
 }
 
 /* The range must be free. */
@@ -218,11 +219,11 @@ static void release_all(struct tally *tally) {
 }
 
 static void close_epoch(struct tally *tally, int64_t snapshots) {
-    struct ledger *ledger = &tally->ledger;
-    int64_t number = clock_close(&tally->clock, snapshots, ledger->total + tally->stated_heap,
-                                 ledger_epoch_peak(ledger) + tally->stated_peak);
+    struct site_totals *totals = &tally->totals;
+    int64_t number = clock_close(&tally->clock, snapshots, totals->total + tally->stated_heap,
+                                 site_totals_epoch_peak(totals) + tally->stated_peak);
     tally->stated_peak = tally->stated_heap;
-    ledger_close_epoch(ledger, &tally->packer, number);
+    site_totals_close_epoch(totals, &tally->packer, number);
     sums_flush(&tally->lifetimes, &tally->packer,
                (struct entry_key){ENTRY_LIFETIME, METRIC_ID_HEAP, number});
     samples_close_epoch(&tally->samples, &tally->packer, number);
@@ -281,12 +282,12 @@ static ALWAYS_INLINE void look_ahead(struct tally *tally, const struct event *ev
         __builtin_prefetch(homes[i]);
         __builtin_prefetch(&homes[i][1]);
     }
-    const struct ledger *ledger = &tally->ledger;
-    for (size_t i = 0; ledger->accounts.count > CACHED_SITES && i < count; i++) {
-        if (events[i].site < ledger->accounts.count) {
-            __builtin_prefetch(&ledger->accounts.items[events[i].site]);
-            __builtin_prefetch(&ledger->accounts.items[events[i].site].peak_seen);
-            __builtin_prefetch(&ledger->rare.items[events[i].site].temporary);
+    const struct site_totals *totals = &tally->totals;
+    for (size_t i = 0; totals->by_site.count > CACHED_SITES && i < count; i++) {
+        if (events[i].site < totals->by_site.count) {
+            __builtin_prefetch(&totals->by_site.items[events[i].site]);
+            __builtin_prefetch(&totals->by_site.items[events[i].site].peak_seen);
+            __builtin_prefetch(&totals->rare.items[events[i].site].temporary);
         }
     }
 }
@@ -304,7 +305,7 @@ static ALWAYS_INLINE void take(struct tally *tally, const struct event *event, s
 
 void tally_events(struct tally *tally, const struct event *events, size_t count,
                   size_t site_count) {
-    ledger_add_sites(&tally->ledger, site_count);
+    site_totals_add_sites(&tally->totals, site_count);
     blocks_reserve(&tally->blocks, count);
     struct slot *homes[2][STRIDE];
     look_ahead(tally, events, MIN(count, STRIDE), homes[0]);
@@ -350,16 +351,16 @@ static void write_survivors(struct tally *tally) {
 static void write_heap(struct tally *tally) {
     fact_list *facts = &tally->store->facts;
     int64_t allocations = 0;
-    for (size_t i = 0; i < tally->ledger.accounts.count; i++)
-        allocations += tally->ledger.accounts.items[i].allocated.count;
-    facts_add_int(facts, FACT_PEAK_BYTES, tally->ledger.run_peak);
-    facts_add_int(facts, FACT_LEAKED_BYTES, tally->ledger.total);
+    for (size_t i = 0; i < tally->totals.by_site.count; i++)
+        allocations += tally->totals.by_site.items[i].allocated.count;
+    facts_add_int(facts, FACT_PEAK_BYTES, tally->totals.run_peak);
+    facts_add_int(facts, FACT_LEAKED_BYTES, tally->totals.total);
     facts_add_int(facts, FACT_ALLOCATIONS, allocations);
     facts_add_int(facts, FACT_ALLOCATED_BYTES, tally->allocated_bytes);
     facts_add_int(facts, FACT_FREES, tally->frees);
-    facts_add_int(facts, FACT_HIGH_SLACK_BYTES, ledger_high_slack(&tally->ledger));
+    facts_add_int(facts, FACT_HIGH_SLACK_BYTES, site_totals_high_slack(&tally->totals));
     write_survivors(tally);
-    ledger_write_totals(&tally->ledger, &tally->packer);
+    site_totals_write_totals(&tally->totals, &tally->packer);
     packer_flush(&tally->packer);
     sizes_write(&tally->sizes, tally->store);
 }
@@ -394,6 +395,6 @@ void tally_finish(struct tally *tally, const struct capture *capture) {
                                        .packer = &tally->packer,
                                        .site_count = capture->sites.count,
                                        .timed_metrics = &timed_metrics,
-                                       .peak_margin = tally->ledger.margin});
+                                       .peak_margin = tally->totals.margin});
     array_free(&timed_metrics);
 }

@@ -10,7 +10,7 @@ struct thinning {
     struct packer *packer;
     size_t site_count;
     const id_array *timed_metrics; /* store ids of the sampled metrics that have changes */
-    int64_t peak_margin;           /* as in the ledger */
+    int64_t peak_margin;           /* as in the sites' totals */
 };
 
 /* Rewrites the packed rows from before the stride last grew, and writes the `epoch` table. */

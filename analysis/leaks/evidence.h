@@ -1,10 +1,10 @@
-/* The stacks behind each suspect, as reports show them. */
+/* The stacks behind each leak line, as reports show them. */
 #pragma once
 
-#include "analysis/leaks/suspects.h"
+#include "analysis/leaks/leak_lines.h"
 
 struct evidence_stack {
-    uint32_t rank, stack; /* the suspect's, and one of the outline's */
+    uint32_t rank, stack; /* the leak line's, and one of the outline's */
     struct amount left;
 };
 
@@ -14,7 +14,7 @@ struct stack_evidence {
     size_t *first;                       /* by rank, with one more for the end */
 };
 
-/* Every suspect gets at least one stack. */
+/* Every leak line gets at least one stack. */
 void evidence_gather(struct stack_evidence *evidence, struct analysis *analysis,
-                     const struct suspects *suspects);
+                     const struct leak_lines *leak_lines);
 void evidence_free(struct stack_evidence *evidence);

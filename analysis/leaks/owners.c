@@ -1,9 +1,9 @@
 #include "analysis/leaks/owners.h"
 
 /* An inner frame takes over from an outer one of the same or a lower claim. */
-static uint8_t claim_of(struct traits *traits, uint32_t frame) {
-    struct frame_traits known = traits_of(traits, frame);
-    bool interpreted = traits->profile->catalog.frames.items[frame].kind != FRAME_NATIVE;
+static uint8_t claim_of(struct classifier *classifier, uint32_t frame) {
+    struct frame_class known = classify(classifier, frame);
+    bool interpreted = classifier->profile->catalog.frames.items[frame].kind != FRAME_NATIVE;
     if (known.role == ROLE_IMPORT && interpreted)
         return 7;
     if (known.role != ROLE_NONE)
@@ -15,16 +15,16 @@ static uint8_t claim_of(struct traits *traits, uint32_t frame) {
     return known.origin == ORIGIN_PACKAGE ? 4 : 3;
 }
 
-void owners_init(struct owners *owners, struct traits *traits) {
-    const stack_table *stacks = &traits->profile->catalog.stacks;
+void owners_init(struct owners *owners, struct classifier *classifier) {
+    const stack_table *stacks = &classifier->profile->catalog.stacks;
     *owners = (struct owners){.by_stack = memory_new(uint32_t, stacks->count),
-                              .imports = traits_placeholder(traits, OWNER_IMPORTS),
-                              .nobody = traits_no_stack(traits),
-                              .traits = traits};
+                              .imports = classifier_placeholder(classifier, OWNER_IMPORTS),
+                              .nobody = classifier_no_stack(classifier),
+                              .classifier = classifier};
     g_autofree uint8_t *claims = memory_new(uint8_t, stacks->count);
     for (uint32_t i = 1; i < stacks->count; i++) {
         struct stack stack = stacks->items[i];
-        uint8_t claim = claim_of(traits, stack.frame);
+        uint8_t claim = claim_of(classifier, stack.frame);
         claims[i] = MAX(claim, claims[stack.parent]);
         owners->by_stack[i] = claim == claims[i] ? i : owners->by_stack[stack.parent];
     }
@@ -35,8 +35,9 @@ void owners_free(struct owners *owners) {
 }
 
 uint32_t owners_frame(const struct owners *owners, uint32_t stack) {
-    uint32_t frame = owners->traits->profile->catalog.stacks.items[owners->by_stack[stack]].frame;
+    uint32_t frame =
+        owners->classifier->profile->catalog.stacks.items[owners->by_stack[stack]].frame;
     if (frame == FRAME_NONE)
         return owners->nobody;
-    return traits_of(owners->traits, frame).role == ROLE_IMPORT ? owners->imports : frame;
+    return classify(owners->classifier, frame).role == ROLE_IMPORT ? owners->imports : frame;
 }

@@ -2,17 +2,17 @@
  * That is where a fix goes, while the innermost frame is often deep in a library. */
 #pragma once
 
-#include "analysis/select/traits.h"
+#include "analysis/select/classifier.h"
 
 #define OWNER_IMPORTS "(imports)"
 
 struct owners {
     uint32_t *by_stack;       /* the prefix of each stack that ends with its owner's frame */
     uint32_t imports, nobody; /* placeholder frames */
-    struct traits *traits;
+    struct classifier *classifier;
 };
 
-void owners_init(struct owners *owners, struct traits *traits);
+void owners_init(struct owners *owners, struct classifier *classifier);
 void owners_free(struct owners *owners);
 
 /* The owner's frame; `imports` if an import is met before the user's code, going outwards. */

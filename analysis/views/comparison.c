@@ -26,18 +26,18 @@ static amount_array add_side(struct comparison *comparison, enum side side,
     struct outline outline, *shared = &comparison->outline;
     struct outline_options options = analysis->outline;
     options.grouping = GROUP_FUNCTION;
-    outline_init(&outline, &analysis->traits, &options);
+    outline_init(&outline, &analysis->classifier, &options);
     g_autofree struct amount *by_site =
         unsuppressed_amounts(analysis, suppressions, &comparison->suppressed[side]);
     g_autofree struct amount *own = outline_amounts(&outline, by_site);
     g_autofree uint32_t *moved = memory_new(uint32_t, outline.stacks.count);
     struct matching matching = {0};
     if (side == BEFORE) /* both outlines have now made the placeholders that must match */
-        matching_init(&matching, &analysis->traits, shared->traits);
+        matching_init(&matching, &analysis->classifier, shared->classifier);
     for (size_t i = 1; i < outline.stacks.count; i++) {
         struct stack stack = outline.stacks.items[i];
         uint32_t frame = side == BEFORE ? matching_frame(&matching, stack.frame)
-                                        : matching_function(shared->traits, stack.frame);
+                                        : matching_function(shared->classifier, stack.frame);
         moved[i] = stacks_push(&shared->stacks, moved[stack.parent], frame);
     }
     amount_array amounts = {0};
@@ -60,7 +60,7 @@ static int most_changed_first(const void *left, const void *right, void *unused)
 
 static void tabulate(struct comparison *comparison) {
     struct function_index index;
-    function_index_build(&index, &comparison->outline.stacks, comparison->outline.traits,
+    function_index_build(&index, &comparison->outline.stacks, comparison->outline.classifier,
                          GROUP_LINE);
     const struct catalog *catalog = index.catalog;
     g_autofree struct compared_row *by_frame =
@@ -86,7 +86,7 @@ static void tabulate(struct comparison *comparison) {
 static void build(struct comparison *comparison, struct analysis *before, struct analysis *after,
                   const struct suppressions *suppressions) {
     *comparison = (struct comparison){0};
-    outline_init(&comparison->outline, &after->traits, &after->outline);
+    outline_init(&comparison->outline, &after->classifier, &after->outline);
     comparison->outline.options.grouping = GROUP_FUNCTION;
     const stack_table *stacks = &comparison->outline.stacks;
     amount_array own[SIDES];

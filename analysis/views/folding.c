@@ -12,7 +12,7 @@ struct step {
 
 struct folder {
     struct folding *folding;
-    struct traits *traits;
+    struct classifier *classifier;
     const struct stack *stacks;
     struct folds folds;
     struct frame_facts *by_frame;
@@ -23,12 +23,13 @@ static struct frame_facts facts_of(struct folder *folder, uint32_t frame) {
     struct frame_facts *facts = &folder->by_frame[frame];
     if (facts->function || frame == FRAME_NONE)
         return *facts;
-    struct traits *traits = folder->traits;
-    facts->function = outline_group(traits, frame, GROUP_FUNCTION);
-    if (folding_is_foreign(traits, frame)) {
-        const char *package = profile_name(traits->profile, traits_of(traits, frame).package);
+    struct classifier *classifier = folder->classifier;
+    facts->function = outline_group(classifier, frame, GROUP_FUNCTION);
+    if (folding_is_foreign(classifier, frame)) {
+        const char *package =
+            profile_name(classifier->profile, classify(classifier, frame).package);
         g_autofree char *name = g_strdup_printf("(frames in %s)", *package ? package : "libraries");
-        facts->library = traits_placeholder(traits, name);
+        facts->library = classifier_placeholder(classifier, name);
     }
     return *facts;
 }
@@ -67,12 +68,12 @@ static uint32_t outermost(const stack_table *nodes, uint32_t node) {
 
 void folding_build(struct folding *folding, const struct outline *outline,
                    const uint32_t *site_stacks, const struct owners *owners, struct folds folds) {
-    const struct profile *profile = outline->traits->profile;
+    const struct profile *profile = outline->classifier->profile;
     *folding = (struct folding){.site_nodes = memory_new(uint32_t, profile->sites.count),
                                 .site_count = profile->sites.count};
     stacks_init(&folding->stacks);
     struct folder folder = {folding,
-                            outline->traits,
+                            outline->classifier,
                             outline->stacks.items,
                             folds,
                             memory_new(struct frame_facts, profile->catalog.frames.count),

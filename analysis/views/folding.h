@@ -24,7 +24,7 @@ void folding_build(struct folding *folding, const struct outline *outline,
 void folding_free(struct folding *folding);
 
 /* Whether the frame is code, but not the user's. */
-static inline bool folding_is_foreign(struct traits *traits, uint32_t frame) {
-    enum origin origin = frame ? traits_of(traits, frame).origin : ORIGIN_NONE;
+static inline bool folding_is_foreign(struct classifier *classifier, uint32_t frame) {
+    enum origin origin = frame ? classify(classifier, frame).origin : ORIGIN_NONE;
     return origin != ORIGIN_MINE && origin != ORIGIN_NONE;
 }

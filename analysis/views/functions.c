@@ -20,8 +20,8 @@ static void mark_outermost(struct function_index *index) {
 }
 
 void function_index_build(struct function_index *index, const stack_table *stacks,
-                          struct traits *traits, enum grouping grouping) {
-    const struct catalog *catalog = &traits->profile->catalog;
+                          struct classifier *classifier, enum grouping grouping) {
+    const struct catalog *catalog = &classifier->profile->catalog;
     *index = (struct function_index){.catalog = catalog,
                                      .stacks = stacks,
                                      .groups = memory_new(uint32_t, catalog->frames.count),
@@ -29,7 +29,7 @@ void function_index_build(struct function_index *index, const stack_table *stack
     for (size_t node = 1; node < stacks->count; node++) {
         uint32_t frame = stacks->items[node].frame;
         if (!index->groups[frame])
-            index->groups[frame] = outline_group(traits, frame, grouping);
+            index->groups[frame] = outline_group(classifier, frame, grouping);
     }
     mark_outermost(index);
 }

@@ -24,7 +24,7 @@ struct function_index {
 
 /* GROUP_LINE takes the frames as they are. */
 void function_index_build(struct function_index *index, const stack_table *stacks,
-                          struct traits *traits, enum grouping grouping);
+                          struct classifier *classifier, enum grouping grouping);
 void function_index_free(struct function_index *index);
 
 /* `own` is by stack. Replaces the content of *rows. */

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 
-static const char *short_path(struct traits *traits, uint32_t frame) {
-    const char *file = profile_name(traits->profile, traits_of(traits, frame).short_file);
-    return *file ? file : text_basename(catalog_module(&traits->profile->catalog, frame));
+static const char *short_path(struct classifier *classifier, uint32_t frame) {
+    const char *file = profile_name(classifier->profile, classify(classifier, frame).short_file);
+    return *file ? file : text_basename(catalog_module(&classifier->profile->catalog, frame));
 }
 
 static const char *last_components(const char *path, unsigned count) {
@@ -24,11 +24,11 @@ static unsigned more_than(unsigned components) {
 }
 
 /* Raises the number of components until no two of one run's own files share that many. */
-static void tell_files_apart(struct matching *matching, struct traits *traits) {
+static void tell_files_apart(struct matching *matching, struct classifier *classifier) {
     g_autoptr(GHashTable) paths = g_hash_table_new(names_hash, g_str_equal);
-    for (uint32_t frame = 1; frame < traits->profile->catalog.frames.count; frame++)
-        if (traits_of(traits, frame).origin == ORIGIN_MINE)
-            g_hash_table_add(paths, (void *)short_path(traits, frame));
+    for (uint32_t frame = 1; frame < classifier->profile->catalog.frames.count; frame++)
+        if (classify(classifier, frame).origin == ORIGIN_MINE)
+            g_hash_table_add(paths, (void *)short_path(classifier, frame));
     bool clash = true;
     for (unsigned count = 1; clash; count = more_than(count)) {
         g_autoptr(GHashTable) ends = g_hash_table_new(names_hash, g_str_equal);
@@ -51,9 +51,9 @@ static bool is_address(const char *function) {
            !function[2 + strspn(function + 2, "0123456789abcdef")];
 }
 
-uint32_t matching_function(struct traits *traits, uint32_t frame) {
-    struct catalog *catalog = &traits->profile->catalog;
-    frame = outline_group(traits, frame, GROUP_FUNCTION);
+uint32_t matching_function(struct classifier *classifier, uint32_t frame) {
+    struct catalog *catalog = &classifier->profile->catalog;
+    frame = outline_group(classifier, frame, GROUP_FUNCTION);
     if (!is_address(catalog_function(catalog, frame)))
         return frame;
     struct frame pooled = catalog->frames.items[frame];
@@ -64,14 +64,15 @@ uint32_t matching_function(struct traits *traits, uint32_t frame) {
     return catalog_frame(catalog, pooled);
 }
 
-static char *key_of(const struct matching *matching, struct traits *traits, uint32_t frame) {
-    const char *path = short_path(traits, frame);
-    if (traits_of(traits, frame).origin == ORIGIN_MINE)
+static char *key_of(const struct matching *matching, struct classifier *classifier,
+                    uint32_t frame) {
+    const char *path = short_path(classifier, frame);
+    if (classify(classifier, frame).origin == ORIGIN_MINE)
         path = last_components(path, components_for(matching, path));
-    return g_strconcat(catalog_function(&traits->profile->catalog, frame), "\n", path, NULL);
+    return g_strconcat(catalog_function(&classifier->profile->catalog, frame), "\n", path, NULL);
 }
 
-void matching_init(struct matching *matching, struct traits *before, struct traits *after) {
+void matching_init(struct matching *matching, struct classifier *before, struct classifier *after) {
     *matching =
         (struct matching){.before = before,
                           .after = after,
@@ -96,7 +97,7 @@ static uint32_t adopt(struct matching *matching, uint32_t frame) {
     const struct profile *before = matching->before->profile;
     struct catalog *catalog = &matching->after->profile->catalog;
     struct frame copy = before->catalog.frames.items[frame];
-    struct frame_traits known = traits_of(matching->before, frame);
+    struct frame_class known = classify(matching->before, frame);
     uint32_t *names[] = {&copy.function, &copy.file, &copy.module, &known.short_file,
                          &known.package};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
@@ -104,7 +105,7 @@ static uint32_t adopt(struct matching *matching, uint32_t frame) {
     copy.line = 0;
     copy.flags &= FRAME_PLACEHOLDER;
     uint32_t adopted = catalog_frame(catalog, copy);
-    traits_assign(matching->after, adopted, known);
+    classifier_assign(matching->after, adopted, known);
     return adopted;
 }
 

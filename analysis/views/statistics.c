@@ -47,8 +47,8 @@ struct innermost {
     uint32_t location, outside_library;
 };
 
-static struct innermost *find_innermost(struct traits *traits) {
-    const struct catalog *catalog = &traits->profile->catalog;
+static struct innermost *find_innermost(struct classifier *classifier) {
+    const struct catalog *catalog = &classifier->profile->catalog;
     const struct frame *frames = catalog->frames.items;
     struct innermost *found = memory_new(struct innermost, catalog->stacks.count);
     for (size_t i = 1; i < catalog->stacks.count; i++) {
@@ -59,7 +59,7 @@ static struct innermost *find_innermost(struct traits *traits) {
         if (frames[stack.frame].kind == FRAME_NATIVE && under_python)
             continue;
         found[i].location = stack.frame;
-        uint8_t origin = traits_of(traits, stack.frame).origin;
+        uint8_t origin = classify(classifier, stack.frame).origin;
         if (origin == ORIGIN_MINE || origin == ORIGIN_PACKAGE)
             found[i].outside_library = stack.frame;
         else if (!under_python && frames[stack.frame].kind != FRAME_NATIVE)
@@ -85,7 +85,7 @@ void statistics_gather(struct statistics *statistics, struct analysis *analysis,
     statistics_histogram(profile, &analysis->selection.filter, &statistics->bins);
     g_autofree struct amount *amounts = selection_amounts(&analysis->selection);
     g_autofree struct amount *peak = analysis_amounts(analysis, METRIC_PEAK);
-    g_autofree struct innermost *innermost = find_innermost(&analysis->traits);
+    g_autofree struct innermost *innermost = find_innermost(&analysis->classifier);
     uint32_t no_module = names_intern(&profile->catalog.names, "<root>");
     id_array locations = {0}, modules = {0};
     for (uint32_t site = 0; site < profile->sites.count; site++) {
@@ -97,9 +97,9 @@ void statistics_gather(struct statistics *statistics, struct analysis *analysis,
         amount_add(&statistics->by_allocator[allocator], amounts[site]);
         statistics->by_family[allocator_family(allocator)] += amounts[site].value;
         struct innermost frames = innermost[profile->sites.items[site].stack];
-        struct frame_traits owner = traits_of(&analysis->traits, frames.outside_library);
+        struct frame_class owner = classify(&analysis->classifier, frames.outside_library);
         add_to(&statistics->locations, &locations,
-               frames.location ? outline_group(&analysis->traits, frames.location, grouping)
+               frames.location ? outline_group(&analysis->classifier, frames.location, grouping)
                                : FRAME_NONE,
                amounts[site]);
         add_to(&statistics->modules, &modules,

@@ -48,32 +48,32 @@ static bool read_suppressions(struct suppressions *suppressions, const text_arra
 
 static bool check_metric(const struct analysis *analysis, struct error *err) {
     const char *path = analysis->profile.processes.items[0]->path;
-    if (!suspects_metric(&analysis->profile))
+    if (!leak_lines_metric(&analysis->profile))
         return error_set(err,
                          "%s: this profile does not say what memory was left; try `tracekit "
                          "summary`",
                          path);
-    return analysis->selection.metric == suspects_metric(&analysis->profile) ||
+    return analysis->selection.metric == leak_lines_metric(&analysis->profile) ||
            g_str_equal(analysis->selection.metric->name, METRIC_GROWTH) ||
            error_set(err, "leaks always goes by growth and by what was left; for another metric, "
                           "use `tracekit summary`");
 }
 
 static void add_gates(struct report *report, const struct settings *settings,
-                      const struct suspects *suspects) {
+                      const struct leak_lines *leak_lines) {
     const struct profile *profile = &report->analysis.profile;
     struct selection left = report->analysis.selection, peak = left;
     peak.metric = profile_metric(profile, METRIC_PEAK);
     gates_add(&report->gates,
-              (struct gate){"--fail-on-growth", "growth", "bytes", suspects->growth_bytes,
+              (struct gate){"--fail-on-growth", "growth", "bytes", leak_lines->growth_bytes,
                             .limit = settings->growth_limit},
               &left, CLAIM_GROWTH);
     gates_add(&report->gates,
-              (struct gate){"--fail-on-leaked", "what was left", "bytes", suspects->left_bytes,
+              (struct gate){"--fail-on-leaked", "what was left", "bytes", leak_lines->left_bytes,
                             .limit = settings->leaked_limit},
               &left, CLAIM_TOTAL);
     gates_add(&report->gates,
-              (struct gate){"--fail-on-peak", "the peak", "bytes", suspects->peak_bytes,
+              (struct gate){"--fail-on-peak", "the peak", "bytes", leak_lines->peak_bytes,
                             .limit = settings->peak_limit},
               &peak, CLAIM_TOTAL);
 }
@@ -81,21 +81,21 @@ static void add_gates(struct report *report, const struct settings *settings,
 static void print(struct report *report, const struct settings *settings,
                   struct suppressions *suppressions) {
     struct analysis *analysis = &report->analysis;
-    struct suspects suspects;
-    struct progression progression = {0};
+    struct leak_lines leak_lines;
+    struct leak_baseline compared = {0};
     struct sources sources;
     suppressions_add_embedded(suppressions, &analysis->profile);
-    suspects_find(&suspects, analysis, suppressions);
+    leak_lines_find(&leak_lines, analysis, suppressions);
     if (report->has_baseline)
-        progression_build(&progression, &report->baseline, suppressions, &suspects);
+        baseline_build(&compared, &report->baseline, suppressions, &leak_lines);
     sources_init(&sources, &analysis->profile, settings_source_policy(&settings->report.source));
-    add_gates(report, settings, &suspects);
+    add_gates(report, settings, &leak_lines);
     struct leaks_report leaks = {.analysis = analysis,
-                                 .suspects = &suspects,
+                                 .leak_lines = &leak_lines,
                                  .suppressions = suppressions,
                                  .baseline =
                                      report->has_baseline ? &report->baseline.profile : NULL,
-                                 .progression = report->has_baseline ? &progression : NULL,
+                                 .compared = report->has_baseline ? &compared : NULL,
                                  .gates = &report->gates,
                                  .sources = &sources,
                                  .all = settings->all,
@@ -103,15 +103,15 @@ static void print(struct report *report, const struct settings *settings,
     (settings->report.output.json ? leaks_print_json : leaks_print_text)(&leaks,
                                                                          report->output.file);
     sources_free(&sources);
-    progression_free(&progression);
-    suspects_free(&suspects);
+    baseline_free(&compared);
+    leak_lines_free(&leak_lines);
 }
 
 static int run(void *data, const text_array *operands, struct error *err) {
     struct settings *settings = data;
     struct suppressions suppressions = {0};
     struct report report = {0};
-    struct report_plan plan = {.metrics = suspects_metrics,
+    struct report_plan plan = {.metrics = leak_lines_metrics,
                                .other_inputs = &settings->suppressions};
     bool ok = read_suppressions(&suppressions, &settings->suppressions, err) &&
               report_begin(&report, &settings->report, operands, &plan, err) &&

@@ -26,7 +26,7 @@ static void gather(struct rows *rows, struct analysis *analysis) {
     struct outline_options options = export_whole_stacks(analysis);
     options.keep_empty = true;
     options.split_threads = false; /* they have columns, so they need no frames */
-    outline_init(&rows->outline, &analysis->traits, &options);
+    outline_init(&rows->outline, &analysis->classifier, &options);
     g_autofree struct amount *by_site = selection_amounts(&analysis->selection);
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         if (amount_is_zero(by_site[site]))

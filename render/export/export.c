@@ -29,7 +29,7 @@ const char *export_file(const struct catalog *catalog, uint32_t frame) {
 void export_stacks_init(struct export_stacks *stacks, struct analysis *analysis,
                         const struct outline_options *options) {
     *stacks = (struct export_stacks){0};
-    outline_init(&stacks->outline, &analysis->traits, options);
+    outline_init(&stacks->outline, &analysis->classifier, options);
     g_autofree struct amount *by_site = selection_amounts(&analysis->selection);
     stacks->amounts = outline_amounts(&stacks->outline, by_site);
     stacks->positions = memory_new(uint32_t, analysis->profile.catalog.frames.count);
@@ -53,7 +53,7 @@ void export_stacks_free(struct export_stacks *stacks) {
 }
 
 void export_merge_frames(struct export_stacks *stacks, bool by_line) {
-    const struct catalog *catalog = &stacks->outline.traits->profile->catalog;
+    const struct catalog *catalog = &stacks->outline.classifier->profile->catalog;
     TABLE(struct frame) distinct = {0};
     for (size_t i = 0; i < stacks->frames.count; i++) {
         uint32_t frame = stacks->frames.items[i];

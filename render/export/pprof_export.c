@@ -228,7 +228,7 @@ static void write_pprof(struct analysis *analysis, FILE *out) {
     struct export export = {.analysis = analysis};
     struct outline_options options = export_whole_stacks(analysis);
     options.keep_empty = true;
-    outline_init(&export.outline, &analysis->traits, &options);
+    outline_init(&export.outline, &analysis->classifier, &options);
     choose_columns(&export);
     gather(&export);
 

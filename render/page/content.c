@@ -37,8 +37,8 @@ static void place_sites(struct content *content, const float *weights) {
             continue;
         content->stack_weights[content->stacks[site]] += weights[site];
         content->thread_weights[profile_context(profile, site)->thread] += weights[site];
-        uint32_t suspect = content->suspects.by_site[site];
-        content->owners[site] = content->suspects.ranked.items[suspect].frame;
+        uint32_t leak_line = content->leak_lines.by_site[site];
+        content->owners[site] = content->leak_lines.ranked.items[leak_line].frame;
         content->owner_weights[content->owners[site]] += weights[site];
     }
 }
@@ -52,11 +52,11 @@ void content_gather(struct content *content, struct analysis *analysis,
                                 .stacks = memory_new(uint32_t, profile->sites.count),
                                 .owners = memory_new(uint32_t, profile->sites.count),
                                 .thread_weights = memory_new(float, profile->threads.count)};
-    suspects_pool(&content->suspects, analysis, NULL);
+    leak_lines_pool(&content->leak_lines, analysis, NULL);
     sources_init(&content->sources, profile, options->source_policy);
     struct outline_options together = analysis->outline; /* the page parts threads itself */
     together.split_threads = false;
-    outline_init(&content->outline, &analysis->traits, &together);
+    outline_init(&content->outline, &analysis->classifier, &together);
 
     g_autofree float *weights = memory_new(float, profile->sites.count);
     bool ranged = selection_is_ranged(&analysis->selection);
@@ -88,26 +88,25 @@ void content_free(struct content *content) {
     g_free(content->thread_weights);
     outline_free(&content->outline);
     sources_free(&content->sources);
-    if (content->progression)
-        progression_free(content->progression);
-    g_free(content->progression);
-    suspects_free(&content->suspects);
+    if (content->compared)
+        baseline_free(content->compared);
+    g_free(content->compared);
+    leak_lines_free(&content->leak_lines);
 }
 
 void content_judge(struct content *content) {
     if (!content->is_judged)
-        suspects_judge(&content->suspects, content->analysis);
+        leak_lines_judge(&content->leak_lines, content->analysis);
     content->is_judged = true;
 }
 
-const struct progression *content_progression(struct content *content) {
-    if (content->progression)
-        return content->progression;
-    content->progression = memory_new(struct progression, 1);
+const struct leak_baseline *content_progression(struct content *content) {
+    if (content->compared)
+        return content->compared;
+    content->compared = memory_new(struct leak_baseline, 1);
     if (content->options->baseline)
-        progression_build(content->progression, content->options->baseline, NULL,
-                          &content->suspects);
-    return content->progression;
+        baseline_build(content->compared, content->options->baseline, NULL, &content->leak_lines);
+    return content->compared;
 }
 
 static void tabulate_functions(struct content *content) {
@@ -115,7 +114,7 @@ static void tabulate_functions(struct content *content) {
     size_t stack_count = content->outline.stacks.count;
     content->functions = memory_new(function_rows, profile->metrics.count);
     struct function_index index;
-    function_index_build(&index, &content->outline.stacks, &content->analysis->traits,
+    function_index_build(&index, &content->outline.stacks, &content->analysis->classifier,
                          GROUP_FUNCTION);
     g_autofree struct amount *own = memory_new(struct amount, stack_count);
     for (size_t i = 0; i < profile->metrics.count; i++) {

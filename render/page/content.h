@@ -1,7 +1,7 @@
 /* What a page is made from, gathered once at full detail. */
 #pragma once
 
-#include "analysis/leaks/progression.h"
+#include "analysis/leaks/baseline.h"
 #include "analysis/views/functions.h"
 #include "render/page/page.h"
 
@@ -19,8 +19,8 @@ struct content {
     size_t owner_count;
     bool is_judged;
     function_rows *functions; /* by metric; NULL until content_functions() */
-    struct suspects suspects;
-    struct progression *progression; /* NULL until content_progression() */
+    struct leak_lines leak_lines;
+    struct leak_baseline *compared; /* NULL until content_progression() */
     struct sources sources;
 };
 
@@ -28,11 +28,11 @@ void content_gather(struct content *content, struct analysis *analysis,
                     const struct page_options *options);
 void content_free(struct content *content);
 
-/* Completes `suspects`, if that has not been done. It can run beside other work. */
+/* Completes `leak_lines`, if that has not been done. It can run beside other work. */
 void content_judge(struct content *content);
 
-/* How the suspects stand against the baseline's; zeroed without one. They must be judged. */
-const struct progression *content_progression(struct content *content);
+/* How the leak lines stand against the baseline's; zeroed without one. They must be judged. */
+const struct leak_baseline *content_progression(struct content *content);
 
 /* A metric's table of functions over the whole run, with nothing merged. */
 const function_rows *content_functions(struct content *content, size_t metric);

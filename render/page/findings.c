@@ -7,62 +7,62 @@
 #include "render/text/info.h"
 #include "render/wording.h"
 
-static json_t *suspect_json(struct draft *draft, const struct progression *progression,
-                            size_t rank) {
+static json_t *leak_line_json(struct draft *draft, const struct leak_baseline *compared,
+                              size_t rank) {
     const struct content *content = draft->content;
-    const struct suspect *suspect = &content->suspects.ranked.items[rank];
-    g_autofree char *reason = wording_reason(&content->suspects, suspect);
+    const struct leak_line *leak_line = &content->leak_lines.ranked.items[rank];
+    g_autofree char *reason = wording_reason(&content->leak_lines, leak_line);
     json_t *object = json_object();
-    json_set_int(object, "frame", draft_frame(draft, suspect->frame));
-    json_set_text(object, "verdict", verdict_names[suspect->judgement.verdict]);
+    json_set_int(object, "frame", draft_frame(draft, leak_line->frame));
+    json_set_text(object, "verdict", verdict_names[leak_line->judgement.verdict]);
     json_set_text(object, "reason", reason);
-    json_set_int(object, "growth", suspect->judgement.growth_bytes);
-    json_set_int(object, "perSecond", suspect->judgement.bytes_per_second);
-    json_set_int(object, "left", suspect->left.value);
-    json_set_int(object, "blocks", suspect->left.count);
-    json_set_int(object, "most", suspect->most);
-    json_set_int(object, "atPeak", suspect->at_peak);
-    json_set_bool(object, "notable", suspect_is_notable(&content->suspects, rank));
+    json_set_int(object, "growth", leak_line->judgement.growth_bytes);
+    json_set_int(object, "perSecond", leak_line->judgement.bytes_per_second);
+    json_set_int(object, "left", leak_line->left.value);
+    json_set_int(object, "blocks", leak_line->left.count);
+    json_set_int(object, "most", leak_line->most);
+    json_set_int(object, "atPeak", leak_line->at_peak);
+    json_set_bool(object, "notable", leak_line_is_notable(&content->leak_lines, rank));
     if (content->options->baseline)
-        json_set_text(object, "baseline", progression_word(progression, suspect));
+        json_set_text(object, "baseline", baseline_word(compared, leak_line));
     return object;
 }
 
 static json_t *leaks_json(struct draft *draft) {
     const struct content *content = draft->content;
-    const struct suspects *suspects = &content->suspects;
-    size_t listed = MIN(suspects->ranked.count, draft->detail.most_listed);
-    const struct progression *progression = content_progression(draft->content);
-    g_autofree char *sentence = wording_growth(suspects);
+    const struct leak_lines *leak_lines = &content->leak_lines;
+    size_t listed = MIN(leak_lines->ranked.count, draft->detail.most_listed);
+    const struct leak_baseline *compared = content_progression(draft->content);
+    g_autofree char *sentence = wording_growth(leak_lines);
     json_t *leaks = json_object(), *sites = json_array(), *gone = json_array();
     for (size_t rank = 0; rank < listed; rank++)
-        json_array_append_new(sites, suspect_json(draft, progression, rank));
-    for (size_t i = 0; i < progression->gone.count; i++)
-        json_array_append_new(gone, json_integer(draft_frame(draft, progression->gone.items[i])));
+        json_array_append_new(sites, leak_line_json(draft, compared, rank));
+    for (size_t i = 0; i < compared->gone.count; i++)
+        json_array_append_new(gone, json_integer(draft_frame(draft, compared->gone.items[i])));
     json_object_set_new(leaks, "sites", sites);
     json_object_set_new(leaks, "gone", gone);
-    json_set_text(leaks, "metric", suspects_metric(&content->analysis->profile)->name);
+    json_set_text(leaks, "metric", leak_lines_metric(&content->analysis->profile)->name);
     json_set_text(leaks, "sentence", sentence);
-    json_set_bool(leaks, "judged", suspects->any_judged);
-    json_set_int(leaks, "left", suspects->left_bytes);
-    json_set_int(leaks, "unlisted", (int64_t)(suspects->ranked.count - listed));
-    json_set_int(leaks, "arenasFrame", draft_frame(draft, suspects->arenas));
+    json_set_bool(leaks, "judged", leak_lines->any_judged);
+    json_set_int(leaks, "left", leak_lines->left_bytes);
+    json_set_int(leaks, "unlisted", (int64_t)(leak_lines->ranked.count - listed));
+    json_set_int(leaks, "arenasFrame", draft_frame(draft, leak_lines->arenas));
     return leaks;
 }
 
 static json_t *peak_json(struct draft *draft) {
-    const struct suspects *suspects = &draft->content->suspects;
+    const struct leak_lines *leak_lines = &draft->content->leak_lines;
     const struct selection *selection = &draft->content->analysis->selection;
-    const struct suspect *largest = suspects_largest_at_peak(suspects);
+    const struct leak_line *largest = leak_lines_largest_at_peak(leak_lines);
     if (!largest)
         return json_null();
     json_t *peak = json_object();
     json_set_int(peak, "frame", draft_frame(draft, largest->frame));
     json_set_int(peak, "share", largest->at_peak);
-    json_set_int(peak, "bytes", suspects->peak_bytes);
+    json_set_int(peak, "bytes", leak_lines->peak_bytes);
     json_set_bool(peak, "isBound", selection->profile->processes.count > 1);
     if (profile_metric(selection->profile, METRIC_GROWTH))
-        json_set_int(peak, "timeNs", selection->profile->ticks.items[suspects->peak_tick].end_ns);
+        json_set_int(peak, "timeNs", selection->profile->ticks.items[leak_lines->peak_tick].end_ns);
     return peak;
 }
 
@@ -118,7 +118,8 @@ void draft_add_findings(struct draft *draft) {
     json_set_bool(data, "complete", profile_ending(profile) == ENDING_COMPLETE);
     json_object_set_new(data, "warnings", warnings_json(draft));
     json_set_text(data, "rssGap", rss_gap ? rss_gap : "");
-    json_object_set_new(data, "leaks", suspects_metric(profile) ? leaks_json(draft) : json_null());
+    json_object_set_new(data, "leaks",
+                        leak_lines_metric(profile) ? leaks_json(draft) : json_null());
     json_object_set_new(data, "peak", peak_json(draft));
     json_object_set_new(data, "captures", captures_json(draft));
     json_object_set_new(data, "histogram", histogram_json(analysis));

@@ -13,7 +13,7 @@ struct place {
 
 struct writer {
     struct draft *draft;
-    struct traits *traits;
+    struct classifier *classifier;
     TABLE(uint32_t) functions; /* frames without a line */
     TABLE(struct place) files;
     json_t *function_list, *file_list;
@@ -27,11 +27,11 @@ json_t *draft_name(const struct draft *draft, const char *text) {
 }
 
 static uint32_t file_of(struct writer *writer, uint32_t function) {
-    const struct frame *frame = &writer->traits->profile->catalog.frames.items[function];
+    const struct frame *frame = &writer->classifier->profile->catalog.frames.items[function];
     struct place place = {frame->file, frame->module};
     uint32_t id = table_intern(&writer->files, &place);
     if (id == json_array_size(writer->file_list)) {
-        g_autofree char *name = traits_place(writer->traits, function);
+        g_autofree char *name = classifier_place(writer->classifier, function);
         json_array_append_new(
             writer->file_list,
             json_pack("{so s{}}", "name", draft_name(writer->draft, name), "lines"));
@@ -40,12 +40,12 @@ static uint32_t file_of(struct writer *writer, uint32_t function) {
 }
 
 static uint32_t function_of(struct writer *writer, uint32_t frame) {
-    const struct profile *profile = writer->traits->profile;
-    uint32_t function = outline_group(writer->traits, frame, GROUP_FUNCTION);
+    const struct profile *profile = writer->classifier->profile;
+    uint32_t function = outline_group(writer->classifier, frame, GROUP_FUNCTION);
     uint32_t id = table_intern(&writer->functions, &function);
     if (id < json_array_size(writer->function_list))
         return id;
-    struct frame_traits known = traits_of(writer->traits, function);
+    struct frame_class known = classify(writer->classifier, function);
     const char *name = catalog_function(&profile->catalog, function);
     g_autofree char *short_name = wording_short_name(name);
     json_array_append_new(
@@ -65,7 +65,7 @@ static void add_source(struct writer *writer, uint32_t frame, int64_t line) {
         return;
     json_t *file = json_array_get(writer->file_list, file_of(writer, frame));
     json_t *lines = json_object_get(file, "lines");
-    int64_t reach = traits_of(writer->traits, frame).origin == ORIGIN_MINE ? CONTEXT_LINES : 0;
+    int64_t reach = classify(writer->classifier, frame).origin == ORIGIN_MINE ? CONTEXT_LINES : 0;
     for (int64_t number = line - reach; number <= line + reach; number++) {
         char key[DIGITS_ROOM];
         *digits_write(key, number) = 0;
@@ -79,13 +79,13 @@ static void add_source(struct writer *writer, uint32_t frame, int64_t line) {
 
 void draft_add_frames(struct draft *draft) {
     struct writer writer = {.draft = draft,
-                            .traits = &draft->content->analysis->traits,
+                            .classifier = &draft->content->analysis->classifier,
                             .function_list = json_array(),
                             .file_list = json_array()};
     size_t start = draft->numbers.count, without_source = 0;
     for (size_t i = 0; i < draft->frames.count; i++) {
         uint32_t frame = draft->frames.items[i];
-        int64_t line = writer.traits->profile->catalog.frames.items[frame].line;
+        int64_t line = writer.classifier->profile->catalog.frames.items[frame].line;
         numbers_put(&draft->numbers, function_of(&writer, frame));
         numbers_put(&draft->numbers, line);
         if (line > 0 && i < draft->detail.most_frames_with_source)

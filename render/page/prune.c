@@ -29,11 +29,12 @@ void pruning_init(struct pruning *pruning, struct outline *outline, const float 
                   size_t budget, bool keeps_leaves) {
     const struct stack *stacks = outline->stacks.items;
     size_t count = outline->stacks.count;
-    *pruning = (struct pruning){.outline = outline,
-                                .weights = g_memdup2(own_weights, count * sizeof *own_weights),
-                                .keeps_leaves = keeps_leaves,
-                                .cut_frame = traits_placeholder(outline->traits, PRUNED_FRAME),
-                                .prefixes = memory_new(uint32_t, count)};
+    *pruning =
+        (struct pruning){.outline = outline,
+                         .weights = g_memdup2(own_weights, count * sizeof *own_weights),
+                         .keeps_leaves = keeps_leaves,
+                         .cut_frame = classifier_placeholder(outline->classifier, PRUNED_FRAME),
+                         .prefixes = memory_new(uint32_t, count)};
     for (size_t i = count - 1; i > 0; i--)
         pruning->weights[stacks[i].parent] += pruning->weights[i];
     pruning->threshold = find_threshold(pruning->weights, own_weights, count, budget);

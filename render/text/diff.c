@@ -25,13 +25,13 @@ static void print_columns(struct printer *printer, const char *what) {
 /* Own values say where the bytes are allocated; for the user's functions, totals say on whose
  * behalf, since the allocating frame is often a library's. */
 static void print_functions(const struct diff_report *report, struct printer *printer, bool mine) {
-    struct traits *traits = &report->sides[AFTER]->traits;
+    struct classifier *classifier = &report->sides[AFTER]->classifier;
     const struct comparison *comparison = report->comparison;
     id_array order = {0};
     g_autofree struct amount *changes = memory_new(struct amount, comparison->rows.count);
     for (size_t i = 0; i < comparison->rows.count; i++) {
         const struct compared_row *row = &comparison->rows.items[i];
-        if (!mine || traits_of(traits, row->frame).origin == ORIGIN_MINE)
+        if (!mine || classify(classifier, row->frame).origin == ORIGIN_MINE)
             changes[i].value = change_of(mine ? row->total : row->own);
     }
     biggest_order(changes, comparison->rows.count, &order);
@@ -42,7 +42,7 @@ static void print_functions(const struct diff_report *report, struct printer *pr
         const struct compared_row *row = &comparison->rows.items[order.items[i]];
         print_change(printer, report->sides[AFTER]->selection.metric->unit,
                      mine ? row->total : row->own);
-        printer_label(printer, traits, row->frame, 0);
+        printer_label(printer, classifier, row->frame, 0);
         printer_end_line(printer);
     }
     if (order.count > report->most_rows)

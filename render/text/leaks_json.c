@@ -23,8 +23,8 @@ static json_t *stacks_json(const struct leaks_report *report, const struct stack
 
 static json_t *shares_json(const struct leaks_report *report, uint32_t frame) {
     json_t *list = json_array();
-    for (size_t i = 0; i < report->suspects->shares.count; i++) {
-        const struct suspect_share *share = &report->suspects->shares.items[i];
+    for (size_t i = 0; i < report->leak_lines->shares.count; i++) {
+        const struct leak_line_share *share = &report->leak_lines->shares.items[i];
         if (share->frame == frame)
             json_array_append_new(
                 list,
@@ -37,7 +37,7 @@ static json_t *shares_json(const struct leaks_report *report, uint32_t frame) {
     return list;
 }
 
-static json_t *standing_json(const char *status, struct standing before) {
+static json_t *baseline_json(const char *status, struct function_leaks before) {
     return json_pack("{ss sI sI}", "status", status, "bytes", (json_int_t)before.left_bytes,
                      "growth_bytes", (json_int_t)before.growth_bytes);
 }
@@ -45,32 +45,32 @@ static json_t *standing_json(const char *status, struct standing before) {
 static json_t *site_json(const struct leaks_report *report, const struct stack_evidence *evidence,
                          size_t rank) {
     const struct profile *profile = &report->analysis->profile;
-    const struct suspect *suspect = &report->suspects->ranked.items[rank];
-    g_autofree char *reason = wording_reason(report->suspects, suspect);
-    g_autofree char *statement = sources_statement(report->sources, suspect->frame);
-    json_t *site = json_pack("{ss}", "verdict", verdict_names[suspect->judgement.verdict]);
-    json_object_update_new(site, json_frame(&profile->catalog, suspect->frame));
-    json_set_int(site, "bytes", suspect->left.value);
-    json_set_int(site, "count", suspect->left.count);
-    json_set_int(site, "growth_bytes", suspect->judgement.growth_bytes);
-    json_set_int(site, "bytes_per_second", suspect->judgement.bytes_per_second);
-    json_set_int(site, "most_bytes", suspect->most);
-    json_set_int(site, "peak_bytes", suspect->at_peak);
+    const struct leak_line *leak_line = &report->leak_lines->ranked.items[rank];
+    g_autofree char *reason = wording_reason(report->leak_lines, leak_line);
+    g_autofree char *statement = sources_statement(report->sources, leak_line->frame);
+    json_t *site = json_pack("{ss}", "verdict", verdict_names[leak_line->judgement.verdict]);
+    json_object_update_new(site, json_frame(&profile->catalog, leak_line->frame));
+    json_set_int(site, "bytes", leak_line->left.value);
+    json_set_int(site, "count", leak_line->left.count);
+    json_set_int(site, "growth_bytes", leak_line->judgement.growth_bytes);
+    json_set_int(site, "bytes_per_second", leak_line->judgement.bytes_per_second);
+    json_set_int(site, "most_bytes", leak_line->most);
+    json_set_int(site, "peak_bytes", leak_line->at_peak);
     json_set_text(site, "reason", reason);
     if (statement) {
         json_set_text(site, "source", statement);
         json_set_bool(site, "source_is_newer",
-                      sources_file(report->sources, suspect->frame)->newer);
+                      sources_file(report->sources, leak_line->frame)->newer);
     }
     if (profile_metric(profile, METRIC_OBJECTS))
-        json_set_int(site, "objects", suspect->objects);
+        json_set_int(site, "objects", leak_line->objects);
     if (profile->processes.count > 1)
-        json_object_set_new(site, "processes", shares_json(report, suspect->frame));
-    if (report->progression)
+        json_object_set_new(site, "processes", shares_json(report, leak_line->frame));
+    if (report->compared)
         json_object_set_new(site, "baseline",
-                            standing_json(progression_word(report->progression, suspect),
-                                          progression_before(report->progression, suspect->frame)));
-    json_object_set_new(site, "curve", json_integers(suspect->spark, SPARK_POINTS));
+                            baseline_json(baseline_word(report->compared, leak_line),
+                                          baseline_before(report->compared, leak_line->frame)));
+    json_object_set_new(site, "curve", json_integers(leak_line->spark, SPARK_POINTS));
     json_set_int(site, "stack_count", (int64_t)(evidence->first[rank + 1] - evidence->first[rank]));
     json_object_set_new(site, "stacks", stacks_json(report, evidence, rank));
     return site;
@@ -86,7 +86,7 @@ static json_t *processes_json(const struct leaks_report *report) {
         json_set_text(object, "file", process->path);
         json_set_int(object, "pid", process->pid);
         json_set_bool(object, "complete", process->ending == ENDING_COMPLETE);
-        json_set_int(object, "leaked_bytes", suspects_left_in(report->suspects, process));
+        json_set_int(object, "leaked_bytes", leak_lines_left_in(report->leak_lines, process));
         json_set_int(object, "peak_bytes", process->peak_bytes);
         json_set_int(object, "common_peak_bytes",
                      peak ? amounts_sum(peak + process->first_site, process->site_count).value : 0);
@@ -108,11 +108,11 @@ static json_t *suppressions_json(const struct suppressions *suppressions) {
 
 static json_t *gone_json(const struct leaks_report *report) {
     json_t *list = json_array();
-    for (size_t i = 0; i < report->progression->gone.count; i++) {
-        uint32_t frame = report->progression->gone.items[i];
+    for (size_t i = 0; i < report->compared->gone.count; i++) {
+        uint32_t frame = report->compared->gone.items[i];
         json_t *site = json_frame(&report->analysis->profile.catalog, frame);
         json_object_set_new(site, "baseline",
-                            standing_json("gone", report->progression->before.items[frame]));
+                            baseline_json("gone", report->compared->before.items[frame]));
         json_array_append_new(list, site);
     }
     return list;
@@ -120,29 +120,29 @@ static json_t *gone_json(const struct leaks_report *report) {
 
 void leaks_print_json(const struct leaks_report *report, FILE *out) {
     const struct profile *profile = &report->analysis->profile;
-    const struct suspects *suspects = report->suspects;
+    const struct leak_lines *leak_lines = report->leak_lines;
     json_t *document = json_report(profile, report->baseline);
-    json_set_int(document, "peak_bytes", suspects->peak_bytes);
-    json_set_int(document, "leaked_bytes", suspects->left_bytes);
-    json_set_int(document, "growth_bytes", suspects->growth_bytes);
-    json_set_int(document, "suppressed_bytes", suspects->suppressed_bytes);
-    g_autofree char *doubt = doubt_sentence(suspects->doubt);
+    json_set_int(document, "peak_bytes", leak_lines->peak_bytes);
+    json_set_int(document, "leaked_bytes", leak_lines->left_bytes);
+    json_set_int(document, "growth_bytes", leak_lines->growth_bytes);
+    json_set_int(document, "suppressed_bytes", leak_lines->suppressed_bytes);
+    g_autofree char *doubt = doubt_sentence(leak_lines->doubt);
     json_set_bool(document, "judged", !doubt);
     if (doubt)
         json_set_text(document, "why_unjudged", doubt);
     json_object_set_new(document, "gates", gates_json(report->gates));
     json_object_set_new(document, "processes", processes_json(report));
     json_object_set_new(document, "suppressions", suppressions_json(report->suppressions));
-    if (report->progression)
+    if (report->compared)
         json_object_set_new(document, "gone", gone_json(report));
 
     struct stack_evidence evidence;
-    evidence_gather(&evidence, report->analysis, suspects);
+    evidence_gather(&evidence, report->analysis, leak_lines);
     struct json_stream stream = json_stream_begin(out, document);
     json_stream_array(&stream, "sites");
-    for (size_t rank = 0; rank < suspects->ranked.count; rank++)
-        if (report->all || suspects->ranked.items[rank].left.value ||
-            suspects->ranked.items[rank].objects || suspect_is_notable(suspects, rank))
+    for (size_t rank = 0; rank < leak_lines->ranked.count; rank++)
+        if (report->all || leak_lines->ranked.items[rank].left.value ||
+            leak_lines->ranked.items[rank].objects || leak_line_is_notable(leak_lines, rank))
             json_stream_item(&stream, site_json(report, &evidence, rank));
     json_stream_end(&stream);
     evidence_free(&evidence);

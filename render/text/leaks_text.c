@@ -15,7 +15,7 @@ enum { SPARK_WIDTH = 10, MOST_GROWING = 10, MOST_OTHERS = 10, MOST_STACKS = 3, M
 struct page {
     const struct leaks_report *report;
     struct printer printer;
-    struct traits *traits;
+    struct classifier *classifier;
     const struct catalog *catalog;
     struct stack_evidence evidence;
     id_array path;
@@ -37,7 +37,7 @@ static void print_stacks(struct page *page, size_t rank) {
             for (start = end - 1; start > 0 && page->path.items[start - 1] == frame;)
                 start--;
             printer_put(printer, INK_PLAIN, INDENT "  ");
-            printer_label(printer, page->traits, frame, end - start > 1 ? 10 : 0);
+            printer_label(printer, page->classifier, frame, end - start > 1 ? 10 : 0);
             if (end - start > 1)
                 printer_put(printer, INK_PLAIN, "  x%s",
                             quantity_count((int64_t)(end - start)).text);
@@ -46,9 +46,9 @@ static void print_stacks(struct page *page, size_t rank) {
     }
 }
 
-/* Who called the suspect's line, and which library it allocates through. */
+/* Who called the leak line, and which library it allocates through. */
 static void print_surroundings(struct page *page, size_t rank) {
-    uint32_t owner = page->report->suspects->ranked.items[rank].frame;
+    uint32_t owner = page->report->leak_lines->ranked.items[rank].frame;
     stacks_unwind(&page->evidence.outline.stacks,
                   page->evidence.stacks.items[page->evidence.first[rank]].stack, &page->path);
     size_t at = page->path.count;
@@ -58,16 +58,16 @@ static void print_surroundings(struct page *page, size_t rank) {
     for (size_t i = at ? at - 1 : 0; i > 0 && !text->len; i--) {
         uint32_t caller = page->path.items[i - 1];
         g_autofree char *name = wording_short_name(catalog_function(page->catalog, caller));
-        g_autofree char *place = traits_place(page->traits, caller);
-        if (caller != owner && traits_of(page->traits, caller).origin == ORIGIN_MINE)
+        g_autofree char *place = classifier_place(page->classifier, caller);
+        if (caller != owner && classify(page->classifier, caller).origin == ORIGIN_MINE)
             g_string_printf(text, "called from %s (%s)", name, place);
     }
     for (size_t i = at; at && i < page->path.count; i++) {
-        struct frame_traits inner = traits_of(page->traits, page->path.items[i]);
+        struct frame_class inner = classify(page->classifier, page->path.items[i]);
         if (inner.origin == ORIGIN_SYSTEM)
             continue;
         g_string_append_printf(text, "%sallocates in %s (%s)", text->len ? "; " : "",
-                               profile_name(page->traits->profile, inner.package),
+                               profile_name(page->classifier->profile, inner.package),
                                quantity_counted((int64_t)(page->path.count - at), "frame").text);
         break;
     }
@@ -83,10 +83,10 @@ static void print_note(struct page *page, const char *label, const char *text) {
 }
 
 static void print_shares(struct page *page, uint32_t frame) {
-    const struct suspects *suspects = page->report->suspects;
+    const struct leak_lines *leak_lines = page->report->leak_lines;
     g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0, listed = 0; i < suspects->shares.count && listed <= MOST_SHARES; i++) {
-        const struct suspect_share *share = &suspects->shares.items[i];
+    for (size_t i = 0, listed = 0; i < leak_lines->shares.count && listed <= MOST_SHARES; i++) {
+        const struct leak_line_share *share = &leak_lines->shares.items[i];
         if (share->frame != frame)
             continue;
         g_string_append(text, listed ? "; " : "");
@@ -94,7 +94,7 @@ static void print_shares(struct page *page, uint32_t frame) {
             g_string_append(text, "more in --json");
         else
             g_string_append_printf(text, "%" PRId64 " has %s (%s)",
-                                   page->traits->profile->processes.items[share->process]->pid,
+                                   page->classifier->profile->processes.items[share->process]->pid,
                                    quantity_size(share->left_bytes).text,
                                    share->growth_bytes ? "growing" : "not growing");
     }
@@ -104,37 +104,37 @@ static void print_shares(struct page *page, uint32_t frame) {
 
 static void print_growing(struct page *page, size_t rank) {
     const struct leaks_report *report = page->report;
-    const struct suspect *suspect = &report->suspects->ranked.items[rank];
+    const struct leak_line *leak_line = &report->leak_lines->ranked.items[rank];
     struct printer *printer = &page->printer;
-    g_autofree char *spark = wording_spark(suspect->spark, SPARK_WIDTH, printer->unicode);
-    g_autofree char *blocks = wording_blocks(suspect->left);
+    g_autofree char *spark = wording_spark(leak_line->spark, SPARK_WIDTH, printer->unicode);
+    g_autofree char *blocks = wording_blocks(leak_line->left);
     printer_put(printer, INK_ALERT, "%-2zu GROWING  %s", rank + 1, spark);
     printer_put(printer, INK_PLAIN, "  %s/s, ",
-                quantity_change("bytes", suspect->judgement.bytes_per_second).text);
-    if (suspect->left.value < suspect->judgement.growth_bytes)
+                quantity_change("bytes", leak_line->judgement.bytes_per_second).text);
+    if (leak_line->left.value < leak_line->judgement.growth_bytes)
         printer_put(printer, INK_PLAIN, "reached %s, freed at exit",
-                    quantity_size(suspect->most).text);
+                    quantity_size(leak_line->most).text);
     else
         printer_put(printer, INK_PLAIN, "now %s", blocks);
     printer_end_line(printer);
     printer_put(printer, INK_PLAIN, INDENT);
-    printer_label(printer, page->traits, suspect->frame, 0);
+    printer_label(printer, page->classifier, leak_line->frame, 0);
     printer_end_line(printer);
-    g_autofree char *statement = sources_statement(report->sources, suspect->frame);
+    g_autofree char *statement = sources_statement(report->sources, leak_line->frame);
     if (statement) {
         printer_put(printer, INK_PLAIN, INDENT "  %s", statement);
         printer_end_line(printer);
-        if (sources_file(report->sources, suspect->frame)->newer)
+        if (sources_file(report->sources, leak_line->frame)->newer)
             print_note(page, "note",
                        "this file has changed since the capture, so that may be another line");
     }
     print_surroundings(page, rank);
-    g_autofree char *reason = wording_reason(report->suspects, suspect);
+    g_autofree char *reason = wording_reason(report->leak_lines, leak_line);
     print_note(page, "why", reason);
-    print_shares(page, suspect->frame);
-    if (report->progression)
+    print_shares(page, leak_line->frame);
+    if (report->compared)
         print_note(page, "baseline",
-                   progression_before(report->progression, suspect->frame).growth_bytes
+                   baseline_before(report->compared, leak_line->frame).growth_bytes
                        ? "unchanged; it grew there too"
                        : "NEW; it did not grow there");
     if (report->stacks)
@@ -144,26 +144,26 @@ static void print_growing(struct page *page, size_t rank) {
 
 static void print_other(struct page *page, size_t rank) {
     const struct leaks_report *report = page->report;
-    const struct suspect *suspect = &report->suspects->ranked.items[rank];
+    const struct leak_line *leak_line = &report->leak_lines->ranked.items[rank];
     struct printer *printer = &page->printer;
-    bool judged = report->suspects->any_judged;
-    g_autofree char *spark = wording_spark(suspect->spark, SPARK_WIDTH, printer->unicode);
+    bool judged = report->leak_lines->any_judged;
+    g_autofree char *spark = wording_spark(leak_line->spark, SPARK_WIDTH, printer->unicode);
     printer_put(printer, INK_PLAIN, INDENT);
     if (judged)
-        printer_put(printer, INK_PLAIN, "%-8s %s ", verdict_names[suspect->judgement.verdict],
+        printer_put(printer, INK_PLAIN, "%-8s %s ", verdict_names[leak_line->judgement.verdict],
                     spark);
-    printer_put(printer, INK_PLAIN, "%8s %8s  ", quantity_size(suspect->left.value).text,
-                quantity_size(suspect->most).text);
-    const char *word =
-        report->progression ? progression_word(report->progression, suspect) : "unchanged";
-    g_autofree char *remark =
-        g_str_equal(word, "unchanged") ? wording_reason(report->suspects, suspect) : g_strdup(word);
-    printer_label(printer, page->traits, suspect->frame, 0);
+    printer_put(printer, INK_PLAIN, "%8s %8s  ", quantity_size(leak_line->left.value).text,
+                quantity_size(leak_line->most).text);
+    const char *word = report->compared ? baseline_word(report->compared, leak_line) : "unchanged";
+    g_autofree char *remark = g_str_equal(word, "unchanged")
+                                  ? wording_reason(report->leak_lines, leak_line)
+                                  : g_strdup(word);
+    printer_label(printer, page->classifier, leak_line->frame, 0);
     bool fits = printer->column + 2 + strlen(remark) <= printer->width;
     if (fits && judged)
         printer_put(printer, INK_DIM, "  %s", remark);
     printer_end_line(printer);
-    if (!fits && suspect->judgement.evidence == EVIDENCE_SLOWING)
+    if (!fits && leak_line->judgement.evidence == EVIDENCE_SLOWING)
         print_note(page, "  note", remark);
     if (report->stacks)
         print_stacks(page, rank);
@@ -171,18 +171,18 @@ static void print_other(struct page *page, size_t rank) {
 
 /* Lists those that left most, and those that held most. Returns how many it left out. */
 static size_t print_others(struct page *page) {
-    const struct suspects *suspects = page->report->suspects;
-    size_t listed = 0, count = suspects->ranked.count - suspects->growing_count;
+    const struct leak_lines *leak_lines = page->report->leak_lines;
+    size_t listed = 0, count = leak_lines->ranked.count - leak_lines->growing_count;
     if (count == 0)
         return 0;
-    printer_put(&page->printer, INK_BOLD, "%-*s", suspects->any_judged ? 23 : 3,
-                suspects->any_judged ? "Not growing" : "");
+    printer_put(&page->printer, INK_BOLD, "%-*s", leak_lines->any_judged ? 23 : 3,
+                leak_lines->any_judged ? "Not growing" : "");
     printer_put(&page->printer, INK_DIM, "%8s %8s", "left", "most");
     printer_end_line(&page->printer);
-    for (size_t rank = suspects->growing_count; rank < suspects->ranked.count; rank++) {
-        bool huge = suspects->ranked.items[rank].most > suspects->peak_bytes / 10;
-        if (page->report->all ||
-            (suspect_is_notable(suspects, rank) && listed < (size_t)MOST_OTHERS * (huge ? 2 : 1))) {
+    for (size_t rank = leak_lines->growing_count; rank < leak_lines->ranked.count; rank++) {
+        bool huge = leak_lines->ranked.items[rank].most > leak_lines->peak_bytes / 10;
+        if (page->report->all || (leak_line_is_notable(leak_lines, rank) &&
+                                  listed < (size_t)MOST_OTHERS * (huge ? 2 : 1))) {
             print_other(page, rank);
             listed++;
         }
@@ -192,27 +192,27 @@ static size_t print_others(struct page *page) {
 }
 
 static void print_gone(struct page *page) {
-    const struct progression *progression = page->report->progression;
-    g_autofree char *doubt = doubt_sentence(progression->doubt);
+    const struct leak_baseline *compared = page->report->compared;
+    g_autofree char *doubt = doubt_sentence(compared->doubt);
     if (doubt)
         printer_paragraph(&page->printer, INK_PLAIN,
                           "The baseline's growth cannot be judged, as %s.", doubt);
-    for (size_t i = 0; i < progression->gone.count; i++) {
-        uint32_t frame = progression->gone.items[i];
+    for (size_t i = 0; i < compared->gone.count; i++) {
+        uint32_t frame = compared->gone.items[i];
         printer_put(&page->printer, INK_GOOD, INDENT "GONE  ");
-        printer_label(&page->printer, page->traits, frame, 0);
+        printer_label(&page->printer, page->classifier, frame, 0);
         printer_end_line(&page->printer);
         g_autofree char *text =
             g_strdup_printf("it grew there and left %s; now it leaves %s",
-                            quantity_size(progression->before.items[frame].left_bytes).text,
-                            quantity_size(progression->after.items[frame].left_bytes).text);
+                            quantity_size(compared->before.items[frame].left_bytes).text,
+                            quantity_size(compared->after.items[frame].left_bytes).text);
         print_note(page, "baseline", text);
         printer_end_line(&page->printer);
     }
 }
 
 static void print_processes(struct page *page) {
-    const struct profile *profile = page->traits->profile;
+    const struct profile *profile = page->classifier->profile;
     g_autofree struct amount *peak = analysis_amounts(page->report->analysis, METRIC_PEAK);
     printer_put(&page->printer, INK_BOLD, "%-12s", "Processes");
     printer_put(&page->printer, INK_DIM, "%9s %9s %15s", "left", "own peak", "in common peak");
@@ -222,7 +222,7 @@ static void print_processes(struct page *page) {
         int64_t share =
             peak ? amounts_sum(peak + process->first_site, process->site_count).value : 0;
         printer_put(&page->printer, INK_PLAIN, INDENT "%-9" PRId64 "%9s %9s %15s  %s", process->pid,
-                    quantity_size(suspects_left_in(page->report->suspects, process)).text,
+                    quantity_size(leak_lines_left_in(page->report->leak_lines, process)).text,
                     quantity_size(process->peak_bytes).text, quantity_size(share).text,
                     text_basename(process->path));
         printer_end_line(&page->printer);
@@ -230,28 +230,28 @@ static void print_processes(struct page *page) {
     printer_end_line(&page->printer);
 }
 
-static int most_objects_first(const void *a, const void *b, void *suspects) {
-    const struct suspect *ranked = suspects;
+static int most_objects_first(const void *a, const void *b, void *leak_lines) {
+    const struct leak_line *ranked = leak_lines;
     return ORDER(ranked[*(const uint32_t *)b].objects, ranked[*(const uint32_t *)a].objects);
 }
 
 static void print_objects(struct page *page) {
-    const struct suspects *suspects = page->report->suspects;
+    const struct leak_lines *leak_lines = page->report->leak_lines;
     id_array order = {0};
     int64_t total = 0;
-    for (uint32_t i = 0; i < suspects->ranked.count; i++) {
-        total += suspects->ranked.items[i].objects;
-        if (suspects->ranked.items[i].objects)
+    for (uint32_t i = 0; i < leak_lines->ranked.count; i++) {
+        total += leak_lines->ranked.items[i].objects;
+        if (leak_lines->ranked.items[i].objects)
             array_push(&order, i);
     }
-    array_sort(&order, most_objects_first, suspects->ranked.items);
+    array_sort(&order, most_objects_first, leak_lines->ranked.items);
     printer_paragraph(&page->printer, INK_BOLD, "%s survived",
                       quantity_counted(total, "object").text);
     for (size_t i = 0; i < order.count && (page->report->all || i < MOST_OTHERS); i++) {
-        const struct suspect *suspect = &suspects->ranked.items[order.items[i]];
+        const struct leak_line *leak_line = &leak_lines->ranked.items[order.items[i]];
         printer_put(&page->printer, INK_PLAIN, INDENT "%8s  ",
-                    quantity_count(suspect->objects).text);
-        printer_label(&page->printer, page->traits, suspect->frame, 0);
+                    quantity_count(leak_line->objects).text);
+        printer_label(&page->printer, page->classifier, leak_line->frame, 0);
         printer_end_line(&page->printer);
     }
     printer_end_line(&page->printer);
@@ -261,7 +261,7 @@ static void print_objects(struct page *page) {
 static void print_suppressed(struct page *page) {
     const struct suppressions *suppressions = page->report->suppressions;
     printer_paragraph(&page->printer, INK_BOLD, "%s suppressed",
-                      quantity_size(page->report->suspects->suppressed_bytes).text);
+                      quantity_size(page->report->leak_lines->suppressed_bytes).text);
     for (size_t i = 0; i < suppressions->rules.count; i++) {
         const struct suppression *rule = &suppressions->rules.items[i];
         if (amount_is_zero(rule->suppressed))
@@ -274,15 +274,15 @@ static void print_suppressed(struct page *page) {
 }
 
 static void print_advice(struct page *page, size_t left_out) {
-    const struct suspects *suspects = page->report->suspects;
+    const struct leak_lines *leak_lines = page->report->leak_lines;
     struct printer *printer = &page->printer;
-    for (size_t i = 0; i < suspects->ranked.count; i++)
-        if (suspects->ranked.items[i].frame == suspects->arenas)
+    for (size_t i = 0; i < leak_lines->ranked.count; i++)
+        if (leak_lines->ranked.items[i].frame == leak_lines->arenas)
             printer_paragraph(printer, INK_PLAIN,
                               OWNER_ARENAS
                               " are pymalloc's arenas, which hide the line that fills "
                               "them. To see it, record with --trace-python-allocators.");
-    if (suspects->growing_count)
+    if (leak_lines->growing_count)
         printer_paragraph(printer, INK_DIM,
                           "A line is where memory was allocated, not what keeps it alive. A cache "
                           "that is still filling grows too; a longer run tells them apart.");
@@ -290,41 +290,41 @@ static void print_advice(struct page *page, size_t left_out) {
         printer_paragraph(printer, INK_DIM, "%s left out (--all).",
                           quantity_counted((int64_t)left_out, "smaller site").text);
     printer_put(printer, INK_DIM, "Next: --stacks, or tracekit tui %s",
-                page->traits->profile->processes.items[0]->path);
+                page->classifier->profile->processes.items[0]->path);
     printer_end_line(printer);
 }
 
 void leaks_print_text(const struct leaks_report *report, FILE *out) {
     const struct profile *profile = &report->analysis->profile;
-    const struct suspects *suspects = report->suspects;
+    const struct leak_lines *leak_lines = report->leak_lines;
     struct page page = {.report = report,
                         .printer = printer_for(out),
-                        .traits = &report->analysis->traits,
+                        .classifier = &report->analysis->classifier,
                         .catalog = &profile->catalog};
-    evidence_gather(&page.evidence, report->analysis, suspects);
-    g_autofree char *run = wording_run(profile), *peak = wording_peak(report->analysis, suspects);
-    g_autofree char *growth = wording_growth(suspects);
+    evidence_gather(&page.evidence, report->analysis, leak_lines);
+    g_autofree char *run = wording_run(profile), *peak = wording_peak(report->analysis, leak_lines);
+    g_autofree char *growth = wording_growth(leak_lines);
     printer_paragraph(&page.printer, INK_PLAIN, "%s: %s. %s",
                       text_basename(profile->processes.items[0]->path), run, peak);
     struct selection left = report->analysis->selection;
-    left.metric = suspects_metric(profile);
+    left.metric = leak_lines_metric(profile);
     g_autofree char *when =
         selection_is_ranged(&left) ? wording_selection(&left) : g_strdup("left at the end");
     printer_paragraph(&page.printer, INK_BOLD, "%s In all, %s was %s.", growth,
-                      quantity_size(suspects->left_bytes).text, when);
+                      quantity_size(leak_lines->left_bytes).text, when);
     printer_end_line(&page.printer);
     size_t growing =
-        report->all ? suspects->growing_count : MIN(suspects->growing_count, MOST_GROWING);
+        report->all ? leak_lines->growing_count : MIN(leak_lines->growing_count, MOST_GROWING);
     for (size_t rank = 0; rank < growing; rank++)
         print_growing(&page, rank);
-    if (report->progression)
+    if (report->compared)
         print_gone(&page);
-    size_t left_out = suspects->growing_count - growing + print_others(&page);
+    size_t left_out = leak_lines->growing_count - growing + print_others(&page);
     if (profile->processes.count > 1)
         print_processes(&page);
     if (profile_metric(profile, METRIC_OBJECTS))
         print_objects(&page);
-    if (report->suppressions->rules_given || report->suspects->suppressed_bytes)
+    if (report->suppressions->rules_given || report->leak_lines->suppressed_bytes)
         print_suppressed(&page);
     print_advice(&page, left_out);
     evidence_free(&page.evidence);

@@ -50,12 +50,13 @@ void printer_end_line(struct printer *printer) {
     printer->column = 0;
 }
 
-void printer_label(struct printer *printer, struct traits *traits, uint32_t frame, size_t reserve) {
+void printer_label(struct printer *printer, struct classifier *classifier, uint32_t frame,
+                   size_t reserve) {
     size_t room = room_left(printer), name_bytes;
     g_autofree char *label =
-        wording_label(traits, frame, room - MIN(reserve, room / 2), &name_bytes);
+        wording_label(classifier, frame, room - MIN(reserve, room / 2), &name_bytes);
     g_autofree char *name = g_strndup(label, name_bytes);
-    write_text(printer, traits_of(traits, frame).origin == ORIGIN_MINE ? INK_BOLD : INK_PLAIN,
+    write_text(printer, classify(classifier, frame).origin == ORIGIN_MINE ? INK_BOLD : INK_PLAIN,
                name);
     write_text(printer, INK_DIM, label + name_bytes);
 }

@@ -24,7 +24,8 @@ void printer_put(struct printer *printer, enum ink ink, const char *format, ...)
 void printer_end_line(struct printer *printer);
 
 /* Continues the line with a frame's name and place, leaving `reserve` columns free if it can. */
-void printer_label(struct printer *printer, struct traits *traits, uint32_t frame, size_t reserve);
+void printer_label(struct printer *printer, struct classifier *classifier, uint32_t frame,
+                   size_t reserve);
 
 /* Prose, wrapped between words; later lines are indented as far as it began. Ends the line. */
 void printer_paragraph(struct printer *printer, enum ink ink, const char *format, ...)

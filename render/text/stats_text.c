@@ -111,8 +111,8 @@ static void print_ranking(struct printer *printer, struct analysis *analysis, ra
             printer_put(printer, INK_PLAIN, "%13s ", quantity_count(row->amount.count).text);
         printer_put(printer, INK_PLAIN, " ");
         if (of_frames)
-            printer_label(printer, &analysis->traits,
-                          row->id ? row->id : traits_no_stack(&analysis->traits), 0);
+            printer_label(printer, &analysis->classifier,
+                          row->id ? row->id : classifier_no_stack(&analysis->classifier), 0);
         else
             printer_put(printer, INK_PLAIN, "%s", profile_name(&analysis->profile, row->id));
         printer_end_line(printer);

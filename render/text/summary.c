@@ -56,7 +56,7 @@ static void print_text(struct analysis *analysis, const struct summary_options *
         if (summary->in_jit)
             printer_put(&printer, INK_PLAIN, "%5s  ",
                         quantity_share(summary->in_jit[row->frame], row->total.value).text);
-        printer_label(&printer, &analysis->traits, row->frame, 0);
+        printer_label(&printer, &analysis->classifier, row->frame, 0);
         printer_end_line(&printer);
     }
     if (shown < rows->count)
@@ -91,7 +91,7 @@ void summary_print(struct analysis *analysis, const struct summary_options *opti
     struct function_index index;
     g_autofree struct amount *own = analysis_outline(analysis, options->grouping, &outline);
     struct summary summary = {.total = amounts_sum(own, outline.stacks.count)};
-    function_index_build(&index, &outline.stacks, &analysis->traits, GROUP_LINE);
+    function_index_build(&index, &outline.stacks, &analysis->classifier, GROUP_LINE);
     functions_tabulate(&index, own, &summary.rows);
     functions_sort(&summary.rows, &analysis->profile.catalog, options->order);
     summary.shown = MIN(summary.rows.count, options->most_rows);

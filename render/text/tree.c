@@ -70,7 +70,7 @@ static void print_node(void *context, uint32_t node) {
                               tree->total[STACK_EMPTY].value)
                     .text);
     print_branches(walk, node);
-    printer_label(&walk->printer, &walk->analysis->traits, tree->stacks[node].frame,
+    printer_label(&walk->printer, &walk->analysis->classifier, tree->stacks[node].frame,
                   times > 1 ? 10 : 0);
     if (times > 1)
         printer_put(&walk->printer, INK_PLAIN, "  x%s", quantity_count(times).text);
@@ -96,8 +96,9 @@ static void print_text(struct walk *walk, bool inverted, FILE *out) {
 void tree_print(struct analysis *analysis, const struct tree_options *options, FILE *out) {
     struct outline outline;
     g_autofree struct amount *own = analysis_outline(analysis, options->grouping, &outline);
-    struct biggest_options cut = {options->most_stacks, options->inverted,
-                                  traits_placeholder(&analysis->traits, "(smaller stacks)")};
+    struct biggest_options cut = {
+        options->most_stacks, options->inverted,
+        classifier_placeholder(&analysis->classifier, "(smaller stacks)")};
     stack_table kept;
     struct calltree tree;
     calltree_build(&tree, &kept, biggest_keep(&outline.stacks, own, &cut, &kept));

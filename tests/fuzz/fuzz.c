@@ -31,21 +31,21 @@ static void write_reports(struct analysis *analysis, FILE *out) {
     stats_print_text(analysis, GROUP_LINE, 5, out);
     for (const struct exporter *const *exporter = exporters; *exporter; exporter++)
         (*exporter)->write(analysis, out);
-    struct suspects suspects;
+    struct leak_lines leak_lines;
     struct sources sources;
-    suspects_find(&suspects, analysis, NULL);
+    leak_lines_find(&leak_lines, analysis, NULL);
     sources_init(&sources, &analysis->profile, SOURCE_ALL_CONFIDENTIAL);
     struct leaks_report leaks = {.analysis = analysis,
-                                 .suspects = &suspects,
+                                 .leak_lines = &leak_lines,
                                  .suppressions = &(struct suppressions){0},
                                  .gates = &(struct gates){.worst = GATE_PASSED},
                                  .sources = &sources,
                                  .stacks = true};
-    if (suspects_metric(&analysis->profile))
+    if (leak_lines_metric(&analysis->profile))
         leaks_print_text(&leaks, out);
     leaks_print_json(&leaks, out);
     sources_free(&sources);
-    suspects_free(&suspects);
+    leak_lines_free(&leak_lines);
 }
 
 static void run_whole(const char *path, FILE *out) {

@@ -33,7 +33,7 @@ static enum style style_of(struct app *app, const struct branch *branch) {
         return branch->amount.value < 0 ? STYLE_BAR_DOWN : STYLE_BAR_UP;
     if (branch->frame == FRAME_NONE)
         return STYLE_BAR_NONE;
-    enum origin origin = traits_of(app_traits(app), branch->frame).origin;
+    enum origin origin = classify(app_classifier(app), branch->frame).origin;
     bool native = app_profile(app)->catalog.frames.items[branch->frame].kind == FRAME_NATIVE;
     return native && origin != ORIGIN_SYSTEM ? STYLE_BAR_NATIVE : by_origin[origin];
 }

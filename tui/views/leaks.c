@@ -4,16 +4,16 @@
 
 enum { SPARK_WIDTH = 8 };
 
-static const struct suspect *suspect_at(struct app *app, size_t row) {
-    return &model_suspects(&app->model)->ranked.items[row];
+static const struct leak_line *leak_line_at(struct app *app, size_t row) {
+    return &model_leak_lines(&app->model)->ranked.items[row];
 }
 
 static bool is_growing(struct app *app, size_t row) {
-    return suspect_at(app, row)->judgement.verdict == VERDICT_GROWING;
+    return leak_line_at(app, row)->judgement.verdict == VERDICT_GROWING;
 }
 
 static void draw_shape(struct app *app, size_t row, struct pen *pen) {
-    const char *name = verdict_names[suspect_at(app, row)->judgement.verdict];
+    const char *name = verdict_names[leak_line_at(app, row)->judgement.verdict];
     pen_put(pen, is_growing(app, row) ? STYLE_UP : STYLE_PLAIN, "%s",
             is_growing(app, row) ? "GROWING" : name);
 }
@@ -24,13 +24,13 @@ static int64_t rank_key(struct app *app, size_t row) {
 }
 
 static void draw_growth(struct app *app, size_t row, struct pen *pen) {
-    int64_t growth = suspect_at(app, row)->judgement.growth_bytes;
+    int64_t growth = leak_line_at(app, row)->judgement.growth_bytes;
     if (growth)
         pen_put_right(pen, STYLE_UP, "%s", quantity_change("bytes", growth).text);
 }
 
 static int64_t left_key(struct app *app, size_t row) {
-    return suspect_at(app, row)->left.value;
+    return leak_line_at(app, row)->left.value;
 }
 
 static void draw_left(struct app *app, size_t row, struct pen *pen) {
@@ -38,7 +38,7 @@ static void draw_left(struct app *app, size_t row, struct pen *pen) {
 }
 
 static int64_t most_key(struct app *app, size_t row) {
-    return suspect_at(app, row)->most;
+    return leak_line_at(app, row)->most;
 }
 
 static void draw_most(struct app *app, size_t row, struct pen *pen) {
@@ -47,32 +47,32 @@ static void draw_most(struct app *app, size_t row, struct pen *pen) {
 
 static void draw_spark(struct app *app, size_t row, struct pen *pen) {
     g_autofree char *spark =
-        wording_spark(suspect_at(app, row)->spark, SPARK_WIDTH, pen->canvas->unicode);
+        wording_spark(leak_line_at(app, row)->spark, SPARK_WIDTH, pen->canvas->unicode);
     if (timeline_has_ranges(app))
         pen_put(pen, is_growing(app, row) ? STYLE_UP : STYLE_ACCENT, "%s", spark);
 }
 
 static void draw_label(struct app *app, size_t row, struct pen *pen) {
     const char *word = app->model.baseline
-                           ? progression_word(&app->model.progression, suspect_at(app, row))
+                           ? baseline_word(&app->model.compared, leak_line_at(app, row))
                            : "unchanged";
     if (!g_str_equal(word, "unchanged"))
         pen_put(pen, g_str_equal(word, "new") ? STYLE_UP : STYLE_DOWN, "%s ", word);
-    view_put_label(app, pen, suspect_at(app, row)->frame, 0);
+    view_put_label(app, pen, leak_line_at(app, row)->frame, 0);
 }
 
 static size_t count(struct app *app) {
-    return model_suspects(&app->model)->ranked.count;
+    return model_leak_lines(&app->model)->ranked.count;
 }
 
 static uint32_t frame_at(struct app *app, size_t row) {
-    return suspect_at(app, row)->frame;
+    return leak_line_at(app, row)->frame;
 }
 
 static bool is_listed(struct app *app, size_t row) {
     if (app->model.query->len)
         return model_matches(&app->model, frame_at(app, row));
-    return app->lists_all || suspect_is_notable(model_suspects(&app->model), row);
+    return app->lists_all || leak_line_is_notable(model_leak_lines(&app->model), row);
 }
 
 static const struct table_source source = {
@@ -90,11 +90,11 @@ static const struct table_source source = {
 };
 
 static bool applies(const struct app *app) {
-    return suspects_metric(app_profile(app)) != NULL;
+    return leak_lines_metric(app_profile(app)) != NULL;
 }
 
 static char *caption(struct app *app) {
-    const struct suspects *suspects = model_suspects(&app->model);
+    const struct leak_lines *leak_lines = model_leak_lines(&app->model);
     const struct profile *profile = app_profile(app);
     struct range range = app_selection(app)->range;
     GString *text = g_string_new(NULL);
@@ -103,13 +103,13 @@ static char *caption(struct app *app) {
             text, "From %s to %s: ",
             quantity_time(app->model.is_moment ? 0 : ticks_start_ns(profile, range.first)).text,
             quantity_time(profile->ticks.items[range.last].end_ns).text);
-    g_autofree char *growth = wording_growth(suspects);
+    g_autofree char *growth = wording_growth(leak_lines);
     g_string_append_printf(text, "%s %s was left.", growth,
-                           quantity_size(suspects->left_bytes).text);
-    if (app->model.progression.gone.count)
+                           quantity_size(leak_lines->left_bytes).text);
+    if (app->model.compared.gone.count)
         g_string_append_printf(
             text, " %s stopped growing.",
-            catalog_function(&profile->catalog, app->model.progression.gone.items[0]));
+            catalog_function(&profile->catalog, app->model.compared.gone.items[0]));
     return g_string_free(text, FALSE);
 }
 
@@ -126,17 +126,17 @@ static struct subject subject(struct app *app) {
     size_t row = table_selected(app, &source);
     if (row == NO_TABLE_ROW)
         return (struct subject){0};
-    const struct suspect *suspect = suspect_at(app, row);
-    return (struct subject){suspect->frame, suspect->example_site, suspect};
+    const struct leak_line *leak_line = leak_line_at(app, row);
+    return (struct subject){leak_line->frame, leak_line->example_site, leak_line};
 }
 
 /* The line that answers for the subject's heaviest stack. */
 static void locate(struct app *app, struct subject found) {
-    const struct suspects *suspects = model_suspects(&app->model);
+    const struct leak_lines *leak_lines = model_leak_lines(&app->model);
     uint32_t site =
         found.site == NO_SITE ? model_heaviest_site(&app->model, found.frame) : found.site;
-    if (app->has_chosen && site != NO_SITE && suspects->by_site[site] != NO_GROUP)
-        table_reset(app, frame_at(app, suspects->by_site[site]));
+    if (app->has_chosen && site != NO_SITE && leak_lines->by_site[site] != NO_GROUP)
+        table_reset(app, frame_at(app, leak_lines->by_site[site]));
 }
 
 static const char *hints(struct app *app) {

@@ -109,7 +109,7 @@ static uint32_t leads_to(struct app *app, uint32_t id) {
     int64_t half = opened(app, id).weight / 2;
     for (int step = 0;
          !app->model.inverted && step < LONGEST_CHAIN && (id = child_above(app, id, half)); step++)
-        if (traits_of(app_traits(app), opened(app, id).frame).origin == ORIGIN_MINE)
+        if (classify(app_classifier(app), opened(app, id).frame).origin == ORIGIN_MINE)
             found = opened(app, id).frame;
     return found;
 }

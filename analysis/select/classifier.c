@@ -1,24 +1,25 @@
-#include "analysis/select/traits.h"
+#include "analysis/select/classifier.h"
 
 #include "base/text.h"
 
-void traits_init(struct traits *traits, struct profile *profile, const text_array *mine) {
-    *traits = (struct traits){.profile = profile};
-    paths_init(&traits->paths, profile, mine);
+void classifier_init(struct classifier *classifier, struct profile *profile,
+                     const text_array *mine) {
+    *classifier = (struct classifier){.profile = profile};
+    paths_init(&classifier->paths, profile, mine);
     for (size_t i = 0; i < profile->catalog.frames.count; i++)
-        traits->has_python |= profile->catalog.frames.items[i].kind == FRAME_PYTHON;
-    traits->hides_scaffolding = traits->has_only_python = true;
+        classifier->has_python |= profile->catalog.frames.items[i].kind == FRAME_PYTHON;
+    classifier->hides_scaffolding = classifier->has_only_python = true;
     for (size_t i = 0; i < profile->processes.count; i++) {
         const fact_list *facts = profile->processes.items[i]->facts;
-        traits->hides_scaffolding &= facts_int(facts, FACT_HIDES_SCAFFOLDING) != 0;
-        traits->has_only_python &=
+        classifier->hides_scaffolding &= facts_int(facts, FACT_HIDES_SCAFFOLDING) != 0;
+        classifier->has_only_python &=
             *facts_text(facts, FACT_PYTHON_ALLOCATOR) && !facts_int(facts, FACT_NATIVE);
     }
 }
 
-void traits_free(struct traits *traits) {
-    paths_free(&traits->paths);
-    array_free(&traits->by_frame);
+void classifier_free(struct classifier *classifier) {
+    paths_free(&classifier->paths);
+    array_free(&classifier->by_frame);
 }
 
 static bool has_any(const char *text, const char *const *parts, bool at_start) {
@@ -111,22 +112,22 @@ static uint32_t top_module(struct names *names, struct path_class class) {
     return names_intern_bytes(names, path, strcspn(path, "/.>"));
 }
 
-static struct frame_traits work_out(struct traits *traits, uint32_t frame) {
-    struct catalog *catalog = &traits->profile->catalog;
+static struct frame_class work_out(struct classifier *classifier, uint32_t frame) {
+    struct catalog *catalog = &classifier->profile->catalog;
     const char *file = catalog_file(catalog, frame), *module = catalog_module(catalog, frame);
-    struct path_class source = paths_classify(&traits->paths, file), owner = source;
+    struct path_class source = paths_classify(&classifier->paths, file), owner = source;
     if (*module) {
-        struct path_class binary = paths_classify(&traits->paths, module);
-        bool named_as_mine = traits->paths.mine.count > 0;
+        struct path_class binary = paths_classify(&classifier->paths, module);
+        bool named_as_mine = classifier->paths.mine.count > 0;
         if (!*file || (binary.origin != ORIGIN_MINE && !named_as_mine))
             owner = binary;
         if (binary.origin != ORIGIN_MINE && source.origin == ORIGIN_MINE)
             source.below = text_basename(file);
     }
-    struct frame_traits found = {.short_file = names_intern(&catalog->names, source.below),
-                                 .package = top_module(&catalog->names, owner),
-                                 .origin = owner.origin,
-                                 .known = true};
+    struct frame_class found = {.short_file = names_intern(&catalog->names, source.below),
+                                .package = top_module(&catalog->names, owner),
+                                .origin = owner.origin,
+                                .known = true};
     if (catalog->frames.items[frame].kind != FRAME_PYTHON && found.origin == ORIGIN_MINE &&
         is_runtime_function(catalog_function(catalog, frame))) {
         found.origin = ORIGIN_SYSTEM;
@@ -134,42 +135,44 @@ static struct frame_traits work_out(struct traits *traits, uint32_t frame) {
     }
     const char *package = names_text(&catalog->names, found.package);
     found.role = role_of(catalog, frame, owner.origin == ORIGIN_MINE ? "" : package);
-    if (found.role == ROLE_INTERPRETER && !traits->has_python)
+    if (found.role == ROLE_INTERPRETER && !classifier->has_python)
         found.role = ROLE_NONE;
     if (catalog->frames.items[frame].kind == FRAME_NATIVE &&
         is_native_scaffolding(catalog_function(catalog, frame), found.origin) &&
-        traits->hides_scaffolding)
+        classifier->hides_scaffolding)
         found.role = ROLE_RUNNER;
     return found;
 }
 
-void traits_assign(struct traits *traits, uint32_t frame, struct frame_traits found) {
-    array_resize(&traits->by_frame, traits->profile->catalog.frames.count);
-    traits->by_frame.items[frame] = found;
+void classifier_assign(struct classifier *classifier, uint32_t frame, struct frame_class found) {
+    array_resize(&classifier->by_frame, classifier->profile->catalog.frames.count);
+    classifier->by_frame.items[frame] = found;
 }
 
-struct frame_traits traits_work_out(struct traits *traits, uint32_t frame) {
-    traits_assign(traits, frame, work_out(traits, frame));
-    return traits->by_frame.items[frame];
+struct frame_class classify_anew(struct classifier *classifier, uint32_t frame) {
+    classifier_assign(classifier, frame, work_out(classifier, frame));
+    return classifier->by_frame.items[frame];
 }
 
-uint32_t traits_placeholder(struct traits *traits, const char *name) {
-    struct catalog *catalog = &traits->profile->catalog;
+uint32_t classifier_placeholder(struct classifier *classifier, const char *name) {
+    struct catalog *catalog = &classifier->profile->catalog;
     uint32_t function = names_intern(&catalog->names, name);
     uint32_t frame =
         catalog_frame(catalog, (struct frame){.function = function, .flags = FRAME_PLACEHOLDER});
-    traits_assign(traits, frame,
-                  (struct frame_traits){.package = function, .origin = ORIGIN_NONE, .known = true});
+    classifier_assign(
+        classifier, frame,
+        (struct frame_class){.package = function, .origin = ORIGIN_NONE, .known = true});
     return frame;
 }
 
-uint32_t traits_no_stack(struct traits *traits) {
-    return traits_placeholder(traits, traits->has_only_python ? "(no Python stack)" : "(no stack)");
+uint32_t classifier_no_stack(struct classifier *classifier) {
+    return classifier_placeholder(classifier,
+                                  classifier->has_only_python ? "(no Python stack)" : "(no stack)");
 }
 
-char *traits_place(struct traits *traits, uint32_t frame) {
-    const struct catalog *catalog = &traits->profile->catalog;
-    const char *file = profile_name(traits->profile, traits_of(traits, frame).short_file);
+char *classifier_place(struct classifier *classifier, uint32_t frame) {
+    const struct catalog *catalog = &classifier->profile->catalog;
+    const char *file = profile_name(classifier->profile, classify(classifier, frame).short_file);
     int32_t line = catalog->frames.items[frame].line;
     if (!*file)
         return g_strdup(text_basename(catalog_module(catalog, frame)));

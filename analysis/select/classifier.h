@@ -6,7 +6,7 @@
 /* Frames with a role are machinery, and are hidden unless all frames are asked for. */
 enum role { ROLE_NONE, ROLE_INTERPRETER, ROLE_PROFILER, ROLE_IMPORT, ROLE_RUNNER };
 
-struct frame_traits {
+struct frame_class {
     uint32_t short_file; /* a name: relative to its project, package folder or library */
     uint32_t package;    /* a name: the top-level module, or the binary */
     uint8_t origin, role;
@@ -14,33 +14,34 @@ struct frame_traits {
 };
 
 /* Works each frame out when it is first asked about. Adds names to the profile's catalog. */
-struct traits {
+struct classifier {
     struct profile *profile;
     struct paths paths;
     bool has_python; /* without Python frames, the interpreter's own are all that there is to see */
     bool has_only_python, hides_scaffolding; /* as every capture says */
-    ARRAY(struct frame_traits) by_frame;
+    ARRAY(struct frame_class) by_frame;
 };
 
 /* The items of `mine` are borrowed. */
-void traits_init(struct traits *traits, struct profile *profile, const text_array *mine);
-void traits_free(struct traits *traits);
+void classifier_init(struct classifier *classifier, struct profile *profile,
+                     const text_array *mine);
+void classifier_free(struct classifier *classifier);
 
-struct frame_traits traits_work_out(struct traits *traits, uint32_t frame);
+struct frame_class classify_anew(struct classifier *classifier, uint32_t frame);
 
-static inline struct frame_traits traits_of(struct traits *traits, uint32_t frame) {
-    bool known = frame < traits->by_frame.count && traits->by_frame.items[frame].known;
-    return known ? traits->by_frame.items[frame] : traits_work_out(traits, frame);
+static inline struct frame_class classify(struct classifier *classifier, uint32_t frame) {
+    bool known = frame < classifier->by_frame.count && classifier->by_frame.items[frame].known;
+    return known ? classifier->by_frame.items[frame] : classify_anew(classifier, frame);
 }
 
 /* For a frame that a report derives from another. */
-void traits_assign(struct traits *traits, uint32_t frame, struct frame_traits found);
+void classifier_assign(struct classifier *classifier, uint32_t frame, struct frame_class found);
 
 /* A frame that stands for something other than code, such as a thread. */
-uint32_t traits_placeholder(struct traits *traits, const char *name);
+uint32_t classifier_placeholder(struct classifier *classifier, const char *name);
 
 /* The placeholder that an empty stack is shown as. */
-uint32_t traits_no_stack(struct traits *traits);
+uint32_t classifier_no_stack(struct classifier *classifier);
 
 /* "service.py:40"; the binary's name if the file is unknown; or "". */
-MUST_CHECK char *traits_place(struct traits *traits, uint32_t frame);
+MUST_CHECK char *classifier_place(struct classifier *classifier, uint32_t frame);

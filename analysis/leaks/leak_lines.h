@@ -11,7 +11,7 @@
 
 enum { SPARK_POINTS = 40 };
 
-struct suspect {
+struct leak_line {
     uint32_t frame;
     struct judgement judgement;
     struct amount left;
@@ -22,16 +22,16 @@ struct suspect {
     int64_t deciding_bytes; /* the most that it held in the process whose verdict this is */
 };
 
-/* What one process adds to a suspect. */
-struct suspect_share {
+/* What one process adds to a leak line. */
+struct leak_line_share {
     uint32_t frame, process;
     int64_t left_bytes, growth_bytes;
 };
 
-struct suspects {
-    ARRAY(struct suspect) ranked;       /* the growing ones by growth, then the rest by size */
-    ARRAY(struct suspect_share) shares; /* only if there are several processes */
-    uint32_t *by_site;                  /* an index into `ranked`, or NO_GROUP */
+struct leak_lines {
+    ARRAY(struct leak_line) ranked;       /* the growing ones by growth, then the rest by size */
+    ARRAY(struct leak_line_share) shares; /* only if there are several processes */
+    uint32_t *by_site;                    /* an index into `ranked`, or NO_GROUP */
     struct amount *left_by_site;
     size_t growing_count;
     int64_t growth_bytes, left_bytes, suppressed_bytes, peak_bytes;
@@ -44,25 +44,25 @@ struct suspects {
 
 /* Uses the analysis's range and filter. Notes in each rule what it suppresses; NULL for no rules.
  */
-void suspects_find(struct suspects *suspects, struct analysis *analysis,
-                   struct suppressions *suppressions);
-void suspects_free(struct suspects *suspects);
+void leak_lines_find(struct leak_lines *leak_lines, struct analysis *analysis,
+                     struct suppressions *suppressions);
+void leak_lines_free(struct leak_lines *leak_lines);
 
-/* Its two steps. The second changes nothing but the suspects, so it can run beside other work. */
-void suspects_pool(struct suspects *suspects, struct analysis *analysis,
-                   struct suppressions *suppressions);
-void suspects_judge(struct suspects *suspects, const struct analysis *analysis);
+/* Its two steps. The second changes nothing but the leak lines, so it can run beside other work. */
+void leak_lines_pool(struct leak_lines *leak_lines, struct analysis *analysis,
+                     struct suppressions *suppressions);
+void leak_lines_judge(struct leak_lines *leak_lines, const struct analysis *analysis);
 
 /* The metrics that say what was left at the end (ends with NULL), and the first that a profile has.
  */
-extern const char *const suspects_metrics[];
-const struct metric *suspects_metric(const struct profile *profile);
+extern const char *const leak_lines_metrics[];
+const struct metric *leak_lines_metric(const struct profile *profile);
 
 /* The one with the largest share of the peak; NULL if none has any. */
-const struct suspect *suspects_largest_at_peak(const struct suspects *suspects);
+const struct leak_line *leak_lines_largest_at_peak(const struct leak_lines *leak_lines);
 
 /* Whether it is growing or large enough to list without being asked to. */
-bool suspect_is_notable(const struct suspects *suspects, size_t rank);
+bool leak_line_is_notable(const struct leak_lines *leak_lines, size_t rank);
 
 /* What one process left. A heap profile states no total, only what each site has in use. */
-int64_t suspects_left_in(const struct suspects *suspects, const struct process *process);
+int64_t leak_lines_left_in(const struct leak_lines *leak_lines, const struct process *process);

@@ -1,0 +1,66 @@
+#include "analysis/leaks/baseline.h"
+
+#include "analysis/views/matching.h"
+
+static void add_leak_line(struct leak_baseline *compared, bool before, uint32_t frame,
+                          const struct leak_line *leak_line) {
+    size_t frames = compared->classifier->profile->catalog.frames.count;
+    array_resize(&compared->before, frames);
+    array_resize(&compared->after, frames);
+    struct function_leaks *sum = &(before ? compared->before.items : compared->after.items)[frame];
+    sum->left_bytes += leak_line->left.value;
+    sum->growth_bytes += leak_line->judgement.growth_bytes;
+    sum->present = true;
+}
+
+void baseline_build(struct leak_baseline *compared, struct analysis *baseline,
+                    const struct suppressions *suppressions, const struct leak_lines *leak_lines) {
+    struct classifier *classifier = leak_lines->owners.classifier;
+    *compared = (struct leak_baseline){.classifier = classifier};
+    struct leak_lines earlier;
+    struct suppressions rules = {0}; /* a copy, so that the report's own counts stay its own */
+    for (size_t i = 0; suppressions && i < suppressions->rules.count; i++)
+        array_push(&rules.rules, suppressions->rules.items[i]);
+    leak_lines_find(&earlier, baseline, &rules);
+    array_free(&rules.rules);
+    compared->doubt = earlier.doubt;
+    struct matching matching;
+    matching_init(&matching, &baseline->classifier, classifier);
+    for (size_t i = 0; i < leak_lines->ranked.count; i++) {
+        const struct leak_line *leak_line = &leak_lines->ranked.items[i];
+        add_leak_line(compared, false, matching_function(classifier, leak_line->frame), leak_line);
+    }
+    for (size_t i = 0; i < earlier.ranked.count; i++) {
+        uint32_t frame = matching_frame(&matching, earlier.ranked.items[i].frame);
+        add_leak_line(compared, true, frame, &earlier.ranked.items[i]);
+        /* Only a run that could be judged shows that something has stopped. */
+        if (i < earlier.growing_count && !leak_lines->doubt.kind &&
+            !compared->after.items[frame].growth_bytes &&
+            compared->before.items[frame].growth_bytes ==
+                earlier.ranked.items[i].judgement.growth_bytes)
+            array_push(&compared->gone, frame);
+    }
+    matching_free(&matching);
+    leak_lines_free(&earlier);
+}
+
+void baseline_free(struct leak_baseline *compared) {
+    array_free(&compared->before);
+    array_free(&compared->after);
+    array_free(&compared->gone);
+}
+
+struct function_leaks baseline_before(const struct leak_baseline *compared, uint32_t frame) {
+    return compared->before.items[matching_function(compared->classifier, frame)];
+}
+
+const char *baseline_word(const struct leak_baseline *compared, const struct leak_line *leak_line) {
+    uint32_t function = matching_function(compared->classifier, leak_line->frame);
+    struct function_leaks before = compared->before.items[function];
+    if (!before.present || (leak_line->judgement.growth_bytes && !before.growth_bytes))
+        return "new";
+    for (size_t i = 0; i < compared->gone.count; i++)
+        if (compared->gone.items[i] == function)
+            return "gone";
+    return "unchanged";
+}
