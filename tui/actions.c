@@ -5,6 +5,7 @@
 #include "render/page/page.h"
 #include "tui/detail.h"
 #include "tui/menus.h"
+#include "tui/views.h"
 
 static void flip(struct app *app, bool *choice, const char *on, const char *off) {
     struct subject subject = view_subject(app);
@@ -34,7 +35,7 @@ static void flip_recursion(struct app *app) {
 
 static void invert(struct app *app) {
     if (!views[app->view]->is_tree)
-        app_switch(app, VIEW_TREE);
+        view_switch(app, VIEW_TREE);
     flip(app, &app->model.inverted, "Innermost functions come first.", "Callers come first.");
 }
 

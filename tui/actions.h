@@ -1,7 +1,7 @@
 /* The keys that work in every view, and what they do. */
 #pragma once
 
-#include "tui/app.h"
+#include "tui/state.h"
 
 /* Gives false for a key that has no action. */
 bool actions_take(struct app *app, int key);

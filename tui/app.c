@@ -1,5 +1,9 @@
+#include "tui/app.h"
+
 #include "tui/actions.h"
 #include "tui/menus.h"
+#include "tui/timeline.h"
+#include "tui/views.h"
 
 enum { LONGEST_QUERY_BYTES = 200 };
 
@@ -26,28 +30,6 @@ void app_free(struct app *app) {
     timeline_free(&app->timeline);
     model_free(&app->model);
     g_free(app->message);
-}
-
-void app_say(struct app *app, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_free(app->message);
-    app->message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-}
-
-void app_switch(struct app *app, enum view_id view) {
-    if (view == app->view || !view_applies(app, view))
-        return;
-    struct subject subject = view_subject(app);
-    app->view = view;
-    view_locate(app, subject);
-}
-
-void app_toggle_detail(struct app *app) {
-    enum pane *pane = &app->panes[app->view];
-    bool is_open = *pane == PANE_USUAL ? app->detail_area.height > 0 : *pane == PANE_OPEN;
-    *pane = is_open ? PANE_CLOSED : PANE_OPEN;
 }
 
 static void edit_query(struct app *app, size_t kept_bytes, int added) {
@@ -77,14 +59,14 @@ static bool choose_view(struct app *app, struct input input) {
     for (enum view_id view = 0; view < VIEWS; view++) {
         if (input.key == '1' + (int)view ||
             (input.key == INPUT_PRESS && area_has(app->tabs[view], input.x, input.y))) {
-            app_switch(app, view);
+            view_switch(app, view);
             return true;
         }
     }
-    for (size_t step = 1; input.key == '\t' && step < VIEWS; step++) {
-        enum view_id next = (app->view + step) % VIEWS;
+    for (size_t ahead = 1; input.key == '\t' && ahead < VIEWS; ahead++) {
+        enum view_id next = (app->view + ahead) % VIEWS;
         if (view_applies(app, next)) {
-            app_switch(app, next);
+            view_switch(app, next);
             return true;
         }
     }

@@ -1,6 +1,7 @@
 #include "tui/detail.h"
 
 #include "render/wording.h"
+#include "tui/views.h"
 
 enum { MOST_NEIGHBOURS = 5, MOST_STACK_LINES = 500, ROOMY_HEIGHT = 20 };
 

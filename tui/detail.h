@@ -1,7 +1,7 @@
 /* The pane about what is selected: its figures, source, callers and callees, and heaviest stack. */
 #pragma once
 
-#include "tui/app.h"
+#include "tui/state.h"
 
 void detail_draw(struct app *app, struct canvas *canvas, struct area area);
 

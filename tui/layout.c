@@ -1,10 +1,13 @@
-/* The screen around a view. As it shrinks, the parts that matter least go first. */
+#include "tui/layout.h"
+
 #include "base/text.h"
 #include "render/notices.h"
 #include "render/wording.h"
 #include "tui/actions.h"
 #include "tui/detail.h"
 #include "tui/menus.h"
+#include "tui/timeline.h"
+#include "tui/views.h"
 
 enum { SIDE_BY_SIDE_WIDTH = 140, TALL_HEIGHT = 36, USUAL_HEIGHT = 22 };
 
@@ -60,14 +63,14 @@ static char *browsing_hints(struct app *app) {
     if (!view->caption)
         return g_string_free(hints, FALSE);
     g_string_append(hints, app->model.query->len ? "|Esc unfilter" : "|/ filter");
-    if (timeline_has_ranges(app))
+    if (app_has_ranges(app))
         g_string_append(hints, app->timeline.is_set ? "|[ ] time|{ } range|0 whole" : "|[ ] time");
     if (app_profile(app)->metrics.count > 1 && app->view != VIEW_LEAKS)
         g_string_append(hints, "|m metric");
     if (sources_file(&app->model.sources, view_subject(app).frame))
         g_string_append(hints, "|e edit");
     g_string_append(hints, view->is_tree ? "|v invert|f fold" : "|s sort");
-    if (timeline_has_ranges(app) && app_profile(app)->peak_bytes)
+    if (app_has_ranges(app) && app_profile(app)->peak_bytes)
         g_string_append(hints, "|p peak");
     g_string_append(hints, app_profile(app)->threads.count > 1 ? "|t thread|w page" : "|w page");
     return g_string_free(hints, FALSE);
@@ -115,7 +118,7 @@ static struct area take_detail_area(const struct app *app, const struct canvas *
     return right;
 }
 
-void app_draw(struct app *app, struct canvas *canvas) {
+void layout_draw(struct app *app, struct canvas *canvas) {
     struct area area = {0, 0, canvas->width, canvas->height};
     int height = canvas->height;
     draw_header(

@@ -1,6 +1,8 @@
 #include "tui/menus.h"
 
 #include "render/wording.h"
+#include "tui/timeline.h"
+#include "tui/views.h"
 
 #include <inttypes.h>
 
@@ -31,7 +33,7 @@ static void choose_metric(struct app *app, const struct menu_item *item) {
     if (metric->timeline == TIMELINE_NONE && timeline_take(app, (struct input){.key = '0'}))
         app_say(app, "%s is known for the whole run only.", metric->name);
     if (app->view == VIEW_LEAKS || app->view == VIEW_INFO)
-        app_switch(app, VIEW_TREE);
+        view_switch(app, VIEW_TREE);
 }
 
 void menus_offer_metrics(struct app *app) {

@@ -1,7 +1,7 @@
 /* Choosing one of several: a metric, or a thread or process. */
 #pragma once
 
-#include "tui/app.h"
+#include "tui/state.h"
 
 void menus_offer_metrics(struct app *app);
 void menus_offer_threads(struct app *app);

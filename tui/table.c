@@ -1,4 +1,6 @@
-#include "tui/app.h"
+#include "tui/table.h"
+
+#include "tui/cells.h"
 
 enum { MARK_WIDTH = 2, GAP = 1 };
 

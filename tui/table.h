@@ -2,9 +2,7 @@
  * its cursor on the same frame when the rows change. */
 #pragma once
 
-#include "tui/list.h"
-
-struct app;
+#include "tui/state.h"
 
 #define NO_TABLE_ROW SIZE_MAX
 
@@ -24,15 +22,6 @@ struct table_source {
     bool (*is_listed)(struct app *app, size_t row);              /* NULL: if it matches the query */
     void (*label)(struct app *app, size_t row, struct pen *pen); /* NULL: the frame's */
     const char *if_empty;
-};
-
-struct table {
-    struct list list;
-    id_array order; /* the source's rows */
-    size_t sort;    /* how many times `s` was pressed */
-    uint32_t frame; /* that the user last put the cursor on */
-    bool is_sorted;
-    unsigned generation; /* the model's, when it was */
 };
 
 void table_draw(struct app *app, const struct table_source *source, struct canvas *canvas,

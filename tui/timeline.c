@@ -1,6 +1,8 @@
-#include "tui/app.h"
+#include "tui/timeline.h"
 
 #include "analysis/select/peaks.h"
+#include "tui/views.h"
+
 enum { LABEL_WIDTH = 10, USUAL_COLUMNS = 68, LEVELS = 8 };
 
 void timeline_init(struct app *app) {
@@ -15,37 +17,27 @@ void timeline_free(struct timeline *timeline) {
     g_clear_pointer(&timeline->samples, g_free);
 }
 
-static const struct metric *metric_with_ranges(const struct profile *profile) {
-    for (size_t i = 0; profile->ticks.count > 1 && i < profile->metrics.count; i++)
-        if (profile->metrics.items[i].timeline != TIMELINE_NONE)
-            return &profile->metrics.items[i];
-    return NULL;
-}
-
-bool timeline_has_ranges(const struct app *app) {
-    return profile_duration_ns(app_profile(app)) > 0 && metric_with_ranges(app_profile(app));
-}
-
 bool timeline_exists(const struct app *app) {
     const struct profile *profile = app_profile(app);
     return profile->ticks.count > 1 && profile_duration_ns(profile) > 0 &&
-           (timeline_has_ranges(app) || profile->ticks.items[profile->rss_peak_tick].rss_bytes);
+           (app_has_ranges(app) || profile->ticks.items[profile->rss_peak_tick].rss_bytes);
 }
 
-static int64_t column_ns(const struct app *app) {
+static int64_t bucket_ns(const struct app *app) {
     return MAX(profile_duration_ns(app_profile(app)) - 1, 0) / MAX(app->timeline.chart.width, 1) +
            1;
 }
 
 static int column_of(const struct app *app, size_t tick) {
-    return (int)(MAX(app_profile(app)->ticks.items[tick].end_ns - 1, 0) / column_ns(app));
+    return (int)(MAX(app_profile(app)->ticks.items[tick].end_ns - 1, 0) / bucket_ns(app));
 }
 
-/* The ticks that end in a column; if none does, the one that covers it. */
-static struct range ticks_of(const struct app *app, int column) {
+/* The bucket that a column shows: the ticks that end in it; if none does, the one that covers it.
+ */
+static struct range bucket_at(const struct app *app, int column) {
     const struct profile *profile = app_profile(app);
     struct range range;
-    range.first = range.last = column > 0 ? ticks_at(profile, column * column_ns(app) + 1) : 0;
+    range.first = range.last = column > 0 ? ticks_at(profile, column * bucket_ns(app) + 1) : 0;
     while (range.last + 1 < profile->ticks.count && column_of(app, range.last + 1) <= column)
         range.last++;
     return range;
@@ -63,8 +55,8 @@ static void set_cursor(struct app *app, struct range cursor, bool extends) {
     app->model.is_moment = timeline->anchor.first == cursor.first;
     if (selection->metric->timeline == TIMELINE_NONE) {
         app_say(app, "%s is known for the whole run only, so this is %s.", selection->metric->name,
-                metric_with_ranges(selection->profile)->name);
-        selection->metric = metric_with_ranges(selection->profile);
+                app_metric_with_ranges(app)->name);
+        selection->metric = app_metric_with_ranges(app);
     }
     model_changed(&app->model, CHANGED_SCOPE);
 }
@@ -73,25 +65,25 @@ static size_t peak_tick(struct app *app) {
     return peaks_tick(app_selection(app), ticks_all(app_profile(app)));
 }
 
-/* With no cursor yet, begins at the peak. */
-static void step(struct app *app, int direction, bool extends) {
+/* Moves by one bucket. With no cursor yet, begins at the peak. */
+static void move_cursor(struct app *app, int direction, bool extends) {
     struct timeline *timeline = &app->timeline;
     if (!timeline->is_set)
-        timeline->anchor = timeline->cursor = ticks_of(app, column_of(app, peak_tick(app)));
+        timeline->anchor = timeline->cursor = bucket_at(app, column_of(app, peak_tick(app)));
     size_t tick = direction < 0 ? MAX(timeline->cursor.first, 1) - 1
                                 : MIN(timeline->cursor.last + 1, ticks_all(app_profile(app)).last);
-    set_cursor(app, ticks_of(app, column_of(app, tick)), extends);
+    set_cursor(app, bucket_at(app, column_of(app, tick)), extends);
 }
 
 /* Moves both ends of a range. */
-static void slide(struct app *app, int direction) {
+static void move_range(struct app *app, int direction) {
     struct timeline *timeline = &app->timeline;
     struct range range = app_selection(app)->range, other = timeline->anchor;
     if (direction < 0 ? range.first == 0 : range.last == ticks_all(app_profile(app)).last)
         return;
     size_t tick = direction < 0 ? other.first - 1 : other.last + 1;
-    timeline->anchor = ticks_of(app, column_of(app, tick));
-    step(app, direction, true);
+    timeline->anchor = bucket_at(app, column_of(app, tick));
+    move_cursor(app, direction, true);
 }
 
 static void go_to_tick(struct app *app, size_t tick) {
@@ -99,7 +91,7 @@ static void go_to_tick(struct app *app, size_t tick) {
     app_selection(app)->metric = peak ? peak : app_selection(app)->metric;
     set_cursor(app, (struct range){tick, tick}, false);
     if (!views[app->view]->is_tree && app->view != VIEW_FUNCTIONS && app->view != VIEW_COMPARE)
-        app_switch(app, VIEW_TREE);
+        view_switch(app, VIEW_TREE);
 }
 
 static void clear(struct app *app) {
@@ -115,19 +107,19 @@ static bool take_mouse(struct app *app, struct input input) {
     if (!pressed && !released)
         return false;
     timeline->is_dragging = pressed;
-    set_cursor(app, ticks_of(app, input.x - timeline->chart.x), released);
+    set_cursor(app, bucket_at(app, input.x - timeline->chart.x), released);
     return true;
 }
 
 bool timeline_take(struct app *app, struct input input) {
     const struct profile *profile = app_profile(app);
     int key = input.key;
-    if (!timeline_has_ranges(app))
+    if (!app_has_ranges(app))
         return false;
     if ((key == '[' || key == ']') && app->timeline.is_set && !app->model.is_moment)
-        slide(app, key == '[' ? -1 : 1);
+        move_range(app, key == '[' ? -1 : 1);
     else if (key == '[' || key == ']' || key == '{' || key == '}')
-        step(app, key == '[' || key == '{' ? -1 : 1, key == '{' || key == '}');
+        move_cursor(app, key == '[' || key == '{' ? -1 : 1, key == '{' || key == '}');
     else if (key == 'p' && profile->peak_bytes)
         go_to_tick(app, peak_tick(app));
     else if (key == 'P' && profile->ticks.items[profile->rss_peak_tick].rss_bytes)
@@ -139,12 +131,12 @@ bool timeline_take(struct app *app, struct input input) {
     return true;
 }
 
-struct column_figures {
+struct bucket_figures {
     int64_t value, rss_bytes;
 };
 
 /* The heap's highest point, or the sum of the samples. */
-static struct column_figures figures_of(struct app *app, struct range range) {
+static struct bucket_figures figures_of(struct app *app, struct range range) {
     struct timeline *timeline = &app->timeline;
     const struct selection *selection = app_selection(app);
     bool sampled = selection->metric->timeline == TIMELINE_SAMPLES;
@@ -153,7 +145,7 @@ static struct column_figures figures_of(struct app *app, struct range range) {
         timeline->samples = selection_by_tick(selection->profile, selection->metric);
         timeline->sampled = selection->metric;
     }
-    struct column_figures figures = {0};
+    struct bucket_figures figures = {0};
     for (size_t tick = range.first; tick <= range.last; tick++) {
         const struct epoch *epoch = &selection->profile->ticks.items[tick];
         figures.value = sampled ? figures.value + timeline->samples[tick]
@@ -197,7 +189,7 @@ static char *describe(struct app *app, struct range range, bool is_heap) {
     if (!app->model.is_moment)
         return g_strdup_printf("%s to %s", quantity_time(ticks_start_ns(profile, range.first)).text,
                                end.text);
-    struct column_figures figures = figures_of(app, range);
+    struct bucket_figures figures = figures_of(app, range);
     GString *text = g_string_new(end.text);
     if (is_heap)
         g_string_append_printf(text, ", heap %s", quantity_size(figures.value).text);
@@ -214,10 +206,10 @@ void timeline_draw(struct app *app, struct canvas *canvas, struct area area) {
     struct area chart = timeline->chart, axis = area_take_bottom(&chart, 1);
     if (chart.width == 0)
         return;
-    g_autofree struct column_figures *columns = memory_new(struct column_figures, chart.width);
-    struct column_figures most = {0};
+    g_autofree struct bucket_figures *columns = memory_new(struct bucket_figures, chart.width);
+    struct bucket_figures most = {0};
     for (int x = 0; x < chart.width; x++) {
-        columns[x] = figures_of(app, ticks_of(app, x));
+        columns[x] = figures_of(app, bucket_at(app, x));
         most.value = MAX(most.value, columns[x].value);
         most.rss_bytes = MAX(most.rss_bytes, columns[x].rss_bytes);
     }
@@ -245,7 +237,7 @@ void timeline_draw(struct app *app, struct canvas *canvas, struct area area) {
         int highest = 0;
         for (int x = 0; x < chart.width; x++)
             highest = columns[x].value > columns[highest].value ? x : highest;
-        range.last = is_heap ? selection->profile->peak_tick : ticks_of(app, highest).last;
+        range.last = is_heap ? selection->profile->peak_tick : bucket_at(app, highest).last;
         range.first = range.last = most.value ? range.last : selection->profile->rss_peak_tick;
     }
     g_autofree char *text = describe(app, range, is_heap);

@@ -29,7 +29,7 @@ bool tui_run(struct analysis *analysis, const struct app_options *options, struc
     bool ok = terminal_open(err);
     while (ok && app.request != REQUEST_QUIT) {
         terminal_clear(&canvas);
-        app_draw(&app, &canvas);
+        layout_draw(&app, &canvas);
         ok = profile_check(&analysis->profile, err) &&
              (!options->baseline || profile_check(&options->baseline->profile, err));
         if (!ok)

@@ -49,7 +49,7 @@ static char *line_of(const struct canvas *canvas, int y) {
 
 static void draw(struct session *session, int width, int height) {
     canvas_clear(&session->canvas, width, height);
-    app_draw(&session->app, &session->canvas);
+    layout_draw(&session->app, &session->canvas);
     for (int y = 0; y < height; y++) {
         g_autofree char *line = line_of(&session->canvas, y);
         assert_int_equal(text_width(line), width);

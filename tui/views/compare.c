@@ -1,7 +1,7 @@
 /* What each function holds, beside what it held in the baseline. */
 #include "base/text.h"
 #include "render/wording.h"
-#include "tui/app.h"
+#include "tui/view.h"
 
 static const struct compared_row *row_at(struct app *app, size_t row) {
     return &model_comparison(&app->model)->rows.items[row];

@@ -1,5 +1,5 @@
 /* The tree as an icicle: callers above callees, each as wide as its amount. */
-#include "tui/app.h"
+#include "tui/view.h"
 
 enum { SHORTEST_LABEL = 3 };
 
@@ -180,7 +180,7 @@ const struct view flame_view = {
     .name = "Flame",
     .page_tab = "flame",
     .is_tree = true,
-    .caption = view_caption,
+    .caption = view_tree_caption,
     .draw = draw,
     .take = take,
     .subject = subject,

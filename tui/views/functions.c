@@ -1,5 +1,5 @@
 /* Own and total amounts by function. */
-#include "tui/app.h"
+#include "tui/view.h"
 
 static const struct function_row *row_at(struct app *app, size_t row) {
     return &model_functions(&app->model)->items[row];

@@ -4,7 +4,7 @@
 #include "analysis/views/statistics.h"
 #include "render/notices.h"
 #include "render/wording.h"
-#include "tui/app.h"
+#include "tui/view.h"
 
 enum { LABEL_WIDTH = 18, BAR_WIDTH = 30 };
 

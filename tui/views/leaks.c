@@ -1,6 +1,6 @@
 /* Lines of the user's code, ranked by growth. */
 #include "render/wording.h"
-#include "tui/app.h"
+#include "tui/view.h"
 
 enum { SPARK_WIDTH = 8 };
 
@@ -48,7 +48,7 @@ static void draw_most(struct app *app, size_t row, struct pen *pen) {
 static void draw_spark(struct app *app, size_t row, struct pen *pen) {
     g_autofree char *spark =
         wording_spark(leak_line_at(app, row)->spark, SPARK_WIDTH, pen->canvas->unicode);
-    if (timeline_has_ranges(app))
+    if (app_has_ranges(app))
         pen_put(pen, is_growing(app, row) ? STYLE_UP : STYLE_ACCENT, "%s", spark);
 }
 
@@ -113,15 +113,6 @@ static char *caption(struct app *app) {
     return g_string_free(text, FALSE);
 }
 
-static bool take(struct app *app, struct input input) {
-    if (input.key != 'a')
-        return false;
-    uint32_t frame = view_subject(app).frame;
-    app->lists_all = !app->lists_all;
-    table_reset(app, frame);
-    return true;
-}
-
 static struct subject subject(struct app *app) {
     size_t row = table_selected(app, &source);
     if (row == NO_TABLE_ROW)
@@ -137,6 +128,15 @@ static void locate(struct app *app, struct subject found) {
         found.site == NO_SITE ? model_heaviest_site(&app->model, found.frame) : found.site;
     if (app->has_chosen && site != NO_SITE && leak_lines->by_site[site] != NO_GROUP)
         table_reset(app, frame_at(app, leak_lines->by_site[site]));
+}
+
+static bool take(struct app *app, struct input input) {
+    if (input.key != 'a')
+        return false;
+    uint32_t frame = subject(app).frame;
+    app->lists_all = !app->lists_all;
+    table_reset(app, frame);
+    return true;
 }
 
 static const char *hints(struct app *app) {

@@ -1,5 +1,5 @@
 /* The tree one level at a time. It is called Peak while that is the metric. */
-#include "tui/app.h"
+#include "tui/view.h"
 
 enum { BAR_WIDTH = 10, LONGEST_CHAIN = 1000 };
 
@@ -192,7 +192,7 @@ const struct view tree_view = {
     .name = "Tree",
     .page_tab = "flame",
     .is_tree = true,
-    .caption = view_caption,
+    .caption = view_tree_caption,
     .draw = draw,
     .take = take,
     .subject = subject,

@@ -1,56 +1,7 @@
+#include "tui/cells.h"
+
 #include "base/text.h"
 #include "render/wording.h"
-#include "tui/app.h"
-
-const struct view *const views[VIEWS] = {
-    [VIEW_LEAKS] = &leaks_view,         [VIEW_TREE] = &tree_view, [VIEW_FLAME] = &flame_view,
-    [VIEW_FUNCTIONS] = &functions_view, [VIEW_INFO] = &info_view, [VIEW_COMPARE] = &compare_view,
-};
-
-bool view_applies(const struct app *app, enum view_id view) {
-    return !views[view]->applies || views[view]->applies(app);
-}
-
-void view_draw(struct app *app, struct canvas *canvas, struct area area) {
-    const struct view *view = views[app->view];
-    if (view->draw)
-        view->draw(app, canvas, area);
-    else
-        table_draw(app, view->table, canvas, area);
-}
-
-bool view_take(struct app *app, struct input input) {
-    const struct view *view = views[app->view];
-    if (view->take && view->take(app, input))
-        return true;
-    if (!view->table)
-        return false;
-    if (input.key != INPUT_ENTER && !list_is_reclicked(&app->tables[app->view].list, input))
-        return table_take(app, view->table, input);
-    app_toggle_detail(app);
-    return true;
-}
-
-struct subject view_subject(struct app *app) {
-    const struct view *view = views[app->view];
-    if (view->subject)
-        return view->subject(app);
-    size_t row = view->table ? table_selected(app, view->table) : NO_TABLE_ROW;
-    return (struct subject){row == NO_TABLE_ROW ? FRAME_NONE : view->table->frame(app, row),
-                            NO_SITE, NULL};
-}
-
-void view_locate(struct app *app, struct subject subject) {
-    const struct view *view = views[app->view];
-    if (subject.frame && view->locate)
-        view->locate(app, subject);
-    else if (subject.frame && view->table)
-        table_reset(app, model_function(&app->model, subject.frame));
-}
-
-const char *view_hints(struct app *app) {
-    return views[app->view]->hints ? views[app->view]->hints(app) : "Enter detail";
-}
 
 static bool has_signs(struct app *app) {
     return profile_is_signed(app_selection(app)->profile, app_selection(app)->metric);
@@ -67,15 +18,19 @@ struct quantity view_share(struct app *app, int64_t value) {
 }
 
 char *view_caption(struct app *app) {
-    struct model *model = &app->model;
     g_autofree char *words = wording_selection(app_selection(app));
-    GString *text = g_string_new(view_value(app, model_total(model).value).text);
-    g_string_append_printf(text, " %s", words);
-    if (views[app->view]->is_tree && model->query->len) {
+    return g_strdup_printf("%s %s", view_value(app, model_total(&app->model).value).text, words);
+}
+
+char *view_tree_caption(struct app *app) {
+    struct model *model = &app->model;
+    g_autofree char *total = view_caption(app);
+    GString *text = g_string_new(total);
+    if (model->query->len) {
         int64_t matched = model_branches(model)->all.items[BRANCH_ROOT].amount.value;
         g_string_append_printf(text, "; %s matches", view_value(app, matched).text);
     }
-    if (views[app->view]->is_tree && model->inverted)
+    if (model->inverted)
         g_string_append(text, ", innermost first");
     return g_string_free(text, FALSE);
 }
