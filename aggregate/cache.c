@@ -1,6 +1,7 @@
 #include "aggregate/cache.h"
 
 #include "base/quantity.h"
+#include "base/setting.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "reader/symbols/naming.h"
@@ -37,11 +38,11 @@ static bool has_grown_into_padding(const char *path, const fact_list *facts) {
 static bool check_shape(const struct store *store, const struct ingest_options *options,
                         struct error *err) {
     const struct {
-        const char *flag, *fact;
+        const char *setting, *fact;
         int64_t wanted;
     } shapes[] = {
-        {"--max-memory-records", FACT_MAX_SNAPSHOTS, options->most_snapshots},
-        {"--temporary-allocation-threshold", FACT_TEMPORARY_THRESHOLD,
+        {setting_name(SETTING_MAX_MEMORY_RECORDS), FACT_MAX_SNAPSHOTS, options->most_snapshots},
+        {setting_name(SETTING_TEMPORARY_ALLOCATION_THRESHOLD), FACT_TEMPORARY_THRESHOLD,
          options->temporary_threshold},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
@@ -50,7 +51,7 @@ static bool check_shape(const struct store *store, const struct ingest_options *
             return error_set(err,
                              "%s: this store was made with %s %" PRId64
                              "; another value needs the capture itself",
-                             store->sql.name, shapes[i].flag, made_with);
+                             store->sql.name, shapes[i].setting, made_with);
     }
     g_autofree char *symbols = ingest_describe_symbols(&options->symbols);
     return !*symbols || g_str_equal(symbols, facts_text(&store->facts, FACT_SYMBOL_OPTIONS)) ||

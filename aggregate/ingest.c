@@ -4,6 +4,7 @@
 #include "aggregate/pass/pipeline.h"
 #include "aggregate/pass/tally.h"
 #include "base/quantity.h"
+#include "base/setting.h"
 #include "base/text.h"
 #include "store/rows.h"
 
@@ -18,18 +19,21 @@ struct ingest_options ingest_with_defaults(const struct ingest_options *options)
     return full;
 }
 
-static void describe_folder(GString *text, const char *flag, const char *folder) {
+static void describe_folder(GString *text, enum setting setting, const char *folder) {
     g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
     g_autofree char *printable = text_printable(absolute);
-    g_string_append_printf(text, "%s %s ", flag, printable);
+    g_string_append_printf(text, "%s %s ", setting_name(setting), printable);
 }
 
+/* Stores keep this text and are compared by it, so its form and order must not change. */
 char *ingest_describe_symbols(const struct symbol_options *options) {
-    GString *text = g_string_new(options->debuginfod ? "--debuginfod " : "");
+    GString *text = g_string_new(NULL);
+    if (options->debuginfod)
+        g_string_append_printf(text, "%s ", setting_name(SETTING_DEBUGINFOD));
     if (options->sysroot)
-        describe_folder(text, "--sysroot", options->sysroot);
+        describe_folder(text, SETTING_SYSROOT, options->sysroot);
     for (size_t i = 0; i < options->debug_dirs.count; i++)
-        describe_folder(text, "--debug-dir", options->debug_dirs.items[i]);
+        describe_folder(text, SETTING_DEBUG_DIR, options->debug_dirs.items[i]);
     return g_strchomp(g_string_free(text, FALSE));
 }
 

@@ -1,13 +1,14 @@
 #include "analysis/analysis.h"
 
 #include "analysis/select/series.h"
+#include "base/setting.h"
 
 bool analysis_init(struct analysis *analysis, const struct analysis_options *options,
                    struct error *err) {
     *analysis = (struct analysis){.outline = {.all_frames = options->all_frames,
                                               .split_threads = options->split_threads,
                                               .hide = &analysis->hide}};
-    return pattern_compile(&analysis->hide, "--hide", &options->hide, err);
+    return pattern_compile(&analysis->hide, setting_name(SETTING_HIDE), &options->hide, err);
 }
 
 bool analysis_select(struct analysis *analysis, const struct analysis_options *options,

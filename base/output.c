@@ -1,5 +1,7 @@
 #include "base/output.h"
 
+#include "base/setting.h"
+
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,7 +30,8 @@ bool output_open(struct output *output, const char *path, bool replace, struct e
         output->file = fopen(path, "we");
     } else {
         if (exists && !replace)
-            return error_set(err, "%s: already exists; -f replaces it", path);
+            return error_set(err, "%s: already exists; %s replaces it", path,
+                             setting_name(SETTING_FORCE));
         g_autofree char *behind_links = exists ? realpath(path, NULL) : NULL;
         if (!scratch_open(&output->scratch, behind_links ? behind_links : path, err))
             return false;

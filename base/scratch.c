@@ -1,5 +1,7 @@
 #include "base/scratch.h"
 
+#include "base/setting.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -132,7 +134,8 @@ static bool name_unnamed(struct scratch *scratch, bool replace) {
 bool scratch_publish(struct scratch *scratch, bool replace, struct error *err) {
     struct stat existing;
     if (!replace && lstat(scratch->target, &existing) == 0)
-        return error_set(err, "%s: already exists; -f replaces it", scratch->target);
+        return error_set(err, "%s: already exists; %s replaces it", scratch->target,
+                         setting_name(SETTING_FORCE));
     bool named =
         scratch->hidden_path ? rename_hidden(scratch, replace) : name_unnamed(scratch, replace);
     return named || error_errno(err, scratch->target, "cannot write");

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/help.h"
+#include "cli/spellings.h"
 
 #include <fcntl.h>
 #include <locale.h>
@@ -81,6 +82,7 @@ int main(int argc, char **argv) {
     if (!reserve_closed_streams())
         return STATUS_ERROR;
     prepare_process();
+    setting_use_names(setting_spellings);
     struct error err = {0};
     int status = STATUS_DONE, first = 1;
     while (first < argc && is_either(argv[first], "-v", "--verbose")) /* memray has it */

@@ -1,6 +1,7 @@
 #include "analysis/select/filter.h"
 
 #include "analysis/select/pattern.h"
+#include "base/setting.h"
 
 #include <inttypes.h>
 
@@ -8,7 +9,8 @@ enum { MOST_LISTED = 12 };
 
 /* One way of choosing among contexts. */
 struct criterion {
-    const char *flag, *plural;
+    enum setting setting;
+    const char *plural;
     bool (*matches)(const struct profile *profile, const struct context *context,
                     const char *wanted);
     char *(*describe)(const struct profile *profile, const struct context *context);
@@ -72,12 +74,12 @@ static bool complain(const struct profile *profile, const struct criterion *crit
             g_free(text);
     }
     if (known->len == 0)
-        return error_set(err, "%s %s: this profile has no %s", criterion->flag, wanted,
-                         criterion->plural);
+        return error_set(err, "%s %s: this profile has no %s", setting_name(criterion->setting),
+                         wanted, criterion->plural);
     g_ptr_array_add(known, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)known->pdata);
-    return error_set(err, "%s %s: nothing matches; the %s include %s", criterion->flag, wanted,
-                     criterion->plural, list);
+    return error_set(err, "%s %s: nothing matches; the %s include %s",
+                     setting_name(criterion->setting), wanted, criterion->plural, list);
 }
 
 static bool narrow(const struct profile *profile, const struct criterion *criterion,
@@ -111,17 +113,17 @@ static bool choose_processes(struct filter *filter, const struct profile *profil
                 g_string_append_printf(known, "%s%" PRId64, i ? ", " : "", pid);
         }
         if (!any)
-            return error_set(err, "--process %s: nothing matches; the processes include %s",
-                             wanted->items[w], known->str);
+            return error_set(err, "%s %s: nothing matches; the processes include %s",
+                             setting_name(SETTING_PROCESS), wanted->items[w], known->str);
     }
     return true;
 }
 
 /* For each stack, whether any of its frames matches; NULL without a pattern. */
-static bool mark_stacks(const struct catalog *catalog, const char *flag, const text_array *texts,
-                        bool **marked, struct error *err) {
+static bool mark_stacks(const struct catalog *catalog, enum setting setting,
+                        const text_array *texts, bool **marked, struct error *err) {
     struct pattern pattern;
-    if (!pattern_compile(&pattern, flag, texts, err))
+    if (!pattern_compile(&pattern, setting_name(setting), texts, err))
         return false;
     *marked = texts->count ? memory_new(bool, catalog->stacks.count) : NULL;
     for (size_t i = 1; texts->count && i < catalog->stacks.count; i++) {
@@ -136,7 +138,7 @@ static bool find_unmatched_focus(struct filter *filter, const struct catalog *ca
                                  const text_array *texts, struct error *err) {
     for (size_t i = 0; i < texts->count && !filter->unmatched_focus; i++) {
         struct pattern pattern;
-        if (!pattern_compile(&pattern, "--focus",
+        if (!pattern_compile(&pattern, setting_name(SETTING_FOCUS),
                              &(text_array){.items = &texts->items[i], .count = 1}, err))
             return false;
         size_t stack = 1;
@@ -151,9 +153,9 @@ static bool find_unmatched_focus(struct filter *filter, const struct catalog *ca
 
 bool filter_build(struct filter *filter, const struct profile *profile,
                   const struct filter_options *options, struct error *err) {
-    static const struct criterion threads = {"--thread", "threads", thread_matches,
+    static const struct criterion threads = {SETTING_THREAD, "threads", thread_matches,
                                              thread_describe};
-    static const struct criterion labels = {"--label", "labels", label_matches, label_describe};
+    static const struct criterion labels = {SETTING_LABEL, "labels", label_matches, label_describe};
     static const struct criterion allocators = {.matches = allocator_matches};
     *filter = (struct filter){0};
     if (!options->processes.count && !options->threads.count && !options->labels.count &&
@@ -165,9 +167,9 @@ bool filter_build(struct filter *filter, const struct profile *profile,
         !narrow(profile, &threads, &options->threads, rejected, err) ||
         !narrow(profile, &labels, &options->labels, rejected, err) ||
         !narrow(profile, &allocators, &options->allocators, rejected, err) ||
-        !mark_stacks(&profile->catalog, "--focus", &options->focus, &focused, err) ||
+        !mark_stacks(&profile->catalog, SETTING_FOCUS, &options->focus, &focused, err) ||
         !find_unmatched_focus(filter, &profile->catalog, &options->focus, err) ||
-        !mark_stacks(&profile->catalog, "--ignore", &options->ignore, &ignored, err))
+        !mark_stacks(&profile->catalog, SETTING_IGNORE, &options->ignore, &ignored, err))
         return false;
     filter->sites = memory_new(bool, profile->sites.count);
     for (uint32_t i = 0; i < profile->sites.count; i++) {

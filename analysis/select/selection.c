@@ -3,6 +3,7 @@
 #include "analysis/select/peaks.h"
 #include "analysis/select/series.h"
 #include "base/quantity.h"
+#include "base/setting.h"
 
 static bool no_such_metric(const struct profile *profile, const char *name, struct error *err) {
     const struct process *first = profile->processes.items[0];
@@ -17,16 +18,21 @@ static bool no_such_metric(const struct profile *profile, const char *name, stru
 static bool parse_snapshots(const struct profile *profile, const char *text, struct range *range,
                             struct error *err) {
     if (profile->processes.count > 1)
-        return error_set(err, "--snapshots needs a single capture; use --from and --to");
+        return error_set(err, "%s needs a single capture; use %s and %s",
+                         setting_name(SETTING_SNAPSHOTS), setting_name(SETTING_FROM),
+                         setting_name(SETTING_TO));
     g_auto(GStrv) ends = g_strsplit(text, ":", -1);
     int64_t first = 0, last = (int64_t)range->last;
     if (g_strv_length(ends) != 2 || (*ends[0] && !quantity_parse_count(ends[0], &first, err)) ||
         (*ends[1] && !quantity_parse_count(ends[1], &last, err)))
-        return error_set(err, "--snapshots: '%s' is not a range such as 10:20", text);
+        return error_set(err, "%s: '%s' is not a range such as 10:20",
+                         setting_name(SETTING_SNAPSHOTS), text);
     if ((size_t)first > range->last)
-        return error_set(err, "--snapshots %s: the last one is %zu", text, range->last);
+        return error_set(err, "%s %s: the last one is %zu", setting_name(SETTING_SNAPSHOTS), text,
+                         range->last);
     if (first > last)
-        return error_set(err, "--snapshots %s: the range ends before it begins", text);
+        return error_set(err, "%s %s: the range ends before it begins",
+                         setting_name(SETTING_SNAPSHOTS), text);
     *range = (struct range){(size_t)first, MIN((size_t)last, range->last)};
     return true;
 }
@@ -37,11 +43,12 @@ static bool parse_times(const struct profile *profile, const struct selection_op
         return error_set(err, "%s: it does not say how long the run was, so it takes no time range",
                          profile->processes.items[0]->path);
     if (options->from_ns > profile_duration_ns(profile))
-        return error_set(err, "--from %s: the run lasted only %s",
+        return error_set(err, "%s %s: the run lasted only %s", setting_name(SETTING_FROM),
                          quantity_time(options->from_ns).text,
                          quantity_time(profile_duration_ns(profile)).text);
     if (options->to_ns >= 0 && options->to_ns < options->from_ns)
-        return error_set(err, "--to is before --from");
+        return error_set(err, "%s is before %s", setting_name(SETTING_TO),
+                         setting_name(SETTING_FROM));
     range->first = ticks_at(profile, options->from_ns);
     if (options->to_ns >= 0)
         range->last = ticks_at(profile, options->to_ns + 1);
@@ -64,7 +71,8 @@ bool selection_build(struct selection *selection, const struct profile *profile,
         return no_such_metric(profile, options->metric, err);
     bool timed = options->from_ns >= 0 || options->to_ns >= 0;
     if (timed && options->snapshots)
-        return error_set(err, "give either --snapshots, or --from and --to");
+        return error_set(err, "give either %s, or %s and %s", setting_name(SETTING_SNAPSHOTS),
+                         setting_name(SETTING_FROM), setting_name(SETTING_TO));
     if ((timed || options->snapshots) && selection->metric->timeline == TIMELINE_NONE)
         return error_set(err, "%s: '%s' is known for the whole run only, so it takes no time range",
                          profile->processes.items[0]->path, selection->metric->name);

@@ -1,5 +1,6 @@
 #include "reader/symbols/debug_faults.h"
 
+#include "base/setting.h"
 #include "base/text.h"
 #include "reader/symbols/locate.h"
 
@@ -22,7 +23,7 @@ static const char *const explanations[DEBUG_FAULT_KINDS] = {
                          "inlined calls. It must be of the same build, and needs elfutils 0.191 or "
                          "later; or else put the .dwo files back",
     [DEBUG_NO_DWZ] = "shared debug information (dwz) not found, so frames may lack names and "
-                     "inlined calls. Put the file back, or give its folder with --debug-dir DIR",
+                     "inlined calls. Put the file back",
     [DEBUG_UNREAD_SUPPLEMENT] = "part of the debug information is in a supplementary file "
                                 "(.debug_sup), which is not read, so frames may lack names and "
                                 "inlined calls. Run dwz without --dwarf-5",
@@ -82,8 +83,12 @@ static void report_kind(const GPtrArray *faults, enum debug_fault_kind kind, fac
     unsigned count = g_hash_table_size(files);
     if (count > MOST_LISTED)
         g_string_append_printf(list, " and %u more (see `tracekit info`)", count - MOST_LISTED);
+    g_string_append_printf(list, ": %s", explanations[kind]);
+    if (kind == DEBUG_NO_DWZ)
+        g_string_append_printf(list, ", or give its folder with %s DIR",
+                               setting_name(SETTING_DEBUG_DIR));
     if (count)
-        facts_add(facts, FACT_WARNING, "%s: %s", list->str, explanations[kind]);
+        facts_add(facts, FACT_WARNING, "%s", list->str);
 }
 
 void debug_faults_report(const GPtrArray *faults, fact_list *facts) {

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/quantity.h"
+#include "base/setting.h"
 #include "base/text.h"
 #include "reader/symbols/binaries.h"
 #include "reader/symbols/locate.h"
@@ -112,9 +113,11 @@ static void report_faults(struct namer *namer) {
 }
 
 static void report(struct namer *namer) {
-    report_state(namer, IMAGE_MISSING, FACT_MISSING_IMAGE,
-                 "not found, so frames there show as offsets. Give --sysroot DIR, or run "
-                 "`tracekit ingest` where the program ran and copy the store");
+    g_autofree char *missing =
+        g_strdup_printf("not found, so frames there show as offsets. Give %s DIR, or run "
+                        "`tracekit ingest` where the program ran and copy the store",
+                        setting_name(SETTING_SYSROOT));
+    report_state(namer, IMAGE_MISSING, FACT_MISSING_IMAGE, missing);
     report_state(namer, IMAGE_CHANGED, FACT_CHANGED_IMAGE,
                  "not the build that was recorded, so frames there show as offsets");
     report_state(namer, IMAGE_NEWER, FACT_NEWER_IMAGE,

@@ -1,6 +1,7 @@
 #include "reader/text/folded.h"
 
 #include "base/quantity.h"
+#include "base/setting.h"
 #include "base/text.h"
 #include "model/limits.h"
 #include "reader/io/lines.h"
@@ -172,19 +173,27 @@ static void take_stack(struct replay *replay) {
     add_count(replay, site, CHANGE, change);
 }
 
+static void warn_of_two_counts(enum folded_shape shape, fact_list *facts) {
+    const char *metric = setting_name(SETTING_METRIC);
+    if (shape == FOLDED_DIFF)
+        facts_add(facts, FACT_WARNING,
+                  "each line has two counts, taken as before and after: `samples` is the "
+                  "second, and there are also %s before and %s change",
+                  metric, metric);
+    else if (shape == FOLDED_EITHER)
+        facts_add(facts, FACT_WARNING,
+                  "each line ends in two numbers, and the first is taken as part of the "
+                  "frame; if they are a diff, use %s before, after or change",
+                  metric);
+}
+
 static bool read_capture(struct stream *stream, struct capture *capture, struct error *err) {
-    static const char *const warnings[] = {
-        [FOLDED_DIFF] = "each line has two counts, taken as before and after: `samples` is the "
-                        "second, and there are also --metric before and --metric change",
-        [FOLDED_EITHER] = "each line ends in two numbers, and the first is taken as part of the "
-                          "frame; if they are a diff, use --metric before, after or change"};
     struct replay replay = {.capture = capture};
     open_decoder(&replay.decoder, stream);
     size_t metrics = replay.decoder.shape == FOLDED_PLAIN ? 1 : METRICS;
     for (size_t i = 0; i < metrics; i++)
         capture_metric(capture, metric_names[i], "count", false);
-    if (warnings[replay.decoder.shape])
-        facts_add(&capture->facts, FACT_WARNING, "%s", warnings[replay.decoder.shape]);
+    warn_of_two_counts(replay.decoder.shape, &capture->facts);
     size_t stacks = 0;
     while (!stream->fault && next_stack(&replay.decoder)) {
         take_stack(&replay);

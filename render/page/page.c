@@ -1,6 +1,7 @@
 #include "render/page/page.h"
 
 #include "base/quantity.h"
+#include "base/setting.h"
 #include "base/version.h"
 #include "render/json.h"
 #include "render/page/document.h"
@@ -67,7 +68,8 @@ bool page_write(struct analysis *analysis, const struct page_options *options, F
     }
     content_free(&content);
     if (page->len > (uint64_t)options->most_bytes)
-        return error_set(err, "--max-page-size: the smallest page for this capture has %s bytes",
+        return error_set(err, "%s: the smallest page for this capture has %s bytes",
+                         setting_name(SETTING_MAX_PAGE_SIZE),
                          quantity_count((int64_t)page->len).text);
     fwrite(page->str, 1, page->len, out);
     return true;
