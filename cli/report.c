@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/family.h"
 #include "cli/progress.h"
+#include "cli/suppressions.h"
 #include "render/doubts.h"
 #include "render/notices.h"
 #include "render/text/gates.h"
@@ -68,7 +69,7 @@ static bool open_output(struct report *report, const struct report_settings *set
     const char *path = settings->output.path ? settings->output.path : usual;
     return inputs_protect(&report->inputs.paths, path, err) &&
            inputs_protect(&settings->baselines, path, err) &&
-           (!plan->other_inputs || inputs_protect(plan->other_inputs, path, err)) &&
+           inputs_protect(&settings->suppressions, path, err) &&
            output_open(&report->output, path, settings->output.force, err);
 }
 
@@ -77,6 +78,7 @@ bool report_begin(struct report *report, struct report_settings *settings,
     *report = (struct report){.gates.allow_doubt = settings->allow_incomplete};
     bool ok =
         settings_choose_metric(&settings->analysis, !plan->without_selection, plan->metrics, err) &&
+        suppressions_read(&report->suppressions, &settings->suppressions, err) &&
         inputs_find(&report->inputs, operands, plan->first_input, err) &&
         open_output(report, settings, plan, err) &&
         load(&report->analysis, &report->inputs.paths, &settings->analysis.cache,
@@ -113,6 +115,7 @@ enum status report_finish(struct report *report, bool ok, struct error *err) {
     output_close(&report->output);
     analysis_close(&report->baseline);
     analysis_close(&report->analysis);
+    suppressions_free(&report->suppressions);
     inputs_free(&report->inputs);
     array_free(&report->gates.list);
     return status;

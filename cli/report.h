@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/leaks/gates.h"
+#include "analysis/leaks/suppressions.h"
 #include "base/output.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
@@ -12,15 +13,15 @@ struct report_plan {
     size_t first_input;         /* among the operands */
     bool without_selection;     /* the command has no selection options */
     const char *const *metrics; /* those that it prefers to the profile's default; ends with NULL */
-    const char *kind, *extension;   /* for the default file name; NULL for standard output */
-    const text_array *other_inputs; /* that the output must not replace; or NULL */
-    bool keeps_suffix;              /* that name has the capture's whole name */
+    const char *kind, *extension; /* for the default file name; NULL for standard output */
+    bool keeps_suffix;            /* that name has the capture's whole name */
 };
 
 struct report {
     struct inputs inputs;
     struct analysis analysis, baseline;
     bool has_baseline;
+    struct suppressions suppressions; /* the user's */
     struct output output;
     struct gates gates;
 };
@@ -29,6 +30,10 @@ struct report {
 MUST_CHECK bool report_begin(struct report *report, struct report_settings *settings,
                              const text_array *operands, const struct report_plan *plan,
                              struct error *err);
+
+static inline struct analysis *report_baseline(struct report *report) {
+    return report->has_baseline ? &report->baseline : NULL;
+}
 
 /* Puts the output in place if `ok`, says how the gates went, releases everything, and gives the
  * exit status. */

@@ -100,6 +100,15 @@ const struct option_group baseline_option = {
     },
 };
 
+const struct option_group suppressions_option = {
+    "Report",
+    (const struct option_spec[]){
+        {"suppressions", 0, OPTION_TEXTS, FIELD(suppressions), "FILE",
+         .help = "Do not count as leaks the stacks that this file's leak:PATTERN lines match"},
+        {0},
+    },
+};
+
 const struct option_group grouping_option = {
     "Report",
     (const struct option_spec[]){

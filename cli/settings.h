@@ -27,13 +27,13 @@ struct report_settings {
     struct analysis_settings analysis;
     struct output_settings output;
     struct source_settings source;
-    text_array baselines;
+    text_array baselines, suppressions;
     int64_t grouping;
     bool allow_incomplete;
 };
 
 extern const struct option_group output_options, json_option, store_options, selection_options,
-    source_options, baseline_option, grouping_option, gate_options;
+    source_options, baseline_option, suppressions_option, grouping_option, gate_options;
 
 /* Turns memray's flags into a metric. `selects` says that the command has the selection group. */
 MUST_CHECK bool settings_choose_metric(struct analysis_settings *settings, bool selects,

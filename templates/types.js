@@ -55,6 +55,8 @@
  * @property {string} sentence
  * @property {boolean} judged
  * @property {number} left
+ * @property {number} suppressed bytes that were left, and are not part of `left`
+ * @property {{pattern: string, bytes: number}[]} rules the suppressions that hid them
  * @property {number} unlisted
  * @property {number} arenasFrame
  */
@@ -65,6 +67,8 @@
  * @property {Span} stacks
  * @property {Span} before series
  * @property {Span} after series
+ * @property {number} suppressedBefore not part of the series
+ * @property {number} suppressedAfter
  * @property {Span} functions frame; then own and total (value, count) before, and the same after
  */
 

@@ -55,6 +55,7 @@ static void write_page(struct app *app) {
                                    .inverted = app->model.inverted,
                                    .most_bytes = PAGE_USUAL_BYTES,
                                    .source_policy = app->options.source_policy,
+                                   .suppressions = app->options.suppressions,
                                    .baseline = app->options.baseline};
     struct output output;
     struct error err;

@@ -9,7 +9,8 @@ enum { LONGEST_QUERY_BYTES = 200 };
 
 void app_init(struct app *app, struct analysis *analysis, const struct app_options *options) {
     *app = (struct app){.options = *options, .view = VIEW_TREE};
-    model_init(&app->model, analysis, options->baseline, options->source_policy);
+    model_init(&app->model, analysis, options->baseline, options->suppressions,
+               options->source_policy);
     timeline_init(app);
     if (options->names_metric)
         app->view = options->baseline ? VIEW_COMPARE : VIEW_TREE;

@@ -7,7 +7,7 @@ enum part {
     AMOUNTS = 1 << 3,
     BRANCHES = 1 << 4,
     FUNCTIONS = 1 << 5,
-    SUSPECTS = 1 << 6,
+    LEAKS = 1 << 6,
     COMPARISON = 1 << 7,
     OF_SELECTION = AMOUNTS | BRANCHES | FUNCTIONS | COMPARISON,
 };
@@ -20,11 +20,12 @@ static bool has_own_code(struct classifier *classifier) {
 }
 
 void model_init(struct model *model, struct analysis *analysis, struct analysis *baseline,
-                enum source_policy policy) {
+                const struct suppressions *suppressions, enum source_policy policy) {
     bool folds = !analysis->outline.all_frames;
     *model =
         (struct model){.analysis = analysis,
                        .baseline = baseline,
+                       .suppressions = suppressions,
                        .given = analysis->selection.filter,
                        .folds = {folds && has_own_code(&analysis->classifier), folds, folds, false},
                        .query = g_string_new(NULL)};
@@ -51,10 +52,8 @@ static void discard(struct model *model, unsigned parts) {
         g_clear_pointer(&model->by_stack, g_free);
         array_free(&model->functions);
     }
-    if (parts & SUSPECTS) {
-        baseline_free(&model->compared);
-        leak_lines_free(&model->leak_lines);
-    }
+    if (parts & LEAKS)
+        leak_report_free(&model->leaks);
     if (parts & COMPARISON)
         comparison_free(&model->comparison);
 }
@@ -73,7 +72,7 @@ void model_changed(struct model *model, enum change change) {
         [CHANGED_QUERY] = BRANCHES,
         [CHANGED_FOLDS] = FOLDING | BRANCHES,
         [CHANGED_METRIC] = OF_SELECTION,
-        [CHANGED_SCOPE] = OF_SELECTION | SUSPECTS,
+        [CHANGED_SCOPE] = OF_SELECTION | LEAKS,
         [CHANGED_SPLIT] = OUTLINE | INDEX | FOLDING | OF_SELECTION,
     };
     discard(model, outdated[change]);
@@ -231,20 +230,18 @@ void model_align_baseline(struct model *model) {
             : ticks_all(earlier).last};
 }
 
-const struct leak_lines *model_leak_lines(struct model *model) {
-    if (!is_due(model, SUSPECTS))
-        return &model->leak_lines;
+const struct leak_report *model_leaks(struct model *model) {
+    if (!is_due(model, LEAKS))
+        return &model->leaks;
     struct selection *selection = &model->analysis->selection;
     struct range chosen = selection->range;
     if (model->is_moment)
         selection->range.first = 0;
-    leak_lines_find(&model->leak_lines, model->analysis, NULL);
-    if (model->baseline) {
+    if (model->baseline)
         model_align_baseline(model);
-        baseline_build(&model->compared, model->baseline, NULL, &model->leak_lines);
-    }
+    leak_report_build(&model->leaks, model->analysis, model->suppressions, model->baseline);
     selection->range = chosen;
-    return &model->leak_lines;
+    return &model->leaks;
 }
 
 const struct comparison *model_comparison(struct model *model) {
@@ -259,7 +256,7 @@ const struct comparison *model_comparison(struct model *model) {
         model->baseline->selection.metric = metric;
         model->baseline->outline.split_threads = model->analysis->outline.split_threads;
         model_align_baseline(model);
-        comparison_build(&model->comparison, model->baseline, model->analysis);
+        comparison_build(&model->comparison, model->baseline, model->analysis, model->suppressions);
         selection->filter = chosen;
     }
     return &model->comparison;

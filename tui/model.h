@@ -5,7 +5,7 @@
  * the text reports, and a page written from here shows the same. */
 #pragma once
 
-#include "analysis/leaks/baseline.h"
+#include "analysis/leaks/report.h"
 #include "analysis/views/branches.h"
 #include "analysis/views/comparison.h"
 #include "render/source.h"
@@ -25,7 +25,8 @@ struct who {
 };
 
 struct model {
-    struct analysis *analysis, *baseline; /* the second may be NULL */
+    struct analysis *analysis, *baseline;    /* the second may be NULL */
+    const struct suppressions *suppressions; /* the user's, or NULL */
     struct sources sources;
     struct owners owners;
     struct filter given; /* on the command line */
@@ -44,14 +45,13 @@ struct model {
     struct amount *by_site, *by_stack, total;
     struct branches branches;
     function_rows functions;
-    struct leak_lines leak_lines;
-    struct leak_baseline compared;
+    struct leak_report leaks;
     struct comparison comparison;
     ARRAY(uint8_t) matched; /* by frame: 0 not tried yet, 1 no, 2 yes */
 };
 
 void model_init(struct model *model, struct analysis *analysis, struct analysis *baseline,
-                enum source_policy policy);
+                const struct suppressions *suppressions, enum source_policy policy);
 void model_free(struct model *model);
 
 /* To be called after changing a field above, or the analysis's selection. */
@@ -62,7 +62,7 @@ void model_choose(struct model *model, struct who who);
 struct amount model_total(struct model *model);
 struct branches *model_branches(struct model *model); /* of the stacks that match the query */
 const function_rows *model_functions(struct model *model);
-const struct leak_lines *model_leak_lines(struct model *model); /* and `progression` */
+const struct leak_report *model_leaks(struct model *model);
 
 /* NULL if the baseline lacks the metric. It is for all the threads that the command chose. */
 const struct comparison *model_comparison(struct model *model);

@@ -16,7 +16,8 @@ struct subject {
 };
 
 struct app_options {
-    struct analysis *baseline; /* or NULL */
+    struct analysis *baseline;               /* or NULL */
+    const struct suppressions *suppressions; /* the user's, or NULL */
     enum source_policy source_policy;
     const char *page_path; /* for `w`, which adds a number if the file exists */
     bool names_metric;     /* the command line did, so the tree is what the user came for */

@@ -13,35 +13,27 @@ static void add_leak_line(struct leak_baseline *compared, bool before, uint32_t 
     sum->present = true;
 }
 
-void baseline_build(struct leak_baseline *compared, struct analysis *baseline,
-                    const struct suppressions *suppressions, const struct leak_lines *leak_lines) {
-    struct classifier *classifier = leak_lines->owners.classifier;
-    *compared = (struct leak_baseline){.classifier = classifier};
-    struct leak_lines earlier;
-    struct suppressions rules = {0}; /* a copy, so that the report's own counts stay its own */
-    for (size_t i = 0; suppressions && i < suppressions->rules.count; i++)
-        array_push(&rules.rules, suppressions->rules.items[i]);
-    leak_lines_find(&earlier, baseline, &rules);
-    array_free(&rules.rules);
-    compared->doubt = earlier.doubt;
+void baseline_build(struct leak_baseline *compared, const struct leak_lines *earlier,
+                    const struct leak_lines *later) {
+    struct classifier *classifier = later->owners.classifier;
+    *compared = (struct leak_baseline){.classifier = classifier, .doubt = earlier->doubt};
     struct matching matching;
-    matching_init(&matching, &baseline->classifier, classifier);
-    for (size_t i = 0; i < leak_lines->ranked.count; i++) {
-        const struct leak_line *leak_line = &leak_lines->ranked.items[i];
+    matching_init(&matching, earlier->owners.classifier, classifier);
+    for (size_t i = 0; i < later->ranked.count; i++) {
+        const struct leak_line *leak_line = &later->ranked.items[i];
         add_leak_line(compared, false, matching_function(classifier, leak_line->frame), leak_line);
     }
-    for (size_t i = 0; i < earlier.ranked.count; i++) {
-        uint32_t frame = matching_frame(&matching, earlier.ranked.items[i].frame);
-        add_leak_line(compared, true, frame, &earlier.ranked.items[i]);
+    for (size_t i = 0; i < earlier->ranked.count; i++) {
+        uint32_t frame = matching_frame(&matching, earlier->ranked.items[i].frame);
+        add_leak_line(compared, true, frame, &earlier->ranked.items[i]);
         /* Only a run that could be judged shows that something has stopped. */
-        if (i < earlier.growing_count && !leak_lines->doubt.kind &&
+        if (i < earlier->growing_count && !later->doubt.kind &&
             !compared->after.items[frame].growth_bytes &&
             compared->before.items[frame].growth_bytes ==
-                earlier.ranked.items[i].judgement.growth_bytes)
+                earlier->ranked.items[i].judgement.growth_bytes)
             array_push(&compared->gone, frame);
     }
     matching_free(&matching);
-    leak_lines_free(&earlier);
 }
 
 void baseline_free(struct leak_baseline *compared) {

@@ -16,8 +16,9 @@ struct leak_baseline {
     struct doubt doubt; /* about the baseline */
 };
 
-void baseline_build(struct leak_baseline *compared, struct analysis *baseline,
-                    const struct suppressions *suppressions, const struct leak_lines *leak_lines);
+/* Adds to the later run's frames those that only the earlier one has. */
+void baseline_build(struct leak_baseline *compared, const struct leak_lines *earlier,
+                    const struct leak_lines *later);
 void baseline_free(struct leak_baseline *compared);
 
 /* What a leak line's function did in the baseline. */

@@ -47,6 +47,23 @@ static uint32_t owner_of(struct leak_lines *leak_lines, const struct profile *pr
     return outline_group(leak_lines->owners.classifier, frame, GROUP_LINE);
 }
 
+static int64_t sum_in(const struct process *process, const struct amount *by_site) {
+    return by_site ? amounts_sum(by_site + process->first_site, process->site_count).value : 0;
+}
+
+/* A heap profile states no total of what was left, only what each site has in use. */
+static void total_processes(struct leak_lines *leak_lines, const struct profile *profile,
+                            const struct amount *peak) {
+    leak_lines->by_process = memory_new(struct process_total, profile->processes.count);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct process *process = profile->processes.items[i];
+        leak_lines->by_process[i] = (struct process_total){
+            .left_bytes = process->leaked_bytes ? process->leaked_bytes
+                                                : sum_in(process, leak_lines->left_by_site),
+            .at_peak = sum_in(process, peak)};
+    }
+}
+
 static void pool_sites(struct leak_lines *leak_lines, struct analysis *analysis,
                        struct suppressions *suppressions) {
     const struct profile *profile = &analysis->profile;
@@ -60,6 +77,7 @@ static void pool_sites(struct leak_lines *leak_lines, struct analysis *analysis,
     g_autofree uint32_t *rules = suppressions_by_stack(suppressions, &profile->catalog);
     leak_lines->peak_bytes = peak ? amounts_sum(peak, profile->sites.count).value : 0;
     leak_lines->peak_tick = peaks_tick(&analysis->selection, analysis->selection.range);
+    total_processes(leak_lines, profile, peak);
     TABLE(uint32_t) frames = {0};
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         uint32_t rule = rules[profile->sites.items[site].stack];
@@ -220,7 +238,7 @@ void leak_lines_pool(struct leak_lines *leak_lines, struct analysis *analysis,
                             .left_by_site = amounts_left(analysis),
                             .arenas = classifier_placeholder(&analysis->classifier, OWNER_ARENAS)};
     owners_init(&leak_lines->owners, &analysis->classifier);
-    pool_sites(leak_lines, analysis, suppressions ? suppressions : &(struct suppressions){0});
+    pool_sites(leak_lines, analysis, suppressions);
 }
 
 void leak_lines_judge(struct leak_lines *leak_lines, const struct analysis *analysis) {
@@ -234,16 +252,11 @@ void leak_lines_judge(struct leak_lines *leak_lines, const struct analysis *anal
     rank(leak_lines, profile);
 }
 
-void leak_lines_find(struct leak_lines *leak_lines, struct analysis *analysis,
-                     struct suppressions *suppressions) {
-    leak_lines_pool(leak_lines, analysis, suppressions);
-    leak_lines_judge(leak_lines, analysis);
-}
-
 void leak_lines_free(struct leak_lines *leak_lines) {
     array_free(&leak_lines->ranked);
     array_free(&leak_lines->shares);
     g_free(leak_lines->by_site);
+    g_free(leak_lines->by_process);
     g_free(leak_lines->left_by_site);
     owners_free(&leak_lines->owners);
     *leak_lines = (struct leak_lines){0};
@@ -261,11 +274,4 @@ const struct leak_line *leak_lines_largest_at_peak(const struct leak_lines *leak
         if (leak_lines->ranked.items[i].at_peak > (largest ? largest->at_peak : 0))
             largest = &leak_lines->ranked.items[i];
     return largest;
-}
-
-int64_t leak_lines_left_in(const struct leak_lines *leak_lines, const struct process *process) {
-    return process->leaked_bytes
-               ? process->leaked_bytes
-               : amounts_sum(leak_lines->left_by_site + process->first_site, process->site_count)
-                     .value;
 }

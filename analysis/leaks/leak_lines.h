@@ -1,4 +1,4 @@
-/* The leak report: sites pooled by the line that answers for them, judged, and ranked. */
+/* One run's sites, pooled by the line that answers for them, judged, and ranked. */
 #pragma once
 
 #include "analysis/analysis.h"
@@ -28,11 +28,16 @@ struct leak_line_share {
     int64_t left_bytes, growth_bytes;
 };
 
+struct process_total {
+    int64_t left_bytes, at_peak; /* the second is its share of the processes' common peak */
+};
+
 struct leak_lines {
     ARRAY(struct leak_line) ranked;       /* the growing ones by growth, then the rest by size */
     ARRAY(struct leak_line_share) shares; /* only if there are several processes */
     uint32_t *by_site;                    /* an index into `ranked`, or NO_GROUP */
     struct amount *left_by_site;
+    struct process_total *by_process;
     size_t growing_count;
     int64_t growth_bytes, left_bytes, suppressed_bytes, peak_bytes;
     size_t peak_tick;
@@ -42,16 +47,11 @@ struct leak_lines {
     uint32_t arenas; /* a placeholder frame */
 };
 
-/* Uses the analysis's range and filter. Notes in each rule what it suppresses; NULL for no rules.
- */
-void leak_lines_find(struct leak_lines *leak_lines, struct analysis *analysis,
-                     struct suppressions *suppressions);
-void leak_lines_free(struct leak_lines *leak_lines);
-
-/* Its two steps. The second changes nothing but the leak lines, so it can run beside other work. */
+/* The steps of report.h. The first notes in each rule what it suppresses. */
 void leak_lines_pool(struct leak_lines *leak_lines, struct analysis *analysis,
                      struct suppressions *suppressions);
 void leak_lines_judge(struct leak_lines *leak_lines, const struct analysis *analysis);
+void leak_lines_free(struct leak_lines *leak_lines);
 
 /* The metrics that say what was left at the end (ends with NULL), and the first that a profile has.
  */
@@ -63,6 +63,3 @@ const struct leak_line *leak_lines_largest_at_peak(const struct leak_lines *leak
 
 /* Whether it is growing or large enough to list without being asked to. */
 bool leak_line_is_notable(const struct leak_lines *leak_lines, size_t rank);
-
-/* What one process left. A heap profile states no total, only what each site has in use. */
-int64_t leak_lines_left_in(const struct leak_lines *leak_lines, const struct process *process);

@@ -1,69 +1,45 @@
 #include "analysis/leaks/suppressions.h"
 
-#include "reader/io/lines.h"
-
 #define RULE_PREFIX "leak:"
 
-enum { MOST_RULES = 2000, MOST_WARNINGS = 5 };
-
-/* False if the line is neither a rule, a comment nor blank. */
-static bool add_line(struct suppressions *suppressions, const char *line) {
+bool suppressions_add_line(struct suppressions *suppressions, const char *line) {
     g_autofree char *text = g_strstrip(g_strdup(line));
     if (!g_str_has_prefix(text, RULE_PREFIX))
         return !*text || *text == '#';
     const char *pattern = text + strlen(RULE_PREFIX);
-    for (size_t i = 0; i < MIN(suppressions->rules.count, MOST_RULES); i++)
+    for (size_t i = 0; i < MIN(suppressions->rules.count, SUPPRESSIONS_MOST); i++)
         if (g_str_equal(suppressions->rules.items[i].pattern, pattern))
             return true;
-    if (*pattern && suppressions->rules.count <= MOST_RULES)
+    if (*pattern && suppressions->rules.count <= SUPPRESSIONS_MOST)
         array_push(&suppressions->rules, (struct suppression){.pattern = g_strdup(pattern)});
     return true;
 }
 
-bool suppressions_read(struct suppressions *suppressions, const char *path, struct error *err) {
-    struct source_progress progress = {0};
-    struct stream stream;
-    if (!stream_open(&stream, path, &progress, err))
-        return false;
-    size_t before = suppressions->rules.count, skipped = 0;
-    struct lines lines;
-    lines_open(&lines, &stream);
-    while (lines_next(&lines)) {
-        if (strchr(g_strchomp(lines.text->str), '\r'))
-            stream_invalid(&stream, "lines end in CR alone, not in LF or CRLF");
-        else if (!add_line(suppressions, lines.text->str) && skipped++ < MOST_WARNINGS)
-            facts_add(&suppressions->warnings, FACT_WARNING,
-                      "%s: line %zu is not of the form leak:PATTERN, and is skipped", path,
-                      lines.number);
-    }
-    bool ok = (!stream.fault && !source_failure(stream.source)) ||
-              capture_unreadable(&stream, "the suppressions", err);
-    if (ok && skipped && suppressions->rules.count == before)
-        ok = error_set(err, "%s: no line is of the form leak:PATTERN", path);
-    if (ok && suppressions->rules.count > MOST_RULES)
-        ok = error_set(err, "%s: more than the limit of %d rules", path, MOST_RULES);
-    suppressions->rules_given = suppressions->rules.count > 0;
-    lines_close(&lines);
-    stream_close(&stream);
-    return ok;
-}
-
-void suppressions_add_embedded(struct suppressions *suppressions, const struct profile *profile) {
+static void add_embedded(struct suppressions *suppressions, const struct profile *profile) {
     for (size_t i = 0; i < profile->processes.count; i++) {
         const fact_list *facts = profile->processes.items[i]->facts;
         const char *line;
         for (size_t next = 0; (line = facts_next(facts, FACT_SUPPRESSION, &next));)
-            add_line(suppressions, line);
+            suppressions_add_line(suppressions, line);
         for (size_t next = 0; (line = facts_next(facts, FACT_STOCK_SUPPRESSION, &next));)
-            add_line(suppressions, line);
+            suppressions_add_line(suppressions, line);
     }
+}
+
+struct suppressions suppressions_in_force(const struct suppressions *given,
+                                          const struct profile *profile) {
+    struct suppressions all = {.rules_given = given && given->rules_given};
+    for (size_t i = 0; given && i < given->rules.count; i++)
+        array_push(&all.rules,
+                   (struct suppression){.pattern = g_strdup(given->rules.items[i].pattern)});
+    add_embedded(&all, profile);
+    return all;
 }
 
 void suppressions_free(struct suppressions *suppressions) {
     for (size_t i = 0; i < suppressions->rules.count; i++)
         g_free(suppressions->rules.items[i].pattern);
     array_free(&suppressions->rules);
-    facts_free(&suppressions->warnings);
 }
 
 bool suppression_matches(const char *pattern, const char *text) {

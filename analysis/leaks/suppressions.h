@@ -4,6 +4,8 @@
 #include "model/amount.h"
 #include "model/profile.h"
 
+enum { SUPPRESSIONS_MOST = 2000 }; /* every name is tried against every rule */
+
 struct suppression {
     char *pattern;
     struct amount suppressed;
@@ -11,13 +13,16 @@ struct suppression {
 
 struct suppressions {
     ARRAY(struct suppression) rules;
-    bool rules_given;   /* by the user, who then wants to hear of them even if none matches */
-    fact_list warnings; /* about lines that are not rules */
+    bool rules_given; /* by the user, who then wants to hear of them even if none matches */
 };
 
-MUST_CHECK bool suppressions_read(struct suppressions *suppressions, const char *path,
-                                  struct error *err);
-void suppressions_add_embedded(struct suppressions *suppressions, const struct profile *profile);
+/* False if the line is neither a rule, a comment nor blank. Takes one rule more than the limit, so
+ * that the caller can tell that it was passed. */
+bool suppressions_add_line(struct suppressions *suppressions, const char *line);
+
+/* A copy of the given rules (NULL for none), and then those that the profile carries. */
+MUST_CHECK struct suppressions suppressions_in_force(const struct suppressions *given,
+                                                     const struct profile *profile);
 void suppressions_free(struct suppressions *suppressions);
 
 /* A substring search in which `*` is any run of characters, and `^` and `$` anchor. */

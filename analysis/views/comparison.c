@@ -1,6 +1,5 @@
 #include "analysis/views/comparison.h"
 
-#include "analysis/leaks/suppressions.h"
 #include "analysis/views/matching.h"
 
 typedef ARRAY(struct amount) amount_array;
@@ -104,16 +103,11 @@ static void build(struct comparison *comparison, struct analysis *before, struct
 }
 
 void comparison_build(struct comparison *comparison, struct analysis *before,
-                      struct analysis *after) {
-    build(comparison, before, after, &(struct suppressions){0});
-}
-
-void comparison_build_suppressed(struct comparison *comparison, struct analysis *before,
-                                 struct analysis *after) {
+                      struct analysis *after, const struct suppressions *given) {
     struct suppressions suppressions = {0};
     const char *metric = after->selection.metric->name;
     if (g_str_equal(metric, METRIC_LEAKS) || g_str_equal(metric, METRIC_GROWTH))
-        suppressions_add_embedded(&suppressions, &after->profile);
+        suppressions = suppressions_in_force(given, &after->profile);
     build(comparison, before, after, &suppressions);
     suppressions_free(&suppressions);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "analysis/leaks/suppressions.h"
 #include "analysis/views/functions.h"
 
 enum side { BEFORE, AFTER, SIDES };
@@ -19,14 +20,11 @@ struct comparison {
     ARRAY(struct compared_row) rows; /* those that changed: by own change, then by total change */
 };
 
-/* The two selections must be of the same metric. */
+/* The two selections must be of the same metric. Leaks and growth leave out what the leak report
+ * does: the stacks that the given rules (or NULL) or the later run's own match. One set of rules
+ * serves both sides, so a new rule hides no rise. */
 void comparison_build(struct comparison *comparison, struct analysis *before,
-                      struct analysis *after);
-
-/* The same, but leaks and growth leave out what `leaks` does: the stacks that the later run's own
- * suppression rules match. One set of rules serves both sides, so a new rule hides no rise. */
-void comparison_build_suppressed(struct comparison *comparison, struct analysis *before,
-                                 struct analysis *after);
+                      struct analysis *after, const struct suppressions *given);
 void comparison_free(struct comparison *comparison);
 
 static inline int64_t change_of(const struct amount sides[SIDES]) {

@@ -65,7 +65,7 @@ static int run(void *data, const text_array *operands, struct error *err) {
     bool ok = report_begin(&report, &settings->report, operands,
                            &(struct report_plan){.first_input = 1}, err);
     if (ok)
-        comparison_build_suppressed(&comparison, &report.baseline, &report.analysis);
+        comparison_build(&comparison, &report.baseline, &report.analysis, &report.suppressions);
     ok = ok && (!settings->limit || add_gate(&report, settings->limit, &comparison, err));
     struct diff_report diff = {{&report.baseline, &report.analysis},
                                &comparison,
@@ -90,9 +90,10 @@ const struct command diff_command = {
         "not matter.",
     .examples = "tracekit diff before.bin after.bin --leaks\n"
                 "tracekit diff main.tkdb out.bin --fail-on-increase 10%",
-    .options = (const struct option_group *const[]){&own_options, &limit_options, &gate_options,
-                                                    &json_option, &output_options,
-                                                    &selection_options, &store_options, NULL},
+    .options =
+        (const struct option_group *const[]){&own_options, &suppressions_option, &limit_options,
+                                             &gate_options, &json_option, &output_options,
+                                             &selection_options, &store_options, NULL},
     .settings_size = sizeof(struct settings),
     .run = run,
 };

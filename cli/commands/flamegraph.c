@@ -25,13 +25,9 @@ static const struct option_group own_options = {
     },
 };
 
-static const struct option_group *const options[] = {&own_options,
-                                                     &baseline_option,
-                                                     &source_options,
-                                                     &output_options,
-                                                     &selection_options,
-                                                     &store_options,
-                                                     NULL};
+static const struct option_group *const options[] = {
+    &own_options,    &suppressions_option, &baseline_option, &source_options,
+    &output_options, &selection_options,   &store_options,   NULL};
 
 static void open_in_browser(const char *path) {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
@@ -51,7 +47,8 @@ static int write_page(struct settings *settings, const text_array *operands, con
                                 .inverted = settings->inverted,
                                 .most_bytes = option_or(settings->most_bytes, PAGE_USUAL_BYTES),
                                 .source_policy = settings_source_policy(&settings->report.source),
-                                .baseline = report.has_baseline ? &report.baseline : NULL};
+                                .suppressions = &report.suppressions,
+                                .baseline = report_baseline(&report)};
     ok = ok && (path || !settings->open || error_set(err, "--open needs the page in a file")) &&
          page_write(&report.analysis, &page, report.output.file, err);
     enum status status = report_finish(&report, ok, err);

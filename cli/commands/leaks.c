@@ -1,12 +1,10 @@
-#include "render/text/leaks.h"
+#include "render/leaks.h"
 
-#include "base/text.h"
 #include "cli/report.h"
 
 struct settings {
     struct report_settings report;
     bool all, stacks;
-    text_array suppressions;
     int64_t growth_limit, leaked_limit, peak_limit;
 };
 
@@ -17,8 +15,6 @@ static const struct option_group own_options = {
     (const struct option_spec[]){
         {"all", 0, OPTION_FLAG, FIELD(all), .help = "List the small sites too"},
         {"stacks", 0, OPTION_FLAG, FIELD(stacks), .help = "Show each site's stacks"},
-        {"suppressions", 0, OPTION_TEXTS, FIELD(suppressions), "FILE",
-         .help = "Leave out the stacks that this file's leak:PATTERN lines match"},
         {0},
     },
 };
@@ -35,16 +31,6 @@ static const struct option_group limit_options = {
         {0},
     },
 };
-
-static bool read_suppressions(struct suppressions *suppressions, const text_array *paths,
-                              struct error *err) {
-    for (size_t i = 0; i < paths->count; i++)
-        if (!suppressions_read(suppressions, paths->items[i], err))
-            return false;
-    for (size_t i = 0; i < suppressions->warnings.count; i++)
-        text_print_line(stderr, "tracekit: warning: %s", suppressions->warnings.items[i].value);
-    return true;
-}
 
 static bool check_metric(const struct analysis *analysis, struct error *err) {
     const char *path = analysis->profile.processes.items[0]->path;
@@ -78,47 +64,31 @@ static void add_gates(struct report *report, const struct settings *settings,
               &peak, CLAIM_TOTAL);
 }
 
-static void print(struct report *report, const struct settings *settings,
-                  struct suppressions *suppressions) {
-    struct analysis *analysis = &report->analysis;
-    struct leak_lines leak_lines;
-    struct leak_baseline compared = {0};
+static void print(struct report *report, const struct settings *settings) {
+    struct leak_report leaks;
     struct sources sources;
-    suppressions_add_embedded(suppressions, &analysis->profile);
-    leak_lines_find(&leak_lines, analysis, suppressions);
-    if (report->has_baseline)
-        baseline_build(&compared, &report->baseline, suppressions, &leak_lines);
-    sources_init(&sources, &analysis->profile, settings_source_policy(&settings->report.source));
-    add_gates(report, settings, &leak_lines);
-    struct leaks_report leaks = {.analysis = analysis,
-                                 .leak_lines = &leak_lines,
-                                 .suppressions = suppressions,
-                                 .baseline =
-                                     report->has_baseline ? &report->baseline.profile : NULL,
-                                 .compared = report->has_baseline ? &compared : NULL,
-                                 .gates = &report->gates,
-                                 .sources = &sources,
-                                 .all = settings->all,
-                                 .stacks = settings->stacks};
-    (settings->report.output.json ? leaks_print_json : leaks_print_text)(&leaks,
+    leak_report_build(&leaks, &report->analysis, &report->suppressions, report_baseline(report));
+    sources_init(&sources, &report->analysis.profile,
+                 settings_source_policy(&settings->report.source));
+    add_gates(report, settings, &leaks.lines);
+    struct leaks_options options = {.gates = &report->gates,
+                                    .sources = &sources,
+                                    .all = settings->all,
+                                    .stacks = settings->stacks};
+    (settings->report.output.json ? leaks_print_json : leaks_print_text)(&leaks, &options,
                                                                          report->output.file);
     sources_free(&sources);
-    baseline_free(&compared);
-    leak_lines_free(&leak_lines);
+    leak_report_free(&leaks);
 }
 
 static int run(void *data, const text_array *operands, struct error *err) {
     struct settings *settings = data;
-    struct suppressions suppressions = {0};
-    struct report report = {0};
-    struct report_plan plan = {.metrics = leak_lines_metrics,
-                               .other_inputs = &settings->suppressions};
-    bool ok = read_suppressions(&suppressions, &settings->suppressions, err) &&
-              report_begin(&report, &settings->report, operands, &plan, err) &&
+    struct report report;
+    struct report_plan plan = {.metrics = leak_lines_metrics};
+    bool ok = report_begin(&report, &settings->report, operands, &plan, err) &&
               check_metric(&report.analysis, err);
     if (ok)
-        print(&report, settings, &suppressions);
-    suppressions_free(&suppressions);
+        print(&report, settings);
     return report_finish(&report, ok, err);
 }
 
@@ -135,10 +105,10 @@ const struct command leaks_command = {
                 "tracekit leaks out.bin out.bin.*            # with forked workers\n"
                 "tracekit leaks fixed.bin --baseline out.bin\n"
                 "tracekit leaks --json --fail-on-growth 1MB",
-    .options = (const struct option_group *const[]){&own_options, &baseline_option, &source_options,
-                                                    &limit_options, &gate_options, &json_option,
-                                                    &output_options, &selection_options,
-                                                    &store_options, NULL},
+    .options =
+        (const struct option_group *const[]){
+            &own_options, &suppressions_option, &baseline_option, &source_options, &limit_options,
+            &gate_options, &json_option, &output_options, &selection_options, &store_options, NULL},
     .settings_size = sizeof(struct settings),
     .run = run,
 };

@@ -10,7 +10,8 @@ static int run(void *data, const text_array *operands, struct error *err) {
     if (ok) {
         g_autofree char *page_path =
             inputs_report_path(&report.inputs, "flamegraph", "html", false);
-        struct app_options options = {.baseline = report.has_baseline ? &report.baseline : NULL,
+        struct app_options options = {.baseline = report_baseline(&report),
+                                      .suppressions = &report.suppressions,
                                       .source_policy = settings_source_policy(&settings->source),
                                       .page_path = page_path,
                                       .names_metric =
@@ -29,8 +30,9 @@ const struct command tui_command = {
         "detail, under a timeline that they all follow. Press ? there for the keys.",
     .examples = "tracekit tui out.bin\n"
                 "tracekit tui fixed.bin --baseline out.bin",
-    .options = (const struct option_group *const[]){&baseline_option, &source_options,
-                                                    &selection_options, &store_options, NULL},
+    .options = (const struct option_group *const[]){&suppressions_option, &baseline_option,
+                                                    &source_options, &selection_options,
+                                                    &store_options, NULL},
     .settings_size = sizeof(struct report_settings),
     .run = run,
 };

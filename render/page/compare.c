@@ -71,8 +71,10 @@ void draft_add_comparisons(struct draft *draft) {
         if (!before->selection.metric || !g_str_equal(before->selection.metric->unit, metric->unit))
             continue;
         struct comparison comparison;
-        comparison_build(&comparison, before, after);
+        comparison_build(&comparison, before, after, draft->content->options->suppressions);
         json_t *object = json_pack("{so}", "functions", put_table(draft, &comparison));
+        json_set_int(object, "suppressedBefore", comparison.suppressed[BEFORE].value);
+        json_set_int(object, "suppressedAfter", comparison.suppressed[AFTER].value);
         add_tree(draft, &comparison, draft->detail.node_budget / after->profile.metrics.count,
                  object);
         json_object_set_new(metrics, metric->name, object);

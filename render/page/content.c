@@ -23,6 +23,16 @@ static void weigh(float *weights, const struct amount *amounts, size_t count, fl
                       per_count * (float)magnitude(amounts[i].count);
 }
 
+/* A suppressed site has no leak line, but the flame graph must still fold it if it is an import. */
+static uint32_t owner_of(const struct content *content, uint32_t site) {
+    const struct leak_lines *lines = &content->leaks.lines;
+    if (lines->by_site[site] != NO_GROUP)
+        return lines->ranked.items[lines->by_site[site]].frame;
+    uint32_t frame =
+        owners_frame(&lines->owners, content->analysis->profile.sites.items[site].stack);
+    return frame == lines->owners.imports ? frame : FRAME_NONE;
+}
+
 static void place_sites(struct content *content, const float *weights) {
     const struct profile *profile = &content->analysis->profile;
     for (uint32_t site = 0; site < profile->sites.count; site++)
@@ -37,8 +47,7 @@ static void place_sites(struct content *content, const float *weights) {
             continue;
         content->stack_weights[content->stacks[site]] += weights[site];
         content->thread_weights[profile_context(profile, site)->thread] += weights[site];
-        uint32_t leak_line = content->leak_lines.by_site[site];
-        content->owners[site] = content->leak_lines.ranked.items[leak_line].frame;
+        content->owners[site] = owner_of(content, site);
         content->owner_weights[content->owners[site]] += weights[site];
     }
 }
@@ -52,7 +61,7 @@ void content_gather(struct content *content, struct analysis *analysis,
                                 .stacks = memory_new(uint32_t, profile->sites.count),
                                 .owners = memory_new(uint32_t, profile->sites.count),
                                 .thread_weights = memory_new(float, profile->threads.count)};
-    leak_lines_pool(&content->leak_lines, analysis, NULL);
+    leak_report_begin(&content->leaks, analysis, options->suppressions, options->baseline);
     sources_init(&content->sources, profile, options->source_policy);
     struct outline_options together = analysis->outline; /* the page parts threads itself */
     together.split_threads = false;
@@ -88,25 +97,7 @@ void content_free(struct content *content) {
     g_free(content->thread_weights);
     outline_free(&content->outline);
     sources_free(&content->sources);
-    if (content->compared)
-        baseline_free(content->compared);
-    g_free(content->compared);
-    leak_lines_free(&content->leak_lines);
-}
-
-void content_judge(struct content *content) {
-    if (!content->is_judged)
-        leak_lines_judge(&content->leak_lines, content->analysis);
-    content->is_judged = true;
-}
-
-const struct leak_baseline *content_progression(struct content *content) {
-    if (content->compared)
-        return content->compared;
-    content->compared = memory_new(struct leak_baseline, 1);
-    if (content->options->baseline)
-        baseline_build(content->compared, content->options->baseline, NULL, &content->leak_lines);
-    return content->compared;
+    leak_report_free(&content->leaks);
 }
 
 static void tabulate_functions(struct content *content) {

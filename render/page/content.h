@@ -1,7 +1,7 @@
 /* What a page is made from, gathered once at full detail. */
 #pragma once
 
-#include "analysis/leaks/baseline.h"
+#include "analysis/leaks/report.h"
 #include "analysis/views/functions.h"
 #include "render/page/page.h"
 
@@ -17,22 +17,14 @@ struct content {
     uint32_t *owners;       /* by site: the frame that answers for it in the leak report */
     float *thread_weights, *owner_weights;
     size_t owner_count;
-    bool is_judged;
     function_rows *functions; /* by metric; NULL until content_functions() */
-    struct leak_lines leak_lines;
-    struct leak_baseline *compared; /* NULL until content_progression() */
+    struct leak_report leaks; /* only begun: it is judged beside the series */
     struct sources sources;
 };
 
 void content_gather(struct content *content, struct analysis *analysis,
                     const struct page_options *options);
 void content_free(struct content *content);
-
-/* Completes `leak_lines`, if that has not been done. It can run beside other work. */
-void content_judge(struct content *content);
-
-/* How the leak lines stand against the baseline's; zeroed without one. They must be judged. */
-const struct leak_baseline *content_progression(struct content *content);
 
 /* A metric's table of functions over the whole run, with nothing merged. */
 const function_rows *content_functions(struct content *content, size_t metric);

@@ -7,11 +7,10 @@
 #include "render/text/info.h"
 #include "render/wording.h"
 
-static json_t *leak_line_json(struct draft *draft, const struct leak_baseline *compared,
-                              size_t rank) {
+static json_t *leak_line_json(struct draft *draft, size_t rank) {
     const struct content *content = draft->content;
-    const struct leak_line *leak_line = &content->leak_lines.ranked.items[rank];
-    g_autofree char *reason = wording_reason(&content->leak_lines, leak_line);
+    const struct leak_line *leak_line = &content->leaks.lines.ranked.items[rank];
+    g_autofree char *reason = wording_reason(&content->leaks.lines, leak_line);
     json_t *object = json_object();
     json_set_int(object, "frame", draft_frame(draft, leak_line->frame));
     json_set_text(object, "verdict", verdict_names[leak_line->judgement.verdict]);
@@ -22,21 +21,35 @@ static json_t *leak_line_json(struct draft *draft, const struct leak_baseline *c
     json_set_int(object, "blocks", leak_line->left.count);
     json_set_int(object, "most", leak_line->most);
     json_set_int(object, "atPeak", leak_line->at_peak);
-    json_set_bool(object, "notable", leak_line_is_notable(&content->leak_lines, rank));
+    json_set_bool(object, "notable", leak_line_is_notable(&content->leaks.lines, rank));
     if (content->options->baseline)
-        json_set_text(object, "baseline", baseline_word(compared, leak_line));
+        json_set_text(object, "baseline", baseline_word(&content->leaks.compared, leak_line));
     return object;
+}
+
+/* The suppression rules that hid something. */
+static json_t *rules_json(const struct draft *draft) {
+    const struct suppressions *suppressions = &draft->content->leaks.suppressions;
+    json_t *list = json_array();
+    for (size_t i = 0; i < suppressions->rules.count; i++) {
+        const struct suppression *rule = &suppressions->rules.items[i];
+        if (rule->suppressed.value && json_array_size(list) < draft->detail.most_listed)
+            json_array_append_new(list,
+                                  json_pack("{so sI}", "pattern", draft_name(draft, rule->pattern),
+                                            "bytes", (json_int_t)rule->suppressed.value));
+    }
+    return list;
 }
 
 static json_t *leaks_json(struct draft *draft) {
     const struct content *content = draft->content;
-    const struct leak_lines *leak_lines = &content->leak_lines;
+    const struct leak_lines *leak_lines = &content->leaks.lines;
     size_t listed = MIN(leak_lines->ranked.count, draft->detail.most_listed);
-    const struct leak_baseline *compared = content_progression(draft->content);
+    const struct leak_baseline *compared = &content->leaks.compared;
     g_autofree char *sentence = wording_growth(leak_lines);
     json_t *leaks = json_object(), *sites = json_array(), *gone = json_array();
     for (size_t rank = 0; rank < listed; rank++)
-        json_array_append_new(sites, leak_line_json(draft, compared, rank));
+        json_array_append_new(sites, leak_line_json(draft, rank));
     for (size_t i = 0; i < compared->gone.count; i++)
         json_array_append_new(gone, json_integer(draft_frame(draft, compared->gone.items[i])));
     json_object_set_new(leaks, "sites", sites);
@@ -45,13 +58,15 @@ static json_t *leaks_json(struct draft *draft) {
     json_set_text(leaks, "sentence", sentence);
     json_set_bool(leaks, "judged", leak_lines->any_judged);
     json_set_int(leaks, "left", leak_lines->left_bytes);
+    json_set_int(leaks, "suppressed", leak_lines->suppressed_bytes);
+    json_object_set_new(leaks, "rules", rules_json(draft));
     json_set_int(leaks, "unlisted", (int64_t)(leak_lines->ranked.count - listed));
     json_set_int(leaks, "arenasFrame", draft_frame(draft, leak_lines->arenas));
     return leaks;
 }
 
 static json_t *peak_json(struct draft *draft) {
-    const struct leak_lines *leak_lines = &draft->content->leak_lines;
+    const struct leak_lines *leak_lines = &draft->content->leaks.lines;
     const struct selection *selection = &draft->content->analysis->selection;
     const struct leak_line *largest = leak_lines_largest_at_peak(leak_lines);
     if (!largest)
@@ -112,6 +127,7 @@ void draft_add_findings(struct draft *draft) {
     const struct analysis *analysis = draft->content->analysis;
     const struct profile *profile = &analysis->profile;
     json_t *data = draft->data;
+    leak_report_finish(&draft->content->leaks);
     g_autofree char *run = wording_run(profile), *rss_gap = wording_rss_gap(profile);
     json_set_text(data, "title", text_basename(profile->processes.items[0]->path));
     json_object_set_new(data, "run", draft_name(draft, run));

@@ -115,7 +115,7 @@ static void work_out_part(void *context, size_t part) {
     if (part == PART_SERIES)
         add_series(series);
     else if (part == PART_VERDICTS)
-        content_judge(series->draft->content);
+        leak_report_judge(&series->draft->content->leaks);
     else if (profile_metric(series->profile, METRIC_GROWTH))
         series_lifetimes(series, part - PART_LIFETIMES, &work->lifetimes[part - PART_LIFETIMES]);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "analysis/leaks/suppressions.h"
 #include "render/source.h"
 
 #include <stdio.h>
@@ -13,7 +14,8 @@ struct page_options {
     bool inverted;
     int64_t most_bytes;
     enum source_policy source_policy;
-    struct analysis *baseline; /* or NULL */
+    const struct suppressions *suppressions; /* the user's, or NULL */
+    struct analysis *baseline;               /* or NULL */
 };
 
 /* The page opens on the analysis's selection. Fails only if it cannot be made small enough. */

@@ -69,7 +69,7 @@ static bool *choose_owners(const struct draft *draft) {
     array_sort(&order, heaviest_first, content->owner_weights);
     for (size_t i = 0; i < MIN(order.count, 4 * draft->detail.most_listed); i++)
         chosen[order.items[i]] = true;
-    chosen[content->leak_lines.owners.imports] = true;
+    chosen[content->leaks.lines.owners.imports] = true;
     array_free(&order);
     return chosen;
 }
@@ -102,7 +102,7 @@ void draft_add_rows(struct draft *draft) {
     }
     json_object_set_new(draft->data, "rows", numbers_since(&draft->numbers, start));
     json_set_int(draft->data, "importsFrame",
-                 draft_frame(draft, content->leak_lines.owners.imports));
+                 draft_frame(draft, content->leaks.lines.owners.imports));
     json_set_int(json_object_get(draft->data, "merged"), "nodes", (int64_t)pruning.cut_count);
     draft->row_count = rows.count;
     draft->is_pruned = pruning.cut_count > 0;

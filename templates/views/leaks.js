@@ -120,6 +120,10 @@ export function leaksListing(session, leaks) {
       state.all &&
         leaks.unlisted > 0 &&
         `${counted(leaks.unlisted, "still smaller site")} did not fit in the page.`,
+      leaks.suppressed > 0 &&
+        `${formatSize(leaks.suppressed)} suppressed: ${leaks.rules
+          .map(({ pattern, bytes }) => `leak:${pattern} (${formatSize(bytes)})`)
+          .join(", ")}.`,
       ...leaks.gone.map(
         (frame) =>
           `${model.frames[frame].func.name} (${model.place(frame)}) grew in the baseline, and does not now.`,

@@ -2,9 +2,9 @@
  * as that format; or it is "store". One input in a few also goes through the pass and the reports.
  * Inputs pass through the file $FUZZ_FILE. */
 #include "render/export/export.h"
+#include "render/leaks.h"
 #include "render/page/page.h"
 #include "render/text/info.h"
-#include "render/text/leaks.h"
 #include "render/text/stats.h"
 #include "render/text/summary.h"
 #include "render/text/tree.h"
@@ -31,21 +31,17 @@ static void write_reports(struct analysis *analysis, FILE *out) {
     stats_print_text(analysis, GROUP_LINE, 5, out);
     for (const struct exporter *const *exporter = exporters; *exporter; exporter++)
         (*exporter)->write(analysis, out);
-    struct leak_lines leak_lines;
+    struct leak_report leaks;
     struct sources sources;
-    leak_lines_find(&leak_lines, analysis, NULL);
+    leak_report_build(&leaks, analysis, NULL, NULL);
     sources_init(&sources, &analysis->profile, SOURCE_ALL_CONFIDENTIAL);
-    struct leaks_report leaks = {.analysis = analysis,
-                                 .leak_lines = &leak_lines,
-                                 .suppressions = &(struct suppressions){0},
-                                 .gates = &(struct gates){.worst = GATE_PASSED},
-                                 .sources = &sources,
-                                 .stacks = true};
+    struct leaks_options options = {
+        .gates = &(struct gates){.worst = GATE_PASSED}, .sources = &sources, .stacks = true};
     if (leak_lines_metric(&analysis->profile))
-        leaks_print_text(&leaks, out);
-    leaks_print_json(&leaks, out);
+        leaks_print_text(&leaks, &options, out);
+    leaks_print_json(&leaks, &options, out);
     sources_free(&sources);
-    leak_lines_free(&leak_lines);
+    leak_report_free(&leaks);
 }
 
 static void run_whole(const char *path, FILE *out) {

@@ -4,8 +4,12 @@
 
 enum { SPARK_WIDTH = 8 };
 
+static const struct leak_lines *lines_of(struct app *app) {
+    return &model_leaks(&app->model)->lines;
+}
+
 static const struct leak_line *leak_line_at(struct app *app, size_t row) {
-    return &model_leak_lines(&app->model)->ranked.items[row];
+    return &lines_of(app)->ranked.items[row];
 }
 
 static bool is_growing(struct app *app, size_t row) {
@@ -53,16 +57,16 @@ static void draw_spark(struct app *app, size_t row, struct pen *pen) {
 }
 
 static void draw_label(struct app *app, size_t row, struct pen *pen) {
-    const char *word = app->model.baseline
-                           ? baseline_word(&app->model.compared, leak_line_at(app, row))
-                           : "unchanged";
+    const char *word = app->model.baseline ? baseline_word(&model_leaks(&app->model)->compared,
+                                                           leak_line_at(app, row))
+                                           : "unchanged";
     if (!g_str_equal(word, "unchanged"))
         pen_put(pen, g_str_equal(word, "new") ? STYLE_UP : STYLE_DOWN, "%s ", word);
     view_put_label(app, pen, leak_line_at(app, row)->frame, 0);
 }
 
 static size_t count(struct app *app) {
-    return model_leak_lines(&app->model)->ranked.count;
+    return lines_of(app)->ranked.count;
 }
 
 static uint32_t frame_at(struct app *app, size_t row) {
@@ -72,7 +76,7 @@ static uint32_t frame_at(struct app *app, size_t row) {
 static bool is_listed(struct app *app, size_t row) {
     if (app->model.query->len)
         return model_matches(&app->model, frame_at(app, row));
-    return app->lists_all || leak_line_is_notable(model_leak_lines(&app->model), row);
+    return app->lists_all || leak_line_is_notable(lines_of(app), row);
 }
 
 static const struct table_source source = {
@@ -94,7 +98,7 @@ static bool applies(const struct app *app) {
 }
 
 static char *caption(struct app *app) {
-    const struct leak_lines *leak_lines = model_leak_lines(&app->model);
+    const struct leak_lines *leak_lines = lines_of(app);
     const struct profile *profile = app_profile(app);
     struct range range = app_selection(app)->range;
     GString *text = g_string_new(NULL);
@@ -106,10 +110,13 @@ static char *caption(struct app *app) {
     g_autofree char *growth = wording_growth(leak_lines);
     g_string_append_printf(text, "%s %s was left.", growth,
                            quantity_size(leak_lines->left_bytes).text);
-    if (app->model.compared.gone.count)
-        g_string_append_printf(
-            text, " %s stopped growing.",
-            catalog_function(&profile->catalog, app->model.compared.gone.items[0]));
+    if (leak_lines->suppressed_bytes)
+        g_string_append_printf(text, " %s suppressed.",
+                               quantity_size(leak_lines->suppressed_bytes).text);
+    const struct leak_baseline *compared = &model_leaks(&app->model)->compared;
+    if (compared->gone.count)
+        g_string_append_printf(text, " %s stopped growing.",
+                               catalog_function(&profile->catalog, compared->gone.items[0]));
     return g_string_free(text, FALSE);
 }
 
@@ -123,7 +130,7 @@ static struct subject subject(struct app *app) {
 
 /* The line that answers for the subject's heaviest stack. */
 static void locate(struct app *app, struct subject found) {
-    const struct leak_lines *leak_lines = model_leak_lines(&app->model);
+    const struct leak_lines *leak_lines = lines_of(app);
     uint32_t site =
         found.site == NO_SITE ? model_heaviest_site(&app->model, found.frame) : found.site;
     if (app->has_chosen && site != NO_SITE && leak_lines->by_site[site] != NO_GROUP)

@@ -1,17 +1,17 @@
+#include "render/leaks.h"
 #include "analysis/leaks/evidence.h"
 #include "render/doubts.h"
 #include "render/text/gates.h"
-#include "render/text/leaks.h"
 #include "render/wording.h"
 
 enum { MOST_STACKS = 5, MOST_WITH_STACKS = 100 };
 
-static json_t *stacks_json(const struct leaks_report *report, const struct stack_evidence *evidence,
-                           size_t rank) {
+static json_t *stacks_json(const struct leak_report *report, const struct leaks_options *options,
+                           const struct stack_evidence *evidence, size_t rank) {
     size_t first = evidence->first[rank], count = evidence->first[rank + 1] - first;
     size_t usual = rank < MOST_WITH_STACKS ? MOST_STACKS : 1;
     json_t *list = json_array();
-    for (size_t i = 0; i < (report->stacks ? count : MIN(count, usual)); i++) {
+    for (size_t i = 0; i < (options->stacks ? count : MIN(count, usual)); i++) {
         const struct evidence_stack *stack = &evidence->stacks.items[first + i];
         json_array_append_new(list, json_pack("{sI sI so}", "bytes", (json_int_t)stack->left.value,
                                               "count", (json_int_t)stack->left.count, "frames",
@@ -21,10 +21,10 @@ static json_t *stacks_json(const struct leaks_report *report, const struct stack
     return list;
 }
 
-static json_t *shares_json(const struct leaks_report *report, uint32_t frame) {
+static json_t *shares_json(const struct leak_report *report, uint32_t frame) {
     json_t *list = json_array();
-    for (size_t i = 0; i < report->leak_lines->shares.count; i++) {
-        const struct leak_line_share *share = &report->leak_lines->shares.items[i];
+    for (size_t i = 0; i < report->lines.shares.count; i++) {
+        const struct leak_line_share *share = &report->lines.shares.items[i];
         if (share->frame == frame)
             json_array_append_new(
                 list,
@@ -42,12 +42,12 @@ static json_t *baseline_json(const char *status, struct function_leaks before) {
                      "growth_bytes", (json_int_t)before.growth_bytes);
 }
 
-static json_t *site_json(const struct leaks_report *report, const struct stack_evidence *evidence,
-                         size_t rank) {
+static json_t *site_json(const struct leak_report *report, const struct leaks_options *options,
+                         const struct stack_evidence *evidence, size_t rank) {
     const struct profile *profile = &report->analysis->profile;
-    const struct leak_line *leak_line = &report->leak_lines->ranked.items[rank];
-    g_autofree char *reason = wording_reason(report->leak_lines, leak_line);
-    g_autofree char *statement = sources_statement(report->sources, leak_line->frame);
+    const struct leak_line *leak_line = &report->lines.ranked.items[rank];
+    g_autofree char *reason = wording_reason(&report->lines, leak_line);
+    g_autofree char *statement = sources_statement(options->sources, leak_line->frame);
     json_t *site = json_pack("{ss}", "verdict", verdict_names[leak_line->judgement.verdict]);
     json_object_update_new(site, json_frame(&profile->catalog, leak_line->frame));
     json_set_int(site, "bytes", leak_line->left.value);
@@ -60,25 +60,24 @@ static json_t *site_json(const struct leaks_report *report, const struct stack_e
     if (statement) {
         json_set_text(site, "source", statement);
         json_set_bool(site, "source_is_newer",
-                      sources_file(report->sources, leak_line->frame)->newer);
+                      sources_file(options->sources, leak_line->frame)->newer);
     }
     if (profile_metric(profile, METRIC_OBJECTS))
         json_set_int(site, "objects", leak_line->objects);
     if (profile->processes.count > 1)
         json_object_set_new(site, "processes", shares_json(report, leak_line->frame));
-    if (report->compared)
+    if (report->baseline)
         json_object_set_new(site, "baseline",
-                            baseline_json(baseline_word(report->compared, leak_line),
-                                          baseline_before(report->compared, leak_line->frame)));
+                            baseline_json(baseline_word(&report->compared, leak_line),
+                                          baseline_before(&report->compared, leak_line->frame)));
     json_object_set_new(site, "curve", json_integers(leak_line->spark, SPARK_POINTS));
     json_set_int(site, "stack_count", (int64_t)(evidence->first[rank + 1] - evidence->first[rank]));
-    json_object_set_new(site, "stacks", stacks_json(report, evidence, rank));
+    json_object_set_new(site, "stacks", stacks_json(report, options, evidence, rank));
     return site;
 }
 
-static json_t *processes_json(const struct leaks_report *report) {
+static json_t *processes_json(const struct leak_report *report) {
     const struct profile *profile = &report->analysis->profile;
-    g_autofree struct amount *peak = analysis_amounts(report->analysis, METRIC_PEAK);
     json_t *list = json_array();
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct process *process = profile->processes.items[i];
@@ -86,10 +85,9 @@ static json_t *processes_json(const struct leaks_report *report) {
         json_set_text(object, "file", process->path);
         json_set_int(object, "pid", process->pid);
         json_set_bool(object, "complete", process->ending == ENDING_COMPLETE);
-        json_set_int(object, "leaked_bytes", leak_lines_left_in(report->leak_lines, process));
+        json_set_int(object, "leaked_bytes", report->lines.by_process[i].left_bytes);
         json_set_int(object, "peak_bytes", process->peak_bytes);
-        json_set_int(object, "common_peak_bytes",
-                     peak ? amounts_sum(peak + process->first_site, process->site_count).value : 0);
+        json_set_int(object, "common_peak_bytes", report->lines.by_process[i].at_peak);
         json_array_append_new(list, object);
     }
     return list;
@@ -106,22 +104,23 @@ static json_t *suppressions_json(const struct suppressions *suppressions) {
     return list;
 }
 
-static json_t *gone_json(const struct leaks_report *report) {
+static json_t *gone_json(const struct leak_report *report) {
     json_t *list = json_array();
-    for (size_t i = 0; i < report->compared->gone.count; i++) {
-        uint32_t frame = report->compared->gone.items[i];
+    for (size_t i = 0; i < report->compared.gone.count; i++) {
+        uint32_t frame = report->compared.gone.items[i];
         json_t *site = json_frame(&report->analysis->profile.catalog, frame);
         json_object_set_new(site, "baseline",
-                            baseline_json("gone", report->compared->before.items[frame]));
+                            baseline_json("gone", report->compared.before.items[frame]));
         json_array_append_new(list, site);
     }
     return list;
 }
 
-void leaks_print_json(const struct leaks_report *report, FILE *out) {
+void leaks_print_json(const struct leak_report *report, const struct leaks_options *options,
+                      FILE *out) {
     const struct profile *profile = &report->analysis->profile;
-    const struct leak_lines *leak_lines = report->leak_lines;
-    json_t *document = json_report(profile, report->baseline);
+    const struct leak_lines *leak_lines = &report->lines;
+    json_t *document = json_report(profile, report->baseline ? &report->baseline->profile : NULL);
     json_set_int(document, "peak_bytes", leak_lines->peak_bytes);
     json_set_int(document, "leaked_bytes", leak_lines->left_bytes);
     json_set_int(document, "growth_bytes", leak_lines->growth_bytes);
@@ -130,10 +129,10 @@ void leaks_print_json(const struct leaks_report *report, FILE *out) {
     json_set_bool(document, "judged", !doubt);
     if (doubt)
         json_set_text(document, "why_unjudged", doubt);
-    json_object_set_new(document, "gates", gates_json(report->gates));
+    json_object_set_new(document, "gates", gates_json(options->gates));
     json_object_set_new(document, "processes", processes_json(report));
-    json_object_set_new(document, "suppressions", suppressions_json(report->suppressions));
-    if (report->compared)
+    json_object_set_new(document, "suppressions", suppressions_json(&report->suppressions));
+    if (report->baseline)
         json_object_set_new(document, "gone", gone_json(report));
 
     struct stack_evidence evidence;
@@ -141,9 +140,9 @@ void leaks_print_json(const struct leaks_report *report, FILE *out) {
     struct json_stream stream = json_stream_begin(out, document);
     json_stream_array(&stream, "sites");
     for (size_t rank = 0; rank < leak_lines->ranked.count; rank++)
-        if (report->all || leak_lines->ranked.items[rank].left.value ||
+        if (options->all || leak_lines->ranked.items[rank].left.value ||
             leak_lines->ranked.items[rank].objects || leak_line_is_notable(leak_lines, rank))
-            json_stream_item(&stream, site_json(report, &evidence, rank));
+            json_stream_item(&stream, site_json(report, options, &evidence, rank));
     json_stream_end(&stream);
     evidence_free(&evidence);
 }

@@ -1,8 +1,8 @@
+#include "render/leaks.h"
 #include "analysis/leaks/evidence.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "render/doubts.h"
-#include "render/text/leaks.h"
 #include "render/text/printer.h"
 #include "render/wording.h"
 
@@ -13,7 +13,8 @@ enum { SPARK_WIDTH = 10, MOST_GROWING = 10, MOST_OTHERS = 10, MOST_STACKS = 3, M
 #define INDENT "   "
 
 struct page {
-    const struct leaks_report *report;
+    const struct leak_report *report;
+    const struct leaks_options *options;
     struct printer printer;
     struct classifier *classifier;
     const struct catalog *catalog;
@@ -24,7 +25,7 @@ struct page {
 static void print_stacks(struct page *page, size_t rank) {
     struct printer *printer = &page->printer;
     size_t first = page->evidence.first[rank], count = page->evidence.first[rank + 1] - first;
-    size_t shown = page->report->all ? count : MIN(count, MOST_STACKS);
+    size_t shown = page->options->all ? count : MIN(count, MOST_STACKS);
     for (size_t i = 0; i < shown; i++) {
         const struct evidence_stack *stack = &page->evidence.stacks.items[first + i];
         g_autofree char *blocks = wording_blocks(stack->left);
@@ -48,7 +49,7 @@ static void print_stacks(struct page *page, size_t rank) {
 
 /* Who called the leak line, and which library it allocates through. */
 static void print_surroundings(struct page *page, size_t rank) {
-    uint32_t owner = page->report->leak_lines->ranked.items[rank].frame;
+    uint32_t owner = page->report->lines.ranked.items[rank].frame;
     stacks_unwind(&page->evidence.outline.stacks,
                   page->evidence.stacks.items[page->evidence.first[rank]].stack, &page->path);
     size_t at = page->path.count;
@@ -83,7 +84,7 @@ static void print_note(struct page *page, const char *label, const char *text) {
 }
 
 static void print_shares(struct page *page, uint32_t frame) {
-    const struct leak_lines *leak_lines = page->report->leak_lines;
+    const struct leak_lines *leak_lines = &page->report->lines;
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0, listed = 0; i < leak_lines->shares.count && listed <= MOST_SHARES; i++) {
         const struct leak_line_share *share = &leak_lines->shares.items[i];
@@ -103,8 +104,8 @@ static void print_shares(struct page *page, uint32_t frame) {
 }
 
 static void print_growing(struct page *page, size_t rank) {
-    const struct leaks_report *report = page->report;
-    const struct leak_line *leak_line = &report->leak_lines->ranked.items[rank];
+    const struct leak_report *report = page->report;
+    const struct leak_line *leak_line = &report->lines.ranked.items[rank];
     struct printer *printer = &page->printer;
     g_autofree char *spark = wording_spark(leak_line->spark, SPARK_WIDTH, printer->unicode);
     g_autofree char *blocks = wording_blocks(leak_line->left);
@@ -120,33 +121,33 @@ static void print_growing(struct page *page, size_t rank) {
     printer_put(printer, INK_PLAIN, INDENT);
     printer_label(printer, page->classifier, leak_line->frame, 0);
     printer_end_line(printer);
-    g_autofree char *statement = sources_statement(report->sources, leak_line->frame);
+    g_autofree char *statement = sources_statement(page->options->sources, leak_line->frame);
     if (statement) {
         printer_put(printer, INK_PLAIN, INDENT "  %s", statement);
         printer_end_line(printer);
-        if (sources_file(report->sources, leak_line->frame)->newer)
+        if (sources_file(page->options->sources, leak_line->frame)->newer)
             print_note(page, "note",
                        "this file has changed since the capture, so that may be another line");
     }
     print_surroundings(page, rank);
-    g_autofree char *reason = wording_reason(report->leak_lines, leak_line);
+    g_autofree char *reason = wording_reason(&report->lines, leak_line);
     print_note(page, "why", reason);
     print_shares(page, leak_line->frame);
-    if (report->compared)
+    if (report->baseline)
         print_note(page, "baseline",
-                   baseline_before(report->compared, leak_line->frame).growth_bytes
+                   baseline_before(&report->compared, leak_line->frame).growth_bytes
                        ? "unchanged; it grew there too"
                        : "NEW; it did not grow there");
-    if (report->stacks)
+    if (page->options->stacks)
         print_stacks(page, rank);
     printer_end_line(printer);
 }
 
 static void print_other(struct page *page, size_t rank) {
-    const struct leaks_report *report = page->report;
-    const struct leak_line *leak_line = &report->leak_lines->ranked.items[rank];
+    const struct leak_report *report = page->report;
+    const struct leak_line *leak_line = &report->lines.ranked.items[rank];
     struct printer *printer = &page->printer;
-    bool judged = report->leak_lines->any_judged;
+    bool judged = report->lines.any_judged;
     g_autofree char *spark = wording_spark(leak_line->spark, SPARK_WIDTH, printer->unicode);
     printer_put(printer, INK_PLAIN, INDENT);
     if (judged)
@@ -154,10 +155,9 @@ static void print_other(struct page *page, size_t rank) {
                     spark);
     printer_put(printer, INK_PLAIN, "%8s %8s  ", quantity_size(leak_line->left.value).text,
                 quantity_size(leak_line->most).text);
-    const char *word = report->compared ? baseline_word(report->compared, leak_line) : "unchanged";
-    g_autofree char *remark = g_str_equal(word, "unchanged")
-                                  ? wording_reason(report->leak_lines, leak_line)
-                                  : g_strdup(word);
+    const char *word = report->baseline ? baseline_word(&report->compared, leak_line) : "unchanged";
+    g_autofree char *remark =
+        g_str_equal(word, "unchanged") ? wording_reason(&report->lines, leak_line) : g_strdup(word);
     printer_label(printer, page->classifier, leak_line->frame, 0);
     bool fits = printer->column + 2 + strlen(remark) <= printer->width;
     if (fits && judged)
@@ -165,13 +165,13 @@ static void print_other(struct page *page, size_t rank) {
     printer_end_line(printer);
     if (!fits && leak_line->judgement.evidence == EVIDENCE_SLOWING)
         print_note(page, "  note", remark);
-    if (report->stacks)
+    if (page->options->stacks)
         print_stacks(page, rank);
 }
 
 /* Lists those that left most, and those that held most. Returns how many it left out. */
 static size_t print_others(struct page *page) {
-    const struct leak_lines *leak_lines = page->report->leak_lines;
+    const struct leak_lines *leak_lines = &page->report->lines;
     size_t listed = 0, count = leak_lines->ranked.count - leak_lines->growing_count;
     if (count == 0)
         return 0;
@@ -181,8 +181,8 @@ static size_t print_others(struct page *page) {
     printer_end_line(&page->printer);
     for (size_t rank = leak_lines->growing_count; rank < leak_lines->ranked.count; rank++) {
         bool huge = leak_lines->ranked.items[rank].most > leak_lines->peak_bytes / 10;
-        if (page->report->all || (leak_line_is_notable(leak_lines, rank) &&
-                                  listed < (size_t)MOST_OTHERS * (huge ? 2 : 1))) {
+        if (page->options->all || (leak_line_is_notable(leak_lines, rank) &&
+                                   listed < (size_t)MOST_OTHERS * (huge ? 2 : 1))) {
             print_other(page, rank);
             listed++;
         }
@@ -192,7 +192,7 @@ static size_t print_others(struct page *page) {
 }
 
 static void print_gone(struct page *page) {
-    const struct leak_baseline *compared = page->report->compared;
+    const struct leak_baseline *compared = &page->report->compared;
     g_autofree char *doubt = doubt_sentence(compared->doubt);
     if (doubt)
         printer_paragraph(&page->printer, INK_PLAIN,
@@ -213,18 +213,15 @@ static void print_gone(struct page *page) {
 
 static void print_processes(struct page *page) {
     const struct profile *profile = page->classifier->profile;
-    g_autofree struct amount *peak = analysis_amounts(page->report->analysis, METRIC_PEAK);
     printer_put(&page->printer, INK_BOLD, "%-12s", "Processes");
     printer_put(&page->printer, INK_DIM, "%9s %9s %15s", "left", "own peak", "in common peak");
     printer_end_line(&page->printer);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct process *process = profile->processes.items[i];
-        int64_t share =
-            peak ? amounts_sum(peak + process->first_site, process->site_count).value : 0;
+        struct process_total total = page->report->lines.by_process[i];
         printer_put(&page->printer, INK_PLAIN, INDENT "%-9" PRId64 "%9s %9s %15s  %s", process->pid,
-                    quantity_size(leak_lines_left_in(page->report->leak_lines, process)).text,
-                    quantity_size(process->peak_bytes).text, quantity_size(share).text,
-                    text_basename(process->path));
+                    quantity_size(total.left_bytes).text, quantity_size(process->peak_bytes).text,
+                    quantity_size(total.at_peak).text, text_basename(process->path));
         printer_end_line(&page->printer);
     }
     printer_end_line(&page->printer);
@@ -236,7 +233,7 @@ static int most_objects_first(const void *a, const void *b, void *leak_lines) {
 }
 
 static void print_objects(struct page *page) {
-    const struct leak_lines *leak_lines = page->report->leak_lines;
+    const struct leak_lines *leak_lines = &page->report->lines;
     id_array order = {0};
     int64_t total = 0;
     for (uint32_t i = 0; i < leak_lines->ranked.count; i++) {
@@ -247,7 +244,7 @@ static void print_objects(struct page *page) {
     array_sort(&order, most_objects_first, leak_lines->ranked.items);
     printer_paragraph(&page->printer, INK_BOLD, "%s survived",
                       quantity_counted(total, "object").text);
-    for (size_t i = 0; i < order.count && (page->report->all || i < MOST_OTHERS); i++) {
+    for (size_t i = 0; i < order.count && (page->options->all || i < MOST_OTHERS); i++) {
         const struct leak_line *leak_line = &leak_lines->ranked.items[order.items[i]];
         printer_put(&page->printer, INK_PLAIN, INDENT "%8s  ",
                     quantity_count(leak_line->objects).text);
@@ -259,9 +256,9 @@ static void print_objects(struct page *page) {
 }
 
 static void print_suppressed(struct page *page) {
-    const struct suppressions *suppressions = page->report->suppressions;
+    const struct suppressions *suppressions = &page->report->suppressions;
     printer_paragraph(&page->printer, INK_BOLD, "%s suppressed",
-                      quantity_size(page->report->leak_lines->suppressed_bytes).text);
+                      quantity_size(page->report->lines.suppressed_bytes).text);
     for (size_t i = 0; i < suppressions->rules.count; i++) {
         const struct suppression *rule = &suppressions->rules.items[i];
         if (amount_is_zero(rule->suppressed))
@@ -274,7 +271,7 @@ static void print_suppressed(struct page *page) {
 }
 
 static void print_advice(struct page *page, size_t left_out) {
-    const struct leak_lines *leak_lines = page->report->leak_lines;
+    const struct leak_lines *leak_lines = &page->report->lines;
     struct printer *printer = &page->printer;
     for (size_t i = 0; i < leak_lines->ranked.count; i++)
         if (leak_lines->ranked.items[i].frame == leak_lines->arenas)
@@ -294,10 +291,12 @@ static void print_advice(struct page *page, size_t left_out) {
     printer_end_line(printer);
 }
 
-void leaks_print_text(const struct leaks_report *report, FILE *out) {
+void leaks_print_text(const struct leak_report *report, const struct leaks_options *options,
+                      FILE *out) {
     const struct profile *profile = &report->analysis->profile;
-    const struct leak_lines *leak_lines = report->leak_lines;
+    const struct leak_lines *leak_lines = &report->lines;
     struct page page = {.report = report,
+                        .options = options,
                         .printer = printer_for(out),
                         .classifier = &report->analysis->classifier,
                         .catalog = &profile->catalog};
@@ -314,17 +313,17 @@ void leaks_print_text(const struct leaks_report *report, FILE *out) {
                       quantity_size(leak_lines->left_bytes).text, when);
     printer_end_line(&page.printer);
     size_t growing =
-        report->all ? leak_lines->growing_count : MIN(leak_lines->growing_count, MOST_GROWING);
+        options->all ? leak_lines->growing_count : MIN(leak_lines->growing_count, MOST_GROWING);
     for (size_t rank = 0; rank < growing; rank++)
         print_growing(&page, rank);
-    if (report->compared)
+    if (report->baseline)
         print_gone(&page);
     size_t left_out = leak_lines->growing_count - growing + print_others(&page);
     if (profile->processes.count > 1)
         print_processes(&page);
     if (profile_metric(profile, METRIC_OBJECTS))
         print_objects(&page);
-    if (report->suppressions->rules_given || report->leak_lines->suppressed_bytes)
+    if (report->suppressions.rules_given || report->lines.suppressed_bytes)
         print_suppressed(&page);
     print_advice(&page, left_out);
     evidence_free(&page.evidence);
