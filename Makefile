@@ -26,10 +26,11 @@ OWN_LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
 
 find = $(sort $(shell find $(1) -name '$(2)'))
 LIBRARY_SOURCES := $(call find,base model reader aggregate store analysis render tui,*.c)
-PROGRAM_SOURCES := $(call find,cli,*.c)
+PROGRAM_SOURCES := $(call find,cli tracer/collector,*.c)
 # The library that `record` preloads needs glibc; with musl the rest is built without it.
 HAS_GLIBC := $(filter __GLIBC__,$(shell $(CC) -dM -E -include limits.h -x c /dev/null))
 TRACER := $(BUILD)/libtracekit.so
+TRACER_SOURCES := $(filter-out $(PROGRAM_SOURCES),$(call find,tracer,*.c))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 PROTO := $(BUILD)/reader/pprof/profile.pb-c
 LIBRARY := $(call objects,$(LIBRARY_SOURCES)) $(PROTO).o
@@ -97,14 +98,14 @@ $(BUILD)/%.o: %.c | $(REQUIREMENTS)
 # It runs inside other programs, so it is never sanitized, and needs only the C library.
 TRACER_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fvisibility=hidden \
     -fno-builtin -fasynchronous-unwind-tables -foptimize-sibling-calls
-$(TRACER): $(call objects,$(call find,tracer,*.c))
+$(TRACER): $(call objects,$(TRACER_SOURCES))
 	@echo link $@
 	@$(CC) $(TRACER_CFLAGS) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -o $@ $^ \
 	    -Wl,-z,now,-z,defs,--hash-style=gnu -pthread -ldl
 
 # The tracer defines both mmap and mmap64, and with large files the headers make them one name.
-$(BUILD)/tracer/%: LARGE_FILES :=
-$(BUILD)/tracer/%.o: tracer/%.c | $(REQUIREMENTS)
+$(TRACER_SOURCES:%.c=$(BUILD)/%.o) $(TRACER_SOURCES:%.c=$(BUILD)/%.tidy): LARGE_FILES :=
+$(call objects,$(TRACER_SOURCES)): $(BUILD)/%.o: %.c | $(REQUIREMENTS)
 	@mkdir -p $(@D)
 	@echo $(CC) $<
 	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(TRACER_CFLAGS) -U_FILE_OFFSET_BITS -U_TIME_BITS -MMD -MP -c -o $@ $<
@@ -167,7 +168,7 @@ checked:
 
 unit-tests: $(UNIT_TESTS)
 $(UNIT_TESTS): $(call objects,$(call find,tests/support,*.c))
-$(BUILD)/tests/unit/cfi_test: $(BUILD)/tracer/cfi.o
+$(BUILD)/tests/unit/cfi_test: $(BUILD)/tracer/unwind/cfi.o
 $(UNIT_TESTS) $(BUILD)/tests/fuzz/fuzz $(BUILD)/bench/floor: %: %.o $(LIBRARY)
 	@echo link $@
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS) -lcmocka

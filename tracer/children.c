@@ -23,15 +23,16 @@ static bool runs_own_code; /* the program's, as opposed to that of a command tha
 static enum child_state last_state = CHILD_IDLE;
 
 static void send_report(pid_t pid, enum child_state state) {
-    struct channel_lobby *lobby = ring_lobby();
-    if (!lobby || !lobby->recorder)
+    struct shared_control *control = ring_control();
+    if (!control || !control->recorder)
         return;
-    union child_report report = {.sequence = lobby->reports_sent++, .pid = pid, .state = state};
+    union child_report report = {.sequence = control->reports_sent++, .pid = pid, .state = state};
     for (uint32_t i = 0; i < CHANNEL_REPORTS; i++)
-        if (atomic_compare_exchange_strong(&lobby->reports[(report.sequence + i) % CHANNEL_REPORTS],
-                                           &(uint64_t){0}, report.word))
+        if (atomic_compare_exchange_strong(
+                &control->reports[(report.sequence + i) % CHANNEL_REPORTS], &(uint64_t){0},
+                report.word))
             return;
-    lobby->reports_dropped++;
+    control->reports_dropped++;
 }
 
 void children_report(enum child_state state) {
@@ -56,22 +57,22 @@ static bool is_python_worker(void) {
 }
 
 bool children_begin_program(void) {
-    struct channel_lobby *lobby = ring_lobby();
+    struct shared_control *control = ring_control();
     struct stat executable = {0};
     bool is_known = stat("/proc/self/exe", &executable) == 0;
-    if (lobby->program == process.pid) {
-        lobby->executable_device = executable.st_dev;
-        lobby->executable_inode = executable.st_ino;
+    if (control->program == process.pid) {
+        control->executable_device = executable.st_dev;
+        control->executable_inode = executable.st_ino;
         runs_own_code = true;
         return true;
     }
-    runs_own_code = is_known && executable.st_dev == lobby->executable_device &&
-                    executable.st_ino == lobby->executable_inode &&
+    runs_own_code = is_known && executable.st_dev == control->executable_device &&
+                    executable.st_ino == control->executable_inode &&
                     (!Py_IsInitialized || is_python_worker());
-    if (runs_own_code && !lobby->follows_forks)
+    if (runs_own_code && !control->follows_forks)
         children_allowance_bytes = EXEC_ALLOWANCE_BYTES;
     children_report(CHILD_EXECUTED);
-    return lobby->follows_forks;
+    return control->follows_forks;
 }
 
 void children_begin_fork(void) {

@@ -4,7 +4,7 @@
  * and when it calls exec. Its last report holds, so it does not matter what came before an exec. */
 #pragma once
 
-#include "tracer/ring.h"
+#include "tracer/transport/ring.h"
 
 /* When the library is loaded. True if the recorder wants this process. */
 bool children_begin_program(void);

@@ -1,11 +1,11 @@
 #include "tracer/process.h"
 
 #include "tracer/children.h"
-#include "tracer/codes.h"
-#include "tracer/heap.h"
-#include "tracer/images.h"
+#include "tracer/hooks/heap.h"
 #include "tracer/redirect.h"
-#include "tracer/tree.h"
+#include "tracer/stacks/codes.h"
+#include "tracer/stacks/images.h"
+#include "tracer/stacks/tree.h"
 
 struct process process;
 
@@ -38,7 +38,7 @@ static void begin_sampling(void) {
 static void join_after_fork(void) {
     process.pid = getpid();
     self.id = 0;
-    if (!ring_lobby()->follows_forks) {
+    if (!ring_control()->follows_forks) {
         children_begin_fork();
     } else if (open_capture()) {
         tree_restart();
@@ -55,8 +55,8 @@ static void join_eagerly(void) {
 }
 
 static void join_after_exec(void) {
-    const struct channel_lobby *lobby = ring_find_lobby();
-    if (!lobby)
+    const struct shared_control *control = ring_find_control();
+    if (!control)
         return;
     process.pid = getpid();
     pthread_atfork(NULL, NULL, join_eagerly);
@@ -64,10 +64,10 @@ static void join_after_exec(void) {
         return;
     images_start();
     redirect_symbols();
-    has_own_allocator = !lobby->period_ns && find_own_allocator();
-    if (lobby->period_ns)
+    has_own_allocator = !control->period_ns && find_own_allocator();
+    if (control->period_ns)
         sampler_install();
-    process.period_ns = lobby->period_ns;
+    process.period_ns = control->period_ns;
     if (open_capture())
         begin_sampling();
 }

@@ -1,6 +1,6 @@
 #include "tracer/redirect.h"
 
-#include "tracer/loader.h"
+#include "tracer/unwind/loader.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* What the library keeps for each thread, and the guard against recording its own doings. */
 #pragma once
 
-#include "tracer/handlers.h"
-#include "tracer/ring.h"
-#include "tracer/sampler.h"
-#include "tracer/stack.h"
+#include "tracer/hooks/handlers.h"
+#include "tracer/sampler/sampler.h"
+#include "tracer/stacks/stack.h"
+#include "tracer/transport/ring.h"
 
 /* Large, mostly untouched, and never unmapped: a later thread takes it over. */
 struct thread {

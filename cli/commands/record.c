@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
-#include "cli/record/collector.h"
-#include "cli/record/launch.h"
-#include "cli/record/program.h"
+#include "tracer/collector/collector.h"
+#include "tracer/collector/launch.h"
+#include "tracer/collector/program.h"
 
 enum { USUAL_RATE_HZ = 250 };
 #define USUAL_PATH "out.bin"
@@ -85,19 +85,19 @@ static void hold_for_life(pthread_mutex_t *mutex) {
     pthread_mutex_lock(mutex);
 }
 
-/* The lobby stays attached to the end, since signal handlers ring its bell. */
-static bool open_lobby(const struct record_settings *settings, struct launch *launch,
-                       struct error *err) {
-    struct channel_lobby *lobby = channel_create(sizeof *lobby, &launch->lobby_id);
-    if (!lobby)
+/* The segment stays attached to the end, since signal handlers wake the recorder through it. */
+static bool open_control(const struct record_settings *settings, struct launch *launch,
+                         struct error *err) {
+    struct shared_control *control = channel_create(sizeof *control, &launch->control_id);
+    if (!control)
         return error_errno(err, "System V shared memory", "cannot create a segment");
-    lobby->magic = CHANNEL_MAGIC;
-    lobby->recorder = getpid();
-    hold_for_life(&lobby->recorder_alive);
-    lobby->follows_forks = settings->follow_fork;
+    control->magic = CHANNEL_MAGIC;
+    control->recorder = getpid();
+    hold_for_life(&control->recorder_alive);
+    control->follows_forks = settings->follow_fork;
     if (settings->cpu)
-        lobby->period_ns = NS_PER_SECOND / option_or(settings->rate_hz, USUAL_RATE_HZ);
-    launch->lobby = lobby;
+        control->period_ns = NS_PER_SECOND / option_or(settings->rate_hz, USUAL_RATE_HZ);
+    launch->control = control;
     return true;
 }
 
@@ -115,12 +115,12 @@ static int run(void *untyped, const text_array *operands, struct error *err) {
     struct launch launch = {.path = program, .library = library, .arguments = arguments};
     struct collector collector = {.path = settings->path, .replace = settings->force};
     if (!library || !program_accepts(program, library, err) ||
-        !open_lobby(settings, &launch, err) ||
+        !open_control(settings, &launch, err) ||
         !writer_open(&collector.first, settings->path, settings->force, err))
         return STATUS_ERROR;
 
-    collector.lobby = launch.lobby;
-    collector.lobby_id = launch.lobby_id;
+    collector.control = launch.control;
+    collector.control_id = launch.control_id;
     int failure = launch_start(&launch, err);
     int status = failure ? 0 : collector_run(&collector);
     writer_close(&collector.first);

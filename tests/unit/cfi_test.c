@@ -1,6 +1,6 @@
 /* The recorder's reading of unwind tables, against libdw's, over whole libraries. */
 #include "tests/support/unit.h"
-#include "tracer/cfi.h"
+#include "tracer/unwind/cfi.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

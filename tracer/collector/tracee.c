@@ -1,0 +1,176 @@
+#include "tracer/collector/tracee.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "tracer/collector/proc.h"
+
+enum { FLUSH_BYTES = 1 << 17, MOST_COMMAND_BYTES = 1 << 16 };
+#define FLUSH_NS (50 * NS_PER_MS)
+
+int64_t tracee_clock_ns(void) {
+    return g_get_monotonic_time() * 1000;
+}
+
+static uint64_t parent_of(pid_t pid) {
+    pid_t parent = proc_status(pid).parent;
+    return parent == getpid() ? 0 : (uint64_t)parent;
+}
+
+struct tracee *tracee_new(pid_t pid, struct writer *writer, const struct shared_control *control) {
+    struct tracee *tracee = memory_new(struct tracee, 1);
+    *tracee = (struct tracee){.pid = pid,
+                              .writer = *writer,
+                              .statm_fd = proc_open(pid, "statm"),
+                              .began_ns = tracee_clock_ns()};
+    *writer = (struct writer){0};
+    const uint32_t version = GUINT32_TO_LE(TRACE_VERSION);
+    writer_add_bytes(&tracee->writer, TRACE_MAGIC, TRACE_MAGIC_BYTES);
+    writer_add_bytes(&tracee->writer, &version, sizeof version);
+    struct trace_record run = {
+        TRACE_RUN, .numbers = {control->period_ns ? TRACE_HAS_CPU : TRACE_HAS_HEAP, (uint64_t)pid,
+                               parent_of(pid), (uint64_t)g_get_real_time() * 1000,
+                               (uint64_t)control->period_ns}};
+    writer_add_record(&tracee->writer, &run);
+    return tracee;
+}
+
+static void close_ring(struct tracee *tracee) {
+    struct channel_ring *ring = g_steal_pointer(&tracee->ring);
+    if (!ring)
+        return;
+    tracee->exited = ring->exited;
+    for (size_t i = 0; i < TRACE_GAPS; i++)
+        tracee->gaps.counts[i] += ring->gaps[i];
+    ring->state = CHANNEL_CLOSED;
+    channel_wake(&ring->state);
+    channel_wake(&ring->tail);
+    shmdt(ring);
+}
+
+static void end_capture(struct tracee *tracee, enum trace_ending how, int value) {
+    const char *reason = tracee->stop_reason ? tracee->stop_reason : "";
+    int64_t ended_ns = tracee->ended_ns ? tracee->ended_ns : tracee_clock_ns();
+    uint64_t time_ns = (uint64_t)(ended_ns - tracee->began_ns);
+    close_ring(tracee);
+    gaps_write(&tracee->gaps, &tracee->writer);
+    writer_add_record(&tracee->writer,
+                      &(struct trace_record){TRACE_END, .numbers = {time_ns, how, (uint64_t)value},
+                                             .texts = {{reason, strlen(reason)}}});
+    writer_flush(&tracee->writer);
+}
+
+static void stop(struct tracee *tracee, const char *reason) {
+    text_print_line(stderr, "tracekit: warning: %s. Process %d goes on without being recorded.",
+                    reason, tracee->pid);
+    tracee->stop_reason = reason;
+    end_capture(tracee, TRACE_STOPPED, 0);
+}
+
+static void flush(struct tracee *tracee) {
+    writer_flush(&tracee->writer);
+    tracee->flushed_ns = tracee_clock_ns();
+    if (writer_has_failed(&tracee->writer) && !tracee->stop_reason)
+        stop(tracee, tracee->writer.failure.message);
+}
+
+void tracee_drain(struct tracee *tracee) {
+    struct channel_ring *ring = tracee->ring;
+    if (!ring)
+        return;
+    unsigned state = ring->state, head = ring->head, tail = ring->tail;
+    size_t size = head - tail, start = tail % CHANNEL_RING_BYTES;
+    if (size > CHANNEL_RING_BYTES) {
+        stop(tracee, "the program overwrote the recorder's memory");
+        return;
+    }
+    size_t before_edge = MIN(size, CHANNEL_RING_BYTES - start);
+    writer_add_bytes(&tracee->writer, ring->bytes + start, before_edge);
+    writer_add_bytes(&tracee->writer, ring->bytes, size - before_edge);
+    ring->tail = head;
+    if (size)
+        channel_wake(&ring->tail);
+    if (state == CHANNEL_NO_MEMORY)
+        stop(tracee, "the recorder ran out of memory");
+    else if (state == CHANNEL_STALLED)
+        stop(tracee, "a thread stayed suspended inside the recorder");
+    else if (tracee->writer.pending.count >= FLUSH_BYTES)
+        flush(tracee);
+}
+
+void tracee_begin_program(struct tracee *tracee, struct channel_ring *ring, int ring_id) {
+    tracee_drain(tracee);
+    close_ring(tracee);
+    tracee->gaps.counts[TRACE_GAP_EXEC] = 0; /* that exec has kept the library */
+    tracee->ring = ring;
+    tracee->ring_id = ring_id;
+    if (tracee->stop_reason) {
+        close_ring(tracee);
+        return;
+    }
+    g_autofree char *arguments = g_malloc(MOST_COMMAND_BYTES);
+    size_t size = proc_read(tracee->pid, "cmdline", arguments, MOST_COMMAND_BYTES);
+    writer_add_record(&tracee->writer,
+                      &(struct trace_record){TRACE_PROGRAM, .texts = {{arguments, size}}});
+    ring->state = CHANNEL_OPEN;
+    channel_wake(&ring->state);
+    flush(tracee);
+}
+
+bool tracee_snapshot(struct tracee *tracee) {
+    char statm[128] = "", *rest = statm;
+    bool has_memory = pread(tracee->statm_fd, statm, sizeof statm - 1, 0) > 0 &&
+                      g_ascii_strtoull(statm, &rest, 10) > 0;
+    if (tracee->ring && channel_is_deserted(tracee->ring_id)) {
+        tracee_drain(tracee);
+        close_ring(tracee);
+    }
+    /* A process whose main thread has left has a ring, but /proc shows no memory. */
+    if (!has_memory && !tracee->ring)
+        return false;
+    tracee_drain(tracee);
+    if (tracee->stop_reason)
+        return true;
+    int64_t now_ns = tracee_clock_ns();
+    uint64_t rss_bytes = g_ascii_strtoull(rest, NULL, 10) * (uint64_t)getpagesize();
+    writer_add_record(
+        &tracee->writer,
+        &(struct trace_record){TRACE_SNAPSHOT,
+                               .numbers = {(uint64_t)(now_ns - tracee->began_ns), rss_bytes}});
+    if (now_ns - tracee->flushed_ns >= FLUSH_NS)
+        flush(tracee);
+    return true;
+}
+
+void tracee_end(struct tracee *tracee) {
+    tracee_drain(tracee);
+    close_ring(tracee);
+    tracee->ended_ns = tracee_clock_ns();
+    flush(tracee);
+}
+
+int64_t tracee_finish(struct tracee *tracee, enum trace_ending how, int value) {
+    bool warned = tracee->stop_reason != NULL;
+    if (!warned && how == TRACE_EXITED && !tracee->exited) {
+        if (!tracee->gaps.counts[TRACE_GAP_EXEC])
+            text_print_line(
+                stderr,
+                "tracekit: warning: process %d left without exit(), or became a program "
+                "that cannot be recorded, as after `env -i` or if it is static",
+                tracee->pid);
+        how = TRACE_VANISHED;
+    }
+    if (!warned) {
+        tracee->stop_reason = how == TRACE_STOPPED ? "the recorder was interrupted" : NULL;
+        end_capture(tracee, how == TRACE_VANISHED && tracee->exited ? TRACE_EXITED_CHILD : how,
+                    value);
+    }
+    gaps_warn(&tracee->gaps, tracee->writer.path);
+    writer_close(&tracee->writer);
+    if (!warned && writer_has_failed(&tracee->writer))
+        text_print_line(stderr, "tracekit: warning: %s", tracee->writer.failure.message);
+    int64_t size_bytes = tracee->writer.size_bytes;
+    if (tracee->statm_fd >= 0)
+        close(tracee->statm_fd);
+    g_free(tracee);
+    return size_bytes;
+}

@@ -1,0 +1,38 @@
+/* One recorded process, as the recorder sees it: its ring, its capture and its snapshots. */
+#pragma once
+
+#include "tracer/collector/gaps.h"
+#include "tracer/transport/channel.h"
+
+struct tracee {
+    pid_t pid;
+    struct writer writer;
+    struct channel_ring *ring; /* NULL between programs, and once the recording has stopped */
+    int ring_id;
+    int statm_fd; /* stays this process's, even if its pid is used again */
+    int64_t began_ns, flushed_ns, ended_ns;
+    bool exited;             /* its last program did, as opposed to being killed or replaced */
+    const char *stop_reason; /* why the recording stopped early, or NULL */
+    struct gaps gaps;
+};
+
+int64_t tracee_clock_ns(void);
+
+/* Takes the writer over, and writes the header. */
+MUST_CHECK struct tracee *tracee_new(pid_t pid, struct writer *writer,
+                                     const struct shared_control *control);
+
+/* Takes the ring over: the process has begun, or has become another program through exec. */
+void tracee_begin_program(struct tracee *tracee, struct channel_ring *ring, int ring_id);
+
+/* Moves what is in the ring towards the file. */
+void tracee_drain(struct tracee *tracee);
+
+/* Adds a snapshot, if the process is still there; false if it is not. */
+bool tracee_snapshot(struct tracee *tracee);
+
+/* The process has ended: takes the last of its records. Gaps may still be added. */
+void tracee_end(struct tracee *tracee);
+
+/* After that, ends and closes the capture, and warns if it lacks something. Gives its size. */
+int64_t tracee_finish(struct tracee *tracee, enum trace_ending how, int value);

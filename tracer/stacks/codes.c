@@ -1,0 +1,68 @@
+#include "tracer/stacks/codes.h"
+
+#include "tracer/process.h"
+
+struct code {
+    size_t text_offset; /* of its name, which its file follows */
+    uint16_t name_size, file_size;
+    uint32_t line;
+    uint32_t number; /* in the capture; 0 until it is written */
+};
+
+/* Under the ring's lock. */
+static struct pages codes, texts;
+static size_t text_size;
+static uint32_t count, last_number;
+
+static tracekit_code add(const char *name, const char *file, uint32_t line) {
+    struct code code = {.text_offset = text_size,
+                        .name_size = (uint16_t)strnlen(name, CHANNEL_TEXT_BYTES),
+                        .file_size = (uint16_t)strnlen(file, CHANNEL_TEXT_BYTES),
+                        .line = line};
+    size_t size = (size_t)code.name_size + code.file_size;
+    if (count == UINT32_MAX || !pages_reserve(&texts, text_size + size + 1) ||
+        !pages_reserve(&codes, ((size_t)count + 1) * sizeof code)) {
+        ring_abandon(CHANNEL_NO_MEMORY);
+        return 0;
+    }
+    memcpy(mempcpy((char *)texts.start + text_size, name, code.name_size), file, code.file_size);
+    text_size += size;
+    ((struct code *)codes.start)[count] = code;
+    atomic_signal_fence(memory_order_seq_cst); /* another thread may fork at any moment */
+    return ++count;
+}
+
+tracekit_code tracekit_v1_register(const char *name, const char *file, uint32_t line) {
+    if (self.busy || !process_is_recorded())
+        return 0;
+    int saved = errno;
+    tracekit_code code = 0;
+    thread_set_busy(true);
+    if (ring_lock()) {
+        code = add(name ? name : "", file ? file : "", line);
+        ring_unlock();
+    }
+    thread_set_busy(false);
+    errno = saved;
+    return code;
+}
+
+uint32_t codes_write(tracekit_code code) {
+    if (code > count)
+        return 0;
+    struct code *found = (struct code *)codes.start + (code - 1);
+    if (!found->number) {
+        const char *name = (const char *)texts.start + found->text_offset;
+        ring_write(&(struct trace_record){
+            TRACE_CODE, .numbers = {found->line},
+            .texts = {{name, found->name_size}, {name + found->name_size, found->file_size}}});
+        found->number = ++last_number;
+    }
+    return found->number;
+}
+
+void codes_restart(void) {
+    for (uint32_t i = 0; last_number && i < count; i++)
+        ((struct code *)codes.start)[i].number = 0;
+    last_number = 0;
+}

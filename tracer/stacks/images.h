@@ -1,0 +1,35 @@
+/* The binaries that are loaded. Each is written to the capture when a stack first passes through
+ * it, so dlopen() needs no replacement, which would change whose search path it uses. */
+#pragma once
+
+#include "tracer/unwind/loader.h"
+
+/* A place in the code as the capture has it. Without an image, the offset is the address. */
+struct place {
+    uint32_t image;
+    uintptr_t offset;
+};
+
+extern struct address_range images_own_code, images_loader_code;
+
+/* Under the ring's lock. */
+extern struct images_unloaded {
+    unsigned count;
+    struct pages by_id; /* of bool */
+} images_unloaded;
+
+static ALWAYS_INLINE bool images_is_unloaded(uint32_t id) {
+    return id < images_unloaded.by_id.size_bytes && ((const bool *)images_unloaded.by_id.start)[id];
+}
+
+void images_start(void);
+
+/* In the child of a fork, whose capture has no images yet. */
+void images_restart(void);
+
+/* Needs the ring's lock. */
+struct place images_place(uintptr_t address);
+
+/* For each block that the loader frees. That is how an unloaded binary is noticed while the loader
+ * still has its lock, and so before another can be loaded at the same addresses. */
+void images_note_loader_free(const void *block);

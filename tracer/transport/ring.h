@@ -1,0 +1,58 @@
+/* This process's end of the channel, and the lock that puts its threads' records in one order.
+ * All but ring_find_control() may be called from a signal handler, and any may change errno. */
+#pragma once
+
+#include "tracer/system.h"
+#include "tracer/transport/channel.h"
+
+/* A mutex that is safe in a signal handler, if the interrupted code is not using it. */
+struct lock {
+    atomic_uint state;
+};
+
+/* False if the recording has ended. A holder that the program keeps suspended, as a garbage
+ * collector may, ends the recording after some seconds, so that the program does not hang. */
+bool lock_take(struct lock *lock);
+void lock_release(struct lock *lock);
+
+/* The recorder's settings, or NULL if there is no recorder. */
+struct shared_control *ring_find_control(void);
+
+/* The same, later on; for the calls of a process that is not recorded too. */
+struct shared_control *ring_control(void);
+
+/* True once in the child of any kind of fork. */
+bool ring_notice_fork(void);
+
+/* Begins this process's capture: at its start, or after a fork. It waits for the recorder for as
+ * long as that is alive, as a write to a full ring does. */
+bool ring_open(void);
+
+/* The page that this points to is wiped in the child of any kind of fork. */
+extern struct channel_ring *_Atomic *ring_current;
+
+/* NULL unless this process is being recorded. */
+static ALWAYS_INLINE struct channel_ring *ring_get(void) {
+    return atomic_load_explicit(ring_current, memory_order_relaxed);
+}
+
+void ring_abandon(enum channel_state reason);
+
+/* Adds to the count of what was missed. It needs no lock. */
+void ring_count_gap(enum trace_gap kind, int count);
+
+/* Whether any block has been written. */
+bool ring_has_blocks(void);
+
+/* Lets the processes of that user join, too. */
+void ring_admit_user(uid_t user);
+
+/* Guards the ring, and all that has been or is to be defined in it. */
+bool ring_lock(void);
+void ring_unlock(void);
+
+/* These need the lock. They wait while the ring is full, and do nothing once it is closed. */
+void ring_write(const struct trace_record *record);
+void ring_write_thread(pid_t thread_id);
+void ring_write_allocate(const void *block, size_t size, uint32_t node, enum trace_function from);
+void ring_write_free(const void *block);
