@@ -5,7 +5,6 @@
 #include "base/quantity.h"
 #include "base/text.h"
 
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -109,10 +108,4 @@ int64_t inputs_count_children(const char *path) {
         count += g_strcmp0(parent, name) == 0;
     }
     return count;
-}
-
-void inputs_allow_many(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }

@@ -24,6 +24,3 @@ MUST_CHECK char *inputs_report_path(const struct inputs *inputs, const char *kin
 
 /* How many captures of forked children lie beside a capture. */
 int64_t inputs_count_children(const char *path);
-
-/* Raises the limit on open files as far as it goes. */
-void inputs_allow_many(void);

@@ -84,7 +84,18 @@ enum trace_gap {
     TRACE_GAP_WORKERS,    /* were not followed, and went on with the program's own code */
     TRACE_GAP_DAEMONS,    /* were not followed, and outlived the program */
     TRACE_GAP_COMMANDS,   /* were not followed, and did neither */
+    /* Of its own process again. */
+    TRACE_GAP_NAMESPACE,    /* the heap of libraries opened with dlmopen() */
+    TRACE_GAP_DIRECT_CALLS, /* calls that are bound straight to the C library, if there are any */
     TRACE_GAPS
+};
+
+enum trace_gap_effect { TRACE_LOSES_EVENTS, TRACE_LEAVES_DOUBT, TRACE_ONLY_TELLS };
+
+static const enum trace_gap_effect trace_gap_effects[TRACE_GAPS] = {
+    [TRACE_GAP_NOT_JOINED] = TRACE_LEAVES_DOUBT, [TRACE_GAP_WORKERS] = TRACE_LEAVES_DOUBT,
+    [TRACE_GAP_DAEMONS] = TRACE_LEAVES_DOUBT,    [TRACE_GAP_COMMANDS] = TRACE_ONLY_TELLS,
+    [TRACE_GAP_DIRECT_CALLS] = TRACE_ONLY_TELLS,
 };
 
 /* The path of the image that the kernel supplies. */

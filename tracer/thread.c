@@ -1,10 +1,8 @@
 #include "tracer/thread.h"
 
-#include <stdarg.h>
-
 enum { NAME_BYTES = 16 };
 
-THREAD_LOCAL struct self self;
+THREAD_LOCAL struct thread *thread_current;
 
 static struct thread *newest; /* under the ring's lock */
 static pthread_key_t exit_key;
@@ -17,14 +15,14 @@ static void write_name(pid_t id, const char *name) {
 static void write_own_name(void) {
     char name[NAME_BYTES] = "";
     next.prctl(PR_GET_NAME, name);
-    write_name(thread_id(), name);
+    write_name(self_id(), name);
 }
 
 /* A thread that ends while it is busy was taken out of the library by a jump that was not seen. */
 void thread_count_gaps(void) {
     if (self.busy)
         ring_count_gap(TRACE_GAP_EVENTS, 1);
-    if (self.thread && sampler_is_behind(&self.thread->sampler))
+    if (thread_current && sampler_is_behind(&thread_current->sampler))
         ring_count_gap(TRACE_GAP_SAMPLES, 1);
 }
 
@@ -43,11 +41,11 @@ bool threads_start(void) {
 
 void threads_restart(void) {
     for (struct thread *thread = newest; thread; thread = thread->older) {
-        thread->leaving = thread != self.thread;
-        thread->id = thread->leaving ? 0 : thread_id();
+        thread->leaving = thread != thread_current;
+        thread->id = thread->leaving ? 0 : self_id();
         thread->sampler.running = false;
     }
-    if (self.thread)
+    if (thread_current)
         write_own_name();
 }
 
@@ -69,7 +67,7 @@ struct thread *thread_adopt(void) {
         return NULL;
     struct thread *thread = find_unused();
     if (thread) {
-        thread->id = thread_id();
+        thread->id = self_id();
         thread->handle = pthread_self();
         thread->leaving = false;
         thread->stack.shadow.count = thread->stack.shadow.unkept = 0;
@@ -78,45 +76,24 @@ struct thread *thread_adopt(void) {
         ring_abandon(CHANNEL_NO_MEMORY);
     }
     ring_unlock();
-    self.thread = thread;
-    thread_set_state(THREAD_IN_ALLOCATOR); /* a high key takes memory */
+    thread_current = thread;
+    self_set_state(THREAD_IN_ALLOCATOR); /* a high key takes memory */
     pthread_setspecific(exit_key, thread);
-    thread_set_state(THREAD_IN_LIBRARY);
+    self_set_state(THREAD_IN_LIBRARY);
     return thread;
 }
 
-/* A thread that has no state yet will read its name when it gets one. */
-static void note_name(pthread_t handle, const char *name) {
+void threads_note_name(pthread_t handle, const char *name) {
     if (self.busy)
         return;
     int saved = errno;
-    thread_set_busy(true);
+    self_set_busy(true);
     if (ring_lock()) {
         for (const struct thread *thread = newest; thread; thread = thread->older)
             if (!thread->leaving && pthread_equal(thread->handle, handle))
                 write_name(thread->id, name);
         ring_unlock();
     }
-    thread_set_busy(false);
+    self_set_busy(false);
     errno = saved;
-}
-
-EXPORT int pthread_setname_np(pthread_t thread, const char *name) {
-    int error = NEXT(pthread_setname_np)(thread, name);
-    if (!error)
-        note_name(thread, name);
-    return error;
-}
-
-EXPORT int prctl(int option, ...) {
-    unsigned long words[4];
-    va_list arguments;
-    va_start(arguments, option);
-    for (size_t i = 0; i < 4; i++)
-        words[i] = va_arg(arguments, unsigned long);
-    va_end(arguments);
-    int result = NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
-    if (option == PR_SET_NAME && result == 0)
-        note_name(pthread_self(), (const char *)words[0]);
-    return result;
 }

@@ -2,6 +2,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/gap_wording.h"
 #include "cli/inputs.h"
 #include "tracer/collector/collector.h"
 #include "tracer/collector/launch.h"
@@ -113,7 +114,8 @@ static int run(void *untyped, const text_array *operands, struct error *err) {
     g_autofree char **arguments = memory_new(char *, operands->count + 1);
     memcpy(arguments, operands->items, operands->count * sizeof *arguments);
     struct launch launch = {.path = program, .library = library, .arguments = arguments};
-    struct collector collector = {.path = settings->path, .replace = settings->force};
+    struct collector collector = {
+        .path = settings->path, .replace = settings->force, .describe_gap = gap_describe};
     if (!library || !program_accepts(program, library, err) ||
         !open_control(settings, &launch, err) ||
         !writer_open(&collector.first, settings->path, settings->force, err))

@@ -141,9 +141,10 @@ static bool note_gap(struct replay *replay, uint64_t kind, struct trace_text tex
         return stream_invalid(replay->stream, "more than the limit of %d gaps", MOST_GAPS);
     struct capture *capture = replay->capture;
     facts_add(&capture->facts, FACT_WARNING, "%.*s", (int)text.size, text.bytes);
-    if (kind != TRACE_GAP_COMMANDS)
+    enum trace_gap_effect effect = kind < TRACE_GAPS ? trace_gap_effects[kind] : TRACE_LOSES_EVENTS;
+    if (effect != TRACE_ONLY_TELLS)
         facts_add(&capture->facts, FACT_GAP, "%.*s", (int)text.size, text.bytes);
-    if (kind < TRACE_GAP_NOT_JOINED || kind >= TRACE_GAPS)
+    if (effect == TRACE_LOSES_EVENTS)
         capture->ending = ENDING_LOSSY;
     return true;
 }

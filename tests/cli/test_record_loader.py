@@ -46,6 +46,11 @@ class Loader(RecordingCase):
             {"main>jailed>entry>apple": 1000, "main>jailed>entry>berry": 3000},
         )
 
+    def test_a_namespace_with_a_heap_of_its_own_is_a_gap(self):
+        self.record(self.program, "own_namespace", "./apple.so")
+        report = self.json("leaks", "--json", "--fail-on-leaked", "1GB", status=3)
+        self.assertIn("dlmopen", " ".join(report["warnings"]))
+
     def test_the_program_gains_no_descriptor(self):
         alone = subprocess.check_output([self.program, "descriptors"], text=True)
         for mode in [], ["--cpu"]:

@@ -59,6 +59,12 @@ FUNCTION void jailed(void) {
     wait(NULL);
 }
 
+FUNCTION void own_namespace(void) {
+    void *plugin = dlmopen(LM_ID_NEWLM, arguments[2], RTLD_NOW);
+    CHECK(plugin);
+    CALL_ENTRY(plugin);
+}
+
 FUNCTION void descriptors(void) {
     KEEP(malloc(1));
     DIR *folder = opendir("/proc/self/fd");
@@ -67,4 +73,5 @@ FUNCTION void descriptors(void) {
     closedir(folder);
 }
 
-MAIN(CASE(in_turn), CASE(at_once), CASE(deep_binding), CASE(jailed), CASE(descriptors))
+MAIN(CASE(in_turn), CASE(at_once), CASE(deep_binding), CASE(jailed), CASE(own_namespace),
+     CASE(descriptors))

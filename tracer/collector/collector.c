@@ -2,10 +2,10 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "cli/inputs.h"
 #include "tracer/collector/descriptors.h"
 #include "tracer/collector/launch.h"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #define SNAPSHOT_NS (10 * NS_PER_MS)
@@ -42,6 +42,7 @@ static struct tracee *add(struct collector *collector, pid_t pid) {
         return NULL;
     }
     struct tracee *tracee = tracee_new(pid, chosen, collector->control);
+    tracee->gaps.describe = collector->describe_gap;
     array_push(&collector->tracees, tracee);
     return tracee;
 }
@@ -116,10 +117,17 @@ static void serve(struct collector *collector) {
     descendants_update(&collector->descendants);
 }
 
+/* Each live process takes two. The program has kept the limit as it was. */
+static void allow_many_descriptors(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 int collector_run(struct collector *collector) {
     struct shared_control *control = collector->control;
     collector->seen = g_hash_table_new(NULL, NULL);
-    inputs_allow_many(); /* two for each live process; the program has kept the limit as it was */
+    allow_many_descriptors();
     descendants_init(&collector->descendants, control, collector->control_id);
     struct error_pipe error_pipe = {0};
     struct tracee *program = NULL; /* once it has ended */

@@ -1,9 +1,13 @@
-/* Words what the recorder missed, for the capture and for whoever is recording. */
+/* Tells the capture, and whoever is recording, what the recorder missed. */
 #pragma once
 
 #include "tracer/collector/writer.h"
 
+/* Gives the reason and the remedy as one sentence, which the caller frees. */
+typedef char *gap_describer(enum trace_gap kind, int64_t count);
+
 struct gaps {
+    gap_describer *describe;
     int64_t counts[TRACE_GAPS];
 };
 

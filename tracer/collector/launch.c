@@ -1,6 +1,5 @@
 #include "tracer/collector/launch.h"
 
-#include "cli/command.h"
 #include "tracer/collector/descriptors.h"
 #include "tracer/collector/program.h"
 
@@ -91,14 +90,14 @@ static _Noreturn void become_program(const struct launch *launch, char **environ
     if (getppid() == control->recorder)
         execvpe(launch->path, launch->arguments, environment);
     int error = errno;
-    _exit(write(report_fd, &error, sizeof error) < 0 ? STATUS_ERROR : PROGRAM_CANNOT_RUN);
+    _exit(write(report_fd, &error, sizeof error) < 0 ? LAUNCH_FAILED : PROGRAM_CANNOT_RUN);
 }
 
 int launch_start(const struct launch *launch, struct error *err) {
     int report[2], error = 0;
     if (pipe2(report, O_CLOEXEC) != 0) {
         error_format_errno(err, launch->path, "cannot run");
-        return STATUS_ERROR;
+        return LAUNCH_FAILED;
     }
     control = launch->control;
     if (control->follows_forks)

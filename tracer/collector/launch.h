@@ -5,11 +5,12 @@
 #include "base/error.h"
 #include "tracer/transport/channel.h"
 
+enum { LAUNCH_FAILED = 2 }; /* as an exit status: the fault is not the program's */
+
 struct launch {
     const char *path, *library;
     char *const *arguments;
-    struct shared_control
-        *control; /* gets the program's pid; its wakeup counts when a child ends */
+    struct shared_control *control; /* gets the program's pid, and a wakeup when a child ends */
     int control_id;
 };
 

@@ -1,6 +1,9 @@
 #include "tracer/hooks/handlers.h"
 
-#include "tracer/thread.h"
+#include "tracer/self.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
 
 typedef void info_handler(int, siginfo_t *, void *);
 
@@ -52,9 +55,9 @@ static void run(int number, siginfo_t *info, void *context, info_handler *wrappe
                                 ? info_handlers[number]
                                 : (info_handler *)(void (*)(void))plain_handlers[number];
     if (self.busy == THREAD_IN_ALLOCATOR) {
-        thread_set_state(THREAD_IN_PROGRAM);
+        self_set_state(THREAD_IN_PROGRAM);
         handler(number, info, context);
-        thread_set_state(THREAD_IN_ALLOCATOR);
+        self_set_state(THREAD_IN_ALLOCATOR);
     } else if (!self.busy || !info || !context || !defer(number, info, context, wrapper)) {
         handler(number, info, context);
     }
@@ -99,16 +102,4 @@ int handlers_set_action(int number, const struct sigaction *action, struct sigac
         old->sa_flags &= ~SA_SIGINFO;
     }
     return result;
-}
-
-void handlers_run_deferred(void) {
-    int saved = errno;
-    uint64_t deferred = atomic_exchange(&self.deferred_signals, 0);
-    sigset_t set;
-    sigemptyset(&set);
-    for (int number = 1; deferred; number++, deferred >>= 1)
-        if (deferred & 1)
-            sigaddset(&set, number);
-    next.pthread_sigmask(SIG_UNBLOCK, &set, NULL);
-    errno = saved;
 }

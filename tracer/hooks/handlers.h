@@ -13,6 +13,3 @@
  */
 int handlers_set_action(int number, const struct sigaction *action, struct sigaction *old,
                         bool wraps);
-
-/* Lets in the signals that the calling thread has deferred. Keeps errno. */
-void handlers_run_deferred(void);

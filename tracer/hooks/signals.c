@@ -1,51 +1,16 @@
-#include "tracer/hooks/signals.h"
+/* The replacements for the functions that set a signal's action or stack, or block it. They keep
+ * the sampler's signal working in a program that blocks or resets every signal. */
+#include "tracer/hooks/handlers.h"
+#include "tracer/join.h"
+#include "tracer/sampler/signal.h"
 
-#include "tracer/process.h"
-
-static int claimed; /* the signal's number, or 0 */
-static struct sigaction programs_action;
 static sigset_t interrupting; /* by siginterrupt() */
 
-void signals_claim(void (*handler)(int, siginfo_t *, void *)) {
-    struct sigaction action = {.sa_sigaction = handler,
-                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigfillset(&action.sa_mask); /* no handler of the program's may jump out of this one */
-    if (next.sigaction(SAMPLE_SIGNAL, &action, &programs_action) == 0)
-        claimed = SAMPLE_SIGNAL;
-}
-
-void signals_unblock(void) {
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, SAMPLE_SIGNAL);
-    next.pthread_sigmask(SIG_UNBLOCK, &set, NULL);
-}
-
-void signals_pass_on(int number, siginfo_t *info, void *context) {
-    struct sigaction action = programs_action;
-    if (action.sa_handler == SIG_IGN)
-        return;
-    if (action.sa_flags & SA_RESETHAND)
-        programs_action.sa_handler = SIG_DFL;
-    if (action.sa_handler == SIG_DFL) {
-        next.sigaction(number, &action, NULL);
-        raise(number);
-    } else if (action.sa_flags & SA_SIGINFO) {
-        action.sa_sigaction(number, info, context);
-    } else {
-        action.sa_handler(number);
-    }
-}
-
 EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oact) {
-    bool is_recorded = process_is_recorded();
-    if (!claimed || sig != claimed)
+    bool is_recorded = join_is_recorded();
+    if (!signals_claimed || sig != signals_claimed)
         return handlers_set_action(sig, act, oact, is_recorded && !process.period_ns);
-    struct sigaction old = programs_action;
-    if (act && getpid() == process.pid)
-        programs_action = *act;
-    if (oact)
-        *oact = old;
+    signals_swap_action(getpid() == process.pid ? act : NULL, oact);
     return 0;
 }
 
@@ -99,10 +64,10 @@ EXPORT sighandler_t sigset(int sig, sighandler_t disp) {
 }
 
 static const sigset_t *without_claimed(int how, const sigset_t *set, sigset_t *copy) {
-    if (!claimed || !set || how == SIG_UNBLOCK)
+    if (!signals_claimed || !set || how == SIG_UNBLOCK)
         return set;
     *copy = *set;
-    sigdelset(copy, claimed);
+    sigdelset(copy, signals_claimed);
     return copy;
 }
 
@@ -114,4 +79,17 @@ EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *oset) {
 EXPORT int pthread_sigmask(int how, const sigset_t *newmask, sigset_t *oldmask) {
     sigset_t copy;
     return NEXT(pthread_sigmask)(how, without_claimed(how, newmask, &copy), oldmask);
+}
+
+/* The program does not see the sampler's stack, which comes back when it disables its own. */
+EXPORT int sigaltstack(const stack_t *ss, stack_t *oss) {
+    int result = NEXT(sigaltstack)(ss, oss);
+    const struct sampler *sampler = thread_current ? &thread_current->sampler : NULL;
+    if (result != 0 || !sampler || !sampler->stacks)
+        return result;
+    if (oss && oss->ss_sp == sampler->stacks + GUARD_BYTES)
+        *oss = (stack_t){.ss_flags = SS_DISABLE};
+    if (ss)
+        sampler_use_signal_stack(sampler);
+    return 0;
 }

@@ -1,6 +1,6 @@
 #include "tracer/stacks/codes.h"
 
-#include "tracer/process.h"
+#include "tracer/transport/ring.h"
 
 struct code {
     size_t text_offset; /* of its name, which its file follows */
@@ -14,7 +14,7 @@ static struct pages codes, texts;
 static size_t text_size;
 static uint32_t count, last_number;
 
-static tracekit_code add(const char *name, const char *file, uint32_t line) {
+tracekit_code codes_add(const char *name, const char *file, uint32_t line) {
     struct code code = {.text_offset = text_size,
                         .name_size = (uint16_t)strnlen(name, CHANNEL_TEXT_BYTES),
                         .file_size = (uint16_t)strnlen(file, CHANNEL_TEXT_BYTES),
@@ -30,21 +30,6 @@ static tracekit_code add(const char *name, const char *file, uint32_t line) {
     ((struct code *)codes.start)[count] = code;
     atomic_signal_fence(memory_order_seq_cst); /* another thread may fork at any moment */
     return ++count;
-}
-
-tracekit_code tracekit_v1_register(const char *name, const char *file, uint32_t line) {
-    if (self.busy || !process_is_recorded())
-        return 0;
-    int saved = errno;
-    tracekit_code code = 0;
-    thread_set_busy(true);
-    if (ring_lock()) {
-        code = add(name ? name : "", file ? file : "", line);
-        ring_unlock();
-    }
-    thread_set_busy(false);
-    errno = saved;
-    return code;
 }
 
 uint32_t codes_write(tracekit_code code) {

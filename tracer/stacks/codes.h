@@ -4,6 +4,9 @@
 
 #include "tracer/tracekit.h"
 
+/* Needs the ring's lock. Gives 0 if there is no room. */
+tracekit_code codes_add(const char *name, const char *file, uint32_t line);
+
 /* The code's number in the capture, or 0 if it was never registered. Needs the ring's lock. */
 uint32_t codes_write(tracekit_code code);
 

@@ -1,9 +1,8 @@
 #include "tracer/stacks/images.h"
 
-#include "tracer/thread.h"
+#include "tracer/transport/ring.h"
 #include "tracer/unwind/rules.h"
 
-#include <limits.h>
 #include <sys/auxv.h>
 
 typedef ElfW(Phdr) segment_header;
@@ -177,22 +176,7 @@ static void forget(struct image *image) {
     pages_free(gone.path, gone.path_size);
 }
 
-/* Runs `work` with the ring's lock, unless the recorder itself is the caller. */
-static void with_lock(void (*work)(const void *), const void *argument) {
-    if (self.busy)
-        return;
-    int saved = errno;
-    thread_set_busy(true);
-    if (ring_lock()) {
-        work(argument);
-        ring_unlock();
-    }
-    thread_set_busy(false);
-    errno = saved;
-}
-
-/* With no token, it asks the loader about each. */
-static void forget_unloaded(const void *token) {
+void images_forget_unloaded(const void *token) {
     for (size_t i = known_count; i-- > 0;) {
         struct image *image = (struct image *)known.start + i;
         if (token ? image->token == token : image->token != loader_token(image->range.start))
@@ -200,45 +184,13 @@ static void forget_unloaded(const void *token) {
     }
 }
 
-void images_note_loader_free(const void *block) {
-    with_lock(forget_unloaded, block);
-}
-
-/* This matters only where the program has a free() of its own, which the loader then calls. */
-EXPORT int dlclose(void *handle) {
-    int result = NEXT(dlclose)(handle);
-    with_lock(forget_unloaded, NULL);
-    return result;
-}
-
-static void remember(const void *loaded) {
+void images_remember(const void *loaded) {
     if (!find_known(loader_range(loaded).start))
         add_known(loaded);
 }
 
-static int remember_each(struct dl_phdr_info *loaded, size_t size, void *unused) {
-    (void)size, (void)unused;
-    with_lock(remember, loaded);
-    return 0;
-}
-
-static void extend_root(const void *folder) {
+void images_extend_root(const void *folder) {
     size_t size = strlen(root);
     if (strcmp(folder, "/") != 0 && size + strlen(folder) < sizeof root)
         stpcpy(root + size, folder);
-}
-
-/* What is loaded keeps the path that it has, and what is loaded later is inside the new root. */
-EXPORT int chroot(const char *path) {
-    if (self.busy || !ring_get())
-        return NEXT(chroot)(path);
-    int saved = errno;
-    char folder[PATH_MAX];
-    dl_iterate_phdr(remember_each, NULL);
-    bool is_found = realpath(path, folder);
-    errno = saved;
-    int result = next.chroot(path);
-    if (result == 0 && is_found)
-        with_lock(extend_root, folder);
-    return result;
 }

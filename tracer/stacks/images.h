@@ -27,9 +27,14 @@ void images_start(void);
 /* In the child of a fork, whose capture has no images yet. */
 void images_restart(void);
 
-/* Needs the ring's lock. */
+/* The rest need the ring's lock, and suit ring_with_lock(). */
 struct place images_place(uintptr_t address);
 
-/* For each block that the loader frees. That is how an unloaded binary is noticed while the loader
- * still has its lock, and so before another can be loaded at the same addresses. */
-void images_note_loader_free(const void *block);
+/* Forgets the binary with that loader_token(); with NULL, each that the loader no longer has. */
+void images_forget_unloaded(const void *token);
+
+/* Notes the path of a binary, given as a dl_phdr_info, while that can still be found. */
+void images_remember(const void *loaded);
+
+/* Binaries that are loaded from now on are inside this folder. */
+void images_extend_root(const void *folder);

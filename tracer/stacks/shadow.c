@@ -1,6 +1,6 @@
 #include "tracer/stacks/shadow.h"
 
-#include "tracer/process.h"
+#include <stdatomic.h>
 
 enum { NOT_KEPT = 0 }; /* in a frame, in place of a serial */
 
@@ -20,17 +20,6 @@ static bool add(struct shadow *shadow, struct shadow_call call) {
     return true;
 }
 
-static struct shadow *own_shadow(void) {
-    if (UNLIKELY(!self.thread) && !self.busy && process_is_recorded()) {
-        int saved = errno;
-        thread_set_busy(true);
-        thread_get();
-        thread_set_busy(false);
-        errno = saved;
-    }
-    return self.thread ? &self.thread->stack.shadow : NULL;
-}
-
 /* A call has ended if its frame is below the stack's end, or is the one being entered again; and
  * so have all after it. Frames of one native function come in any order, if it has inlined others,
  * so the search goes on through those nearby that share the new call's return address. */
@@ -47,28 +36,24 @@ static void drop_ended(struct shadow *shadow, const struct shadow_call *call, ui
     }
 }
 
-void tracekit_v1_enter(tracekit_frame *frame, tracekit_code code, const void *return_address) {
-    struct shadow *shadow = own_shadow();
+void shadow_enter(struct shadow *shadow, tracekit_frame *frame, struct shadow_call call,
+                  uintptr_t stack_end) {
     frame->opaque = NOT_KEPT;
     if (!shadow)
         return;
     /* Spread over all the bits, so that what overwrites a dead frame is unlikely to equal it. */
-    struct shadow_call call = {.frame = frame,
-                               .serial = ++shadow->serial * UINT64_C(0x9e3779b97f4a7c15),
-                               .entered_at = (uintptr_t)__builtin_return_address(0),
-                               .returns_to = (uintptr_t)return_address,
-                               .code = code};
-    drop_ended(shadow, &call, (uintptr_t)__builtin_frame_address(0));
+    call.frame = frame;
+    call.serial = ++shadow->serial * UINT64_C(0x9e3779b97f4a7c15);
+    drop_ended(shadow, &call, stack_end);
     if (add(shadow, call))
         frame->opaque = call.serial;
 }
 
 /* The shadow, cut back to the frame's innermost call: the frame is in use, so what came after that
  * has ended. NULL if the frame has no call. */
-static struct shadow *return_to(const tracekit_frame *frame) {
-    if (!self.thread || frame->opaque == NOT_KEPT)
+static struct shadow *return_to(struct shadow *shadow, const tracekit_frame *frame) {
+    if (!shadow || frame->opaque == NOT_KEPT)
         return NULL;
-    struct shadow *shadow = &self.thread->stack.shadow;
     for (size_t count = shadow->count; count > 0; count--) {
         if (shadow->calls[count - 1].serial == frame->opaque) {
             set_count(shadow, count);
@@ -78,15 +63,15 @@ static struct shadow *return_to(const tracekit_frame *frame) {
     return NULL;
 }
 
-void tracekit_v1_leave(tracekit_frame *frame) {
-    struct shadow *shadow = return_to(frame);
+void shadow_leave(struct shadow *shadow, tracekit_frame *frame) {
+    shadow = return_to(shadow, frame);
     while (shadow && shadow->count && shadow->calls[shadow->count - 1].serial == frame->opaque)
         set_count(shadow, shadow->count - 1);
     frame->opaque = NOT_KEPT;
 }
 
-void tracekit_v1_push(tracekit_frame *frame, tracekit_code code) {
-    struct shadow *shadow = return_to(frame);
+void shadow_push(struct shadow *shadow, tracekit_frame *frame, tracekit_code code) {
+    shadow = return_to(shadow, frame);
     if (!shadow)
         return;
     struct shadow_call call = shadow->calls[shadow->count - 1];
@@ -96,8 +81,8 @@ void tracekit_v1_push(tracekit_frame *frame, tracekit_code code) {
         shadow->unkept++;
 }
 
-void tracekit_v1_pop(tracekit_frame *frame) {
-    struct shadow *shadow = return_to(frame);
+void shadow_pop(struct shadow *shadow, tracekit_frame *frame) {
+    shadow = return_to(shadow, frame);
     if (shadow && shadow->unkept)
         shadow->unkept--;
     else if (shadow && shadow->count > 1 &&
@@ -105,8 +90,8 @@ void tracekit_v1_pop(tracekit_frame *frame) {
         set_count(shadow, shadow->count - 1);
 }
 
-void tracekit_v1_line(tracekit_frame *frame, uint32_t line) {
-    struct shadow *shadow = return_to(frame);
+void shadow_line(struct shadow *shadow, tracekit_frame *frame, uint32_t line) {
+    shadow = return_to(shadow, frame);
     if (shadow && !shadow->unkept)
         shadow->calls[shadow->count - 1].line = line;
 }

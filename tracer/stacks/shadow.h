@@ -24,3 +24,11 @@ struct shadow {
     uint64_t serial;
     struct shadow_call calls[SHADOW_MOST_CALLS];
 };
+
+/* As the functions of tracekit.h. The shadow is NULL for a thread that is not being recorded. */
+void shadow_enter(struct shadow *shadow, tracekit_frame *frame, struct shadow_call call,
+                  uintptr_t stack_end);
+void shadow_leave(struct shadow *shadow, tracekit_frame *frame);
+void shadow_push(struct shadow *shadow, tracekit_frame *frame, tracekit_code code);
+void shadow_pop(struct shadow *shadow, tracekit_frame *frame);
+void shadow_line(struct shadow *shadow, tracekit_frame *frame, uint32_t line);

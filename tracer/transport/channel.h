@@ -18,8 +18,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define CHANNEL_VARIABLE "TRACEKIT_RECORDER" /* in the environment: the id of the shared_control   \
-                                              */
+/* In the environment: the id of the segment that holds the shared_control. */
+#define CHANNEL_VARIABLE "TRACEKIT_RECORDER"
 #define CHANNEL_MAGIC UINT64_C(0x326c7274636b74) /* changes with the layout of these structs */
 
 enum {

@@ -1,5 +1,7 @@
 #include "tracer/transport/ring.h"
 
+#include "tracer/self.h"
+
 enum { UNLOCKED, LOCKED, CONTENDED };
 enum { SPINS = 100, NAP_NS = 100 * 1000 * 1000, MOST_NAPS = 50 };
 
@@ -62,6 +64,19 @@ bool ring_lock(void) {
 
 void ring_unlock(void) {
     lock_release(&writer.lock);
+}
+
+void ring_with_lock(void (*work)(const void *), const void *argument) {
+    if (self.busy)
+        return;
+    int saved = errno;
+    self_set_busy(true);
+    if (ring_lock()) {
+        work(argument);
+        ring_unlock();
+    }
+    self_set_busy(false);
+    errno = saved;
 }
 
 void ring_abandon(enum channel_state reason) {

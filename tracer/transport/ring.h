@@ -51,6 +51,9 @@ void ring_admit_user(uid_t user);
 bool ring_lock(void);
 void ring_unlock(void);
 
+/* Runs `work` with the lock, keeping errno; or not at all, if the library itself is the caller. */
+void ring_with_lock(void (*work)(const void *), const void *argument);
+
 /* These need the lock. They wait while the ring is full, and do nothing once it is closed. */
 void ring_write(const struct trace_record *record);
 void ring_write_thread(pid_t thread_id);

@@ -1,0 +1,47 @@
+#include "cli/gap_wording.h"
+
+#include "base/quantity.h"
+
+/* The reason and the remedy: what goes before the count, what is counted, and what follows. */
+static const struct {
+    const char *before, *noun, *after;
+} wordings[TRACE_GAPS] = {
+    [TRACE_GAP_EVENTS] = {"the recorder lost at least ", "heap event",
+                          " to signal handlers that it could not hold back; install them with "
+                          "sigaction(), and keep allocation out of those for faults"},
+    [TRACE_GAP_SAMPLES] = {"the recorder lacks CPU samples of ", "thread",
+                           "; raise `ulimit -i`, or leave the signal SIGRTMAX-3 alone"},
+    [TRACE_GAP_EXEC] =
+        {.before = "the process became a program that cannot be recorded, as after `env -i` "
+                   "or if it is static, setuid or for musl; record that program itself, "
+                   "linked dynamically with glibc"},
+    [TRACE_GAP_ALLOCATOR] =
+        {.before = "the executable has a malloc() of its own, whose blocks were not "
+                   "recorded; link the allocator dynamically, or use the C library's"},
+    [TRACE_GAP_NOT_JOINED] = {"", "child",
+                              " could not be recorded; a child must be linked dynamically, keep "
+                              "LD_PRELOAD and TRACEKIT_RECORDER, and be able to read the library"},
+    [TRACE_GAP_WORKERS] = {"", "child",
+                           " went on with the program's own code unrecorded; record with "
+                           "--follow-fork"},
+    [TRACE_GAP_DAEMONS] = {"", "child",
+                           " outlived the program unrecorded; record with --follow-fork"},
+    [TRACE_GAP_COMMANDS] = {"", "child",
+                            " ran other programs or did little, unrecorded; --follow-fork records "
+                            "children too"},
+    [TRACE_GAP_NAMESPACE] = {.before = "libraries opened with dlmopen() have a heap of their own, "
+                                       "which was not recorded; open them with dlopen()"},
+    [TRACE_GAP_DIRECT_CALLS] = {.before =
+                                    "the system forbade changing the C library's symbols, so "
+                                    "calls from a library opened with RTLD_DEEPBIND, if there "
+                                    "is one, were not recorded"},
+};
+
+char *gap_describe(enum trace_gap kind, int64_t count) {
+    const char *noun = wordings[kind].noun;
+    if (!noun)
+        return g_strdup(wordings[kind].before);
+    const char *plural = g_str_equal(noun, "child") ? "ren" : "s";
+    return g_strdup_printf("%s%s %s%s%s", wordings[kind].before, quantity_count(count).text, noun,
+                           count == 1 ? "" : plural, wordings[kind].after);
+}

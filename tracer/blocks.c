@@ -1,0 +1,48 @@
+#include "tracer/blocks.h"
+
+#include "tracer/stacks/tree.h"
+
+/* The threads that are inside realloc(); under the ring's lock. */
+static struct thread *resizing;
+
+void blocks_restart(void) {
+    resizing = NULL;
+}
+
+/* Whether realloc() frees its block is known only afterwards, and by then another thread may have
+ * been given the address. That thread then writes the free. */
+void blocks_write(struct thread *thread, const void *block, size_t size, enum trace_function from) {
+    for (struct thread *other = resizing; other; other = other->next_resizing) {
+        if (other->resized == block) {
+            ring_write_free(block);
+            other->resized = NULL;
+        }
+    }
+    ring_write_allocate(block, size, tree_node(&thread->stack), from);
+}
+
+bool blocks_end_resizing(struct thread *thread, bool freed) {
+    struct thread **link = &resizing;
+    while (*link && *link != thread)
+        link = &(*link)->next_resizing;
+    if (!*link)
+        return false;
+    *link = thread->next_resizing;
+    if (freed && thread->resized)
+        ring_write_free(thread->resized);
+    return true;
+}
+
+struct thread *blocks_begin_resizing(const void *block) {
+    struct thread *thread = thread_get();
+    if (!thread || !ring_lock())
+        return NULL;
+    if (blocks_end_resizing(thread,
+                            false)) /* a signal handler has interrupted, or left, an earlier one */
+        ring_count_gap(TRACE_GAP_EVENTS, 1);
+    thread->resized = block;
+    thread->next_resizing = resizing;
+    resizing = thread;
+    ring_unlock();
+    return thread;
+}

@@ -1,0 +1,16 @@
+/* Writes blocks so that an address is always freed before it is used again. */
+#pragma once
+
+#include "tracer/thread.h"
+
+/* With the thread's stack. Needs the ring's lock. */
+void blocks_write(struct thread *thread, const void *block, size_t size, enum trace_function from);
+
+/* Before realloc(). Gives the calling thread, or NULL if the recording has ended. */
+struct thread *blocks_begin_resizing(const void *block);
+
+/* After it, with the ring's lock. False if the thread was not inside realloc(). */
+bool blocks_end_resizing(struct thread *thread, bool freed);
+
+/* In the child of a fork, in which no other thread is inside realloc(). */
+void blocks_restart(void);

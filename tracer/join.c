@@ -1,0 +1,111 @@
+#include "tracer/join.h"
+
+#include "tracer/blocks.h"
+#include "tracer/children.h"
+#include "tracer/redirect.h"
+#include "tracer/sampler/sampler.h"
+#include "tracer/stacks/codes.h"
+#include "tracer/stacks/images.h"
+#include "tracer/stacks/tree.h"
+
+static atomic_bool is_started;
+static bool has_own_allocator, is_redirected;
+
+/* Whether malloc() is defined ahead of this library's, which is by the executable. One that only
+ * takes its address has an undefined symbol for it. */
+static bool find_own_allocator(void) {
+    Dl_info found, ours;
+    const ElfW(Sym) *symbol = NULL;
+    return dladdr1((void *)malloc, &found, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+           symbol->st_shndx != SHN_UNDEF && dladdr(&process, &ours) &&
+           found.dli_fbase != ours.dli_fbase;
+}
+
+static bool open_capture(void) {
+    if (!ring_open()) {
+        children_report(CHILD_WORKING);
+        return false;
+    }
+    ring_count_gap(TRACE_GAP_DIRECT_CALLS, !is_redirected && !process.period_ns);
+    return true;
+}
+
+static void begin_sampling(void) {
+    if (process.period_ns && thread_get())
+        sampler_start(&thread_current->sampler);
+}
+
+/* No lock is held across a fork: other threads allocate while they hold locks that fork() takes
+ * after any handler of this library's. So each table is whole at every step, or is dropped here. */
+static void join_after_fork(void) {
+    process.pid = getpid();
+    self.id = 0;
+    if (!ring_control()->follows_forks) {
+        children_begin_fork();
+    } else if (open_capture()) {
+        tree_restart();
+        images_restart();
+        codes_restart();
+        blocks_restart();
+        threads_restart();
+        begin_sampling();
+    }
+}
+
+static void join_eagerly(void) {
+    join_recording();
+}
+
+static void join_after_exec(void) {
+    const struct shared_control *control = ring_find_control();
+    if (!control)
+        return;
+    process.pid = getpid();
+    pthread_atfork(NULL, NULL, join_eagerly);
+    if (!children_begin_program() || !threads_start())
+        return;
+    images_start();
+    is_redirected = redirect_symbols();
+    has_own_allocator = !control->period_ns && find_own_allocator();
+    if (control->period_ns)
+        sampler_install();
+    process.period_ns = control->period_ns;
+    if (open_capture())
+        begin_sampling();
+}
+
+static void run_busy(void (*join)(void)) {
+    int saved = errno;
+    self_set_busy(true);
+    join();
+    self_set_busy(false);
+    errno = saved;
+}
+
+bool join_recording(void) {
+    if (self.busy)
+        return false;
+    if (ring_notice_fork())
+        run_busy(join_after_fork);
+    else if (!is_started && next_ready() && environ && !atomic_exchange(&is_started, true))
+        run_busy(join_after_exec);
+    return ring_get() != NULL;
+}
+
+__attribute__((constructor)) static void start(void) {
+    join_recording();
+}
+
+/* Recording goes on, since later destructors still free. */
+__attribute__((destructor)) void join_note_exit(void) {
+    if (getpid() != process.pid)
+        return;
+    struct channel_ring *ring = ring_get();
+    if (!ring) {
+        children_note_exit();
+    } else if (!atomic_exchange(&ring->exited, true)) {
+        thread_count_gaps();
+        if (has_own_allocator && !ring_has_blocks())
+            ring_count_gap(TRACE_GAP_ALLOCATOR, 1);
+    }
+}

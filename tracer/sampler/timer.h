@@ -1,0 +1,37 @@
+/* A timer on each thread's own CPU time, and the stacks that its signal is handled on. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+/* A coroutine's stack may have no room for a signal, so each thread gets an alternate stack, which
+ * the program's SA_ONSTACK handlers share. A program's own alternate stack may have room for no
+ * more than the signal, so the sample is taken on yet another. From the lowest address up: */
+enum {
+    GUARD_BYTES = 1 << 16,
+    SIGNAL_STACK_BYTES = 1 << 20,
+    SAMPLE_STACK_BYTES = 1 << 16,
+    STACKS_BYTES = GUARD_BYTES + SIGNAL_STACK_BYTES + SAMPLE_STACK_BYTES,
+};
+
+struct sampler {
+    bool running;
+    int timer;          /* the kernel's id */
+    int64_t counted_ns; /* the thread's CPU time that samples, or the handler, account for */
+    char *stacks;       /* for signals, and for taking a sample; kept for the next thread */
+    ucontext_t *interrupted, in_handler, on_own_stack;
+};
+
+/* Of the calling thread. */
+int64_t cpu_time_ns(void);
+
+/* For the calling thread. */
+void sampler_start(struct sampler *sampler);
+void sampler_stop(struct sampler *sampler);
+
+/* Unless the program has set an alternate stack of its own. */
+void sampler_use_signal_stack(const struct sampler *sampler);
+
+/* Whether the thread has used CPU time that no signal came for. */
+bool sampler_is_behind(const struct sampler *sampler);
