@@ -46,7 +46,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: all help setup demo install clean test test-unit test-cli test-page checked unit-tests conformance \
-    bench races fuzz fuzzer lint format uninstall deb dist
+    bench races fuzz fuzzer layers lint format uninstall deb dist
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
@@ -211,10 +211,13 @@ node_modules/.package-lock.json: package-lock.json
 	@scripts/check-requirements $(NODE)
 	npm ci --no-audit --no-fund
 
-lint: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES))) node_modules/.package-lock.json ## Run the linters
+layers: ## Check includes, and where SQL and the names of flags are
+	$(PYTHON) scripts/check_layers.py
+
+lint: layers $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES))) node_modules/.package-lock.json ## Run the linters
 	clang-format --dry-run -Werror $(C_FILES)
 	flake8
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run $(filter-out %.py,$(wildcard scripts/*))
 	npx eslint
 	npx prettier --check --log-level warn '**/*.{js,css}'
 	npx tsc -p templates
