@@ -115,11 +115,11 @@ def circles(sources: list[Source]) -> Iterator[str]:
     uses: dict[str, set[str]] = {}
     for source in sources:
         module = source.name.rsplit(".", 1)[0]
-        headers = {header.rsplit(".", 1)[0] for _, header in source.includes() if header.endswith(".h")}
+        headers = {header[:-2] for _, header in source.includes() if header.endswith(".h")}
         uses.setdefault(module, set()).update(headers - {module})
     while True:
         try:
-            graphlib.TopologicalSorter({name: sorted(used) for name, used in uses.items()}).prepare()
+            graphlib.TopologicalSorter({name: sorted(uses[name]) for name in uses}).prepare()
             return
         except graphlib.CycleError as error:
             circle = error.args[1][::-1]

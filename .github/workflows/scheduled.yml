@@ -25,6 +25,7 @@ jobs:
         uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+          micromamba-binary-path: /usr/local/bin/micromamba
       - run: make setup ${{ matrix.goal }}
       - if: failure() && matrix.goal == 'fuzz'
         uses: actions/upload-artifact@v4
