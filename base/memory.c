@@ -28,7 +28,7 @@ void *memory_zeroed(size_t count, size_t item_size) {
     return items;
 }
 
-/* The kernel keeps huge pages whole only in mappings that are a number of them long. */
+/* Rounds up to whole huge pages; the kernel splits them in a mapping of any other length. */
 static size_t rounded(size_t size_bytes) {
     return size_bytes < HUGE_PAGE_BYTES
                ? size_bytes
@@ -40,7 +40,7 @@ struct fresh_pages {
     size_t size_bytes;
 };
 
-/* A page that is read before it is written faults twice. */
+/* Writes to each new page, because one that is read first faults twice. */
 static void touch_piece(void *context, size_t piece) {
     const struct fresh_pages *fresh = context;
     size_t end = MIN((piece + 1) * HUGE_PAGE_BYTES, fresh->size_bytes);

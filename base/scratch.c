@@ -13,7 +13,7 @@
 
 #define HIDDEN_PREFIX ".tracekit-scratch-"
 
-/* A signal handler can only reach what is global. */
+/* The scratch files that have a name. Global, so that a signal handler can remove them. */
 static _Atomic(const char *) open_paths[64];
 
 static void swap_open_path(const char *from, const char *to) {
@@ -32,7 +32,7 @@ void scratch_remove_all(void) {
     }
 }
 
-/* A folder is listed once in a run, or writing n files into it would take n * n steps. */
+/* Each folder is searched for leftovers once in a run, so that writing n files is not quadratic. */
 static bool is_first_visit(const char *folder) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static GHashTable *visited;
@@ -120,7 +120,7 @@ static bool rename_hidden(struct scratch *scratch, bool replace) {
     return true;
 }
 
-/* A link cannot replace a file, so that takes a hidden name and a rename. */
+/* Replacing a file goes through a hidden name and a rename, since a link cannot replace one. */
 static bool name_unnamed(struct scratch *scratch, bool replace) {
     if (link_unnamed(scratch->fd, scratch->target))
         return true;

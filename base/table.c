@@ -26,7 +26,7 @@ void table_index_update(struct table_index *index, const void *rows, size_t coun
 }
 
 void table_index_clear(struct table_index *index) {
-    /* Wiping costs as much as the largest fill did, so an index that has become too big goes. */
+    /* Frees an index that has become too big: wiping costs as much as its largest fill did. */
     if (index->mask > FEWEST_SLOTS && index->rows * 64 < index->mask)
         table_index_free(index);
     else if (index->rows)

@@ -38,7 +38,7 @@ struct event {
     uint16_t kind, metric;
 };
 
-/* Member by member: copied whole, it would be built on the stack and read back too soon. */
+/* Stores an event member by member. Copying it whole goes through the stack, which stalls. */
 static ALWAYS_INLINE void event_put(struct event *slot, struct event event) {
     slot->address = event.address;
     slot->size = event.size;

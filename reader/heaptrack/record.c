@@ -151,7 +151,7 @@ bool heaptrack_next(struct heaptrack_decoder *decoder) {
     return false;
 }
 
-/* bytehound calls itself heaptrack 1.1.0, which would have stated the page size by now. */
+/* Recognises bytehound: it claims to be heaptrack 1.1.0, but never states the page size. */
 bool heaptrack_is_export(const struct heaptrack_decoder *decoder) {
     enum { PROGRAM_VERSION = 0x10100, FILE_VERSION = 2 };
     return decoder->program_version == PROGRAM_VERSION && decoder->file_version == FILE_VERSION &&

@@ -17,8 +17,8 @@ struct node {
     uint32_t stack, depth;
 };
 
-/* The file has no addresses of blocks. Those of one pair are alike, so each gets its pair and its
- * place among the pair's live blocks for an address, and a free takes the newest. */
+/* Makes up block addresses, since the file has none: the block's pair of size and stack, and its
+ * place among the pair's live blocks. Those are alike, so a free takes the newest. */
 struct pair {
     int64_t size;
     uint32_t site, live;
@@ -249,7 +249,7 @@ static void take_record(struct replay *replay) {
     }
 }
 
-/* No record adds much, and there are millions, so a look now and then is enough. */
+/* The limits are checked only now and then: there are millions of records, each small. */
 static bool within_limits(struct replay *replay) {
     if (++replay->records % RECORDS_PER_CHECK)
         return true;

@@ -71,8 +71,8 @@ static void gzip_destroy(void *state) {
     g_free(state);
 }
 
-/* The library stops at a window of 128 MiB unless told otherwise, and `zstd --long` asks for up to
- * 2 GiB. Only as much of a window is touched as there is data. */
+/* Allows the windows of up to 2 GiB that `zstd --long` asks for; the library's default is 128 MiB.
+ * Only as much of a window is touched as there is data. */
 static void *zstd_create(void) {
     ZSTD_DCtx *context = ZSTD_createDCtx();
     if (context)
@@ -137,7 +137,7 @@ static size_t decompressor_read(struct source *source, uint8_t *buffer, size_t s
         bool starved = self->end == 0;
         if (starved && self->between_frames)
             break;
-        /* Tapes and block devices pad a file with zeros. No frame begins with one. */
+        /* Skips the zeros that tapes and disks pad a file with. No frame begins with one. */
         while (self->between_frames && self->at < self->end && self->input[self->at] == 0)
             self->at++;
         if (!starved && self->at == self->end)

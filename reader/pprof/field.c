@@ -28,8 +28,8 @@ static uint64_t fixed_size(uint64_t key) {
                                                      : 0;
 }
 
-/* There is no signature. Text can pass for fields, but it has no control bytes, and the keys inside
- * every message of a profile are just that. The bytes are a stream's, so they have its slack. */
+/* Recognises a profile by its fields, as it has no signature. Text can parse as fields too, but
+ * lacks the control bytes that a profile's keys are. May read into the stream's slack. */
 bool pprof_matches(const uint8_t *bytes, size_t size) {
     enum { ENOUGH_FIELDS = 3 };
     const uint8_t *at = bytes, *end = bytes + size;

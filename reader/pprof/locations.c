@@ -33,7 +33,7 @@ static uint32_t find_id(pprof_ids *ids, uint64_t id) {
                                                            : table_find(ids, &id);
 }
 
-/* The pattern is the file's, so the work on each name is bounded. */
+/* Matching is given a limit, because the pattern comes from the untrusted file. */
 static GRegex *compile(struct pprof_tables *tables, enum pprof_field_number field) {
     const char *text = pprof_text(tables, tables->numbers[field]);
     g_autofree char *whole = g_strdup_printf("(*LIMIT_MATCH=20000)^(?:%s)$", text);
@@ -64,7 +64,7 @@ static bool is_omission(const char *function) {
     return g_str_equal(rest, " frames omitted>") || g_str_equal(rest, " frame omitted>");
 }
 
-/* Go's own library is wherever its runtime is. */
+/* Finds the folder of Go's standard library from the path of its runtime. */
 static void find_go_library(struct builder *builder, const char *function, const char *file) {
     const char *runtime = strstr(file, "/src/runtime/");
     if (builder->found_go_library || !runtime || !g_str_has_prefix(function, "runtime"))
@@ -133,8 +133,8 @@ static void add_location(struct builder *builder, struct pprof_locations *locati
     array_push(&locations->starts, (uint32_t)locations->frames.count);
 }
 
-/* The format has no pid. The program's build id and place tell processes apart, and so does the
- * place of the vDSO, which is random even for a program that is always loaded at one address. */
+/* Identifies the process, as the format has no pid: by the program's build id and address, and by
+ * the vDSO's address, which is random even for a program that is always loaded at the same one. */
 static void add_mappings(struct builder *builder) {
     struct pprof_tables *tables = builder->tables;
     g_autoptr(GString) space = g_string_new(NULL);

@@ -97,7 +97,7 @@ static size_t pid_length(const char *frame) {
     return strncmp(frame + strlen(PROCESS_PREFIX) + digits, ":\"", 2) == 0 ? digits : 0;
 }
 
-/* py-spy does not escape a semicolon in a command line. */
+/* The end of a process frame: its closing quote, since py-spy leaves semicolons in it unescaped. */
 static const char *end_of_process(const char *frame) {
     const char *end = strstr(strchr(frame, '"') + 1, "\";");
     return end ? end + 1 : frame + strlen(frame);

@@ -102,7 +102,7 @@ static bool has_stacks(char **lines, const struct patterns *patterns) {
     return nested ? (nested + flat) * MOST_LINES_PER_STACK >= count : flat == count;
 }
 
-/* Any text has lines that end in a number, so what comes before must look like frames. */
+/* What precedes the counts must look like frames: any text has lines that end in a number. */
 bool folded_matches(const uint8_t *bytes, size_t size) {
     g_auto(GStrv) lines = lines_preview(bytes, size);
     if (!lines[0])

@@ -30,7 +30,7 @@ struct frame spelling_folded_frame(struct capture *capture, const char *text) {
     const char *group = spelling_last_group(text, size);
     size_t file_size = group ? (size_t)(text + size - group) - 2 : 0;
     int32_t line = group ? spelling_take_line(group + 1, &file_size) : -1;
-    /* Without a line, only its look tells a file from a list of parameters. */
+    /* Without a line number, the parentheses must hold what looks like a file, not parameters. */
     if (!group || (line < 0 && group[1] != '<' && !strpbrk(group, "./")))
         return (struct frame){.function = demangle_name(capture, capture_name(capture, text, size)),
                               .kind = g_str_has_suffix(text, "_[k]") ? FRAME_NATIVE : FRAME_OTHER};

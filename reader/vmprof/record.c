@@ -5,7 +5,7 @@
 
 enum { WORD = 8, TIME_VERSION = 5, NEWEST_VERSION = 6 };
 
-/* A file opens with the words 0, 3 and 0, which gives their size and byte order away. */
+/* Finds the word size and byte order from the first three words, which are 0, 3 and 0. */
 static const struct layout {
     uint8_t start[3 * WORD];
     size_t size;
