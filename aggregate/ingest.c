@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "base/setting.h"
 #include "base/text.h"
+#include "reader/detect.h"
 #include "store/rows.h"
 
 #include <inttypes.h>

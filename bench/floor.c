@@ -1,6 +1,6 @@
 /* floor CAPTURE: prints the seconds that decompressing takes, and then decompressing and decoding,
  * with the events thrown away. No report can be faster. */
-#include "reader/format.h"
+#include "reader/detect.h"
 
 static struct event events[16 * SINK_LEAST_ROOM];
 

@@ -1,5 +1,6 @@
 #include "reader/capture.h"
 
+#include "base/quantity.h"
 #include "model/limits.h"
 
 void capture_init(struct capture *capture) {
@@ -103,4 +104,94 @@ bool capture_sample(struct capture *capture, struct stream *stream, uint32_t sit
                                     .value = value,
                                     .count = count});
     return true;
+}
+
+bool capture_depth_allowed(struct stream *stream, uint64_t depth) {
+    return depth <= LIMIT_STACK_DEPTH ||
+           stream_invalid(stream, "a stack is deeper than the limit of %s frames",
+                          quantity_count(LIMIT_STACK_DEPTH).text);
+}
+
+/* Adds up the bytes of the names in new frames and labels. A store repeats a name in every row
+ * that has it, so a few long names can make it huge. */
+static void measure_new_rows(struct capture *capture) {
+    const struct catalog *catalog = &capture->catalog;
+    while (capture->measured_frames < catalog->frames.count) {
+        uint32_t frame = (uint32_t)capture->measured_frames++;
+        capture->row_text_bytes += strlen(catalog_function(catalog, frame)) +
+                                   strlen(catalog_file(catalog, frame)) +
+                                   strlen(catalog_module(catalog, frame));
+    }
+    while (capture->measured_labels < capture->labels.count) {
+        const struct label *label = &capture->labels.items[capture->measured_labels++];
+        capture->row_text_bytes += strlen(names_text(&catalog->names, label->key)) +
+                                   strlen(names_text(&catalog->names, label->value)) +
+                                   strlen(names_text(&catalog->names, label->unit));
+    }
+}
+
+bool capture_within_limits(struct capture *capture, struct stream *stream) {
+    measure_new_rows(capture);
+    const struct {
+        size_t count, limit;
+        const char *what;
+    } tables[] = {
+        {capture->catalog.stacks.count, LIMIT_ROWS, "stack nodes"},
+        {capture->catalog.frames.count, LIMIT_ROWS, "frames"},
+        {capture->catalog.names.texts.count, LIMIT_ROWS, "names"},
+        {capture->sites.count, LIMIT_ROWS, "sites"},
+        {capture->labels.count, LIMIT_ROWS, "labels"},
+        {capture->native.nodes.count, LIMIT_ROWS, "native stack nodes"},
+        {capture->native.segments.count + capture->native.images.count +
+             capture->native.generations.count,
+         LIMIT_ROWS, "image records"},
+        {capture->thread_ids.count, LIMIT_THREADS, "threads"},
+        {capture->metrics.count, LIMIT_METRICS, "metrics"},
+        {capture->text_bytes, LIMIT_TEXT_BYTES, "bytes of names"},
+        {capture->row_text_bytes, LIMIT_ROW_TEXT_BYTES, "bytes of names in frames and labels"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        if (tables[i].count > tables[i].limit)
+            return stream_invalid(stream, "more than the limit of %s %s",
+                                  quantity_count((int64_t)tables[i].limit).text, tables[i].what);
+    return true;
+}
+
+void capture_killed(struct capture *capture, const char *detail) {
+    capture->ending = ENDING_KILLED;
+    facts_add(&capture->facts, FACT_ENDING_DETAIL, "%s", detail);
+}
+
+/* Why reading stopped, or NULL. A source that failed is the cause only if the decoder read up to
+ * the failure. */
+static const char *cause_of_fault(const struct stream *stream) {
+    const struct source *failed = source_failure(stream->source);
+    if (stream->fault == STREAM_INVALID)
+        return stream->problem.message;
+    if (failed)
+        return failed->failure.message;
+    if (stream->data_after_padding)
+        return "the file is corrupt: a long run of zeros interrupts the data";
+    return stream->fault ? "the file is cut short" : NULL;
+}
+
+bool capture_damaged(struct capture *capture, const struct stream *stream, uint64_t offset) {
+    const char *cause = cause_of_fault(stream);
+    if (!cause)
+        return false;
+    g_autoptr(GString) detail = g_string_new(cause);
+    g_string_append_printf(detail, " at byte %s%s", quantity_count((int64_t)offset).text,
+                           stream_is_compressed(stream) ? " of the decompressed data" : "");
+    double share = stream_share_before(stream, offset);
+    if (share >= 0 &&
+        (stream->fault == STREAM_INVALID || !stream->exhausted || stream->data_after_padding))
+        g_string_append_printf(detail, ", about %.0f%% into the file", 100 * share);
+    capture->ending = ENDING_DAMAGED;
+    facts_add(&capture->facts, FACT_ENDING_DETAIL, "%s", detail->str);
+    return true;
+}
+
+bool capture_unreadable(const struct stream *stream, const char *part, struct error *err) {
+    return error_set(err, "%s: %s, in %s (byte %s)", stream->path, cause_of_fault(stream), part,
+                     quantity_count((int64_t)stream_offset(stream)).text);
 }

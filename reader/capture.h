@@ -92,5 +92,5 @@ void capture_killed(struct capture *capture, const char *detail);
  * words that give the cause and the place, and returns true. */
 bool capture_damaged(struct capture *capture, const struct stream *stream, uint64_t offset);
 
-/* Words the stream's fault as an error, for one that leaves nothing to report. Always false. */
+/* Makes an error of a fault on the stream that leaves nothing to report. Always false. */
 bool capture_unreadable(const struct stream *stream, const char *part, struct error *err);

@@ -1,4 +1,4 @@
-/* The table of capture formats. A new format is one decoder and one row in format.c. */
+/* What a decoder provides. A new format is one decoder and one row in detect.c. */
 #pragma once
 
 #include "reader/capture.h"
@@ -20,9 +20,6 @@ struct format {
     /* Prints each record as a line. It fails, or records a fault, as `read` does. */
     bool (*print)(struct stream *stream, struct capture *capture, FILE *out, struct error *err);
 };
-
-/* The format of the stream's content, which is left unread; or NULL, with the reason. */
-MUST_CHECK const struct format *format_detect(struct stream *stream, struct error *err);
 
 /* Reads the whole stream into the capture, and adds the facts that all formats have. */
 MUST_CHECK bool format_read(const struct format *format, struct stream *stream,

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
-#include "reader/format.h"
+#include "reader/detect.h"
 #include "render/notices.h"
 #include "store/store.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "base/table.h"
+#include "reader/symbols/diagnose.h"
 #include "reader/symbols/dwarf_names.h"
 #include "reader/symbols/locate.h"
 #include "reader/symbols/module.h"
@@ -88,7 +89,7 @@ static struct known_binary *acquire(struct binaries *binaries, const char *path)
     return binary;
 }
 
-/* A binary without DWARF is the cheapest to open again. */
+/* Binaries without DWARF are closed first: they are the cheapest to open again. */
 static struct known_binary *take_least_useful(GQueue *idle) {
     for (GList *link = idle->head; link; link = link->next) {
         struct known_binary *binary = link->data;
@@ -131,15 +132,17 @@ static void learn_new_addresses(struct known_binary *binary, const char *path,
             array_push(&binary->answers, (struct lookup){.address = wanted->items[i].address});
     if (binary->answers.count == known)
         return;
-    if (!binary->is_open)
+    if (!binary->is_open) {
         module_open(&binary->module, path, options, &binary->faults);
+        binary->module.fault = binary->module.handle ? diagnose_module(&binary->module) : NULL;
+    }
     binary->is_open = true;
     binary->kept.items = binary->answers.items + known;
     binary->kept.count = binary->answers.count - known;
     read_answers(binary, &binary->kept);
 }
 
-/* The binary's scopes move as other captures add to them, so the batch gets its own. */
+/* Copies an answer with its scopes, since the binary's own move as other captures add to them. */
 static void copy_answer(struct known_binary *binary, struct lookups *lookups,
                         struct lookup *lookup) {
     uint64_t address = lookup->address;

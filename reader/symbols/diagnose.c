@@ -66,7 +66,8 @@ static const struct debug_fault *diagnose_unread(struct module *module) {
     return module->rejected_path ? add(module, DEBUG_OTHER_BUILD, module->rejected_path) : NULL;
 }
 
-/* libdw's own search takes any file at the recorded path, whose strings would be wrong names. */
+/* Checks that the dwz file is there and of this build. libdw takes any file at the recorded path,
+ * and another build's strings would be wrong names. */
 static const struct debug_fault *diagnose_dwz(struct module *module, const char *file) {
     const char *link;
     const void *id;

@@ -18,7 +18,7 @@ static char *if_regular(char *path) {
     return path;
 }
 
-/* A container's absolute symbolic links must be followed inside its root, not on this machine. */
+/* Resolves a path inside the root, so that a container's absolute links do not lead out of it. */
 static char *below_root(const char *root, const char *path) {
     int root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (root_fd < 0)

@@ -1,7 +1,6 @@
 #include "reader/symbols/module.h"
 
 #include "base/text.h"
-#include "reader/symbols/diagnose.h"
 #include "reader/symbols/locate.h"
 
 #include <elfutils/libdwelf.h>
@@ -91,8 +90,8 @@ static int follow_dwz_link(const struct module *module, const char *file, const 
     return -1;
 }
 
-/* libdw's standard search ends by asking debuginfod whenever the environment names a server, so it
- * runs only if the user asked for that. */
+/* Finds a debug or dwz file by build id, then by its link. libdw's standard search runs only if the
+ * user asked for debuginfod, since it contacts any server that the environment names. */
 static int find_debug_file(Dwfl_Module *handle, void **user_data, const char *name, Dwarf_Addr base,
                            const char *binary, const char *link, GElf_Word checksum, char **found) {
     struct module *module = *user_data;
@@ -145,7 +144,6 @@ void module_open(struct module *module, const char *path, const struct symbol_op
         return;
     *user_data = module;
     module->dwarf = dwfl_module_getdwarf(module->handle, &module->bias);
-    module->fault = diagnose_module(module);
 }
 
 void module_close(struct module *module) {

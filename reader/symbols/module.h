@@ -18,7 +18,7 @@ struct module {
     Dwarf *dwarf;                /* NULL if there is none that can be used */
     Dwarf_Addr bias;             /* to add to the DWARF's addresses */
     struct debug_faults *faults; /* borrowed */
-    const struct debug_fault *fault; /* of the DWARF as a whole, or NULL */
+    const struct debug_fault *fault; /* what diagnose_module() found, or NULL */
 };
 
 void module_open(struct module *module, const char *path, const struct symbol_options *options,

@@ -31,7 +31,7 @@ static uint32_t step_of(struct walker *walker, uint32_t node, uint32_t space) {
     while (walker->pending.count) {
         node = walker->pending.items[--walker->pending.count];
         struct step step = {.parent = id, .place = NO_PLACE, .frame = nodes[node].frame};
-        /* A return address may be the first of the next line or function; the call is before it. */
+        /* The call is just before the return address, which may be in the next line or function. */
         uint64_t call = nodes[node].address - 1;
         if (call < UINT64_MAX - 1) { /* unwinders end some stacks with 0 or -1 */
             struct place place = spaces_find(&walker->spaces, space, call);

@@ -10,7 +10,7 @@
 #include "render/text/tree.h"
 #include "tests/support/analysis.h"
 
-#include "reader/format.h"
+#include "reader/detect.h"
 
 #include <xxhash.h>
 

@@ -1,6 +1,6 @@
 /* Captures cut short at every byte, and with bytes changed, under the sanitizers. */
 #include "aggregate/ingest.h"
-#include "reader/format.h"
+#include "reader/detect.h"
 #include "tests/support/unit.h"
 
 struct counting_sink {

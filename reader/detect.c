@@ -1,6 +1,22 @@
-#include "reader/foreign.h"
+#include "reader/detect.h"
+
+#include "reader/heaptrack/heaptrack.h"
+#include "reader/memray/memray.h"
+#include "reader/pprof/pprof.h"
+#include "reader/text/folded.h"
+#include "reader/text/perf.h"
+#include "reader/tracer/tracer.h"
+#include "reader/vmprof/vmprof.h"
+#include "store/format.h"
 
 #include <string.h>
+
+/* Those with a signature come first, and those that are known only by their shape last. */
+static const struct format *const formats[] = {&memray_format,    &tracer_format, &vmprof_format,
+                                               &heaptrack_format, &perf_format,   &pprof_format,
+                                               &folded_format};
+
+enum { FORMATS_WITH_SIGNATURE = 4 };
 
 #define NOT_READ ", which tracekit does not read"
 #define UNPACK NOT_READ "; unpack it first"
@@ -45,11 +61,58 @@ static const struct {
      "this is HTML, SVG or XML" NOT_READ "; give it the profiler's own capture"},
 };
 
-const char *foreign_advice(const uint8_t *bytes, size_t size) {
+/* What the file that begins with these bytes is, and what to do about it; or NULL. */
+static const char *foreign_advice(const uint8_t *bytes, size_t size) {
     g_autofree char *start = g_strndup((const char *)bytes, MIN(size, SIGNATURE_BYTES));
     for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
         if (g_regex_match_simple(signatures[i].pattern, start,
                                  G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_LF, 0))
             return signatures[i].advice;
+    return NULL;
+}
+
+static bool ends_lines_in_cr(const uint8_t *bytes, size_t size) {
+    return memchr(bytes, '\r', size) && !memchr(bytes, '\n', size) && !memchr(bytes, 0, size);
+}
+
+static void explain_no_format(const struct stream *stream, struct error *err) {
+    const struct source *failed = source_failure(stream->source);
+    const char *advice = foreign_advice(stream->at, stream_available(stream));
+    if (failed) {
+        error_format(err, "%s: %s", stream->path, failed->failure.message);
+    } else if (stream_available(stream) == 0) {
+        error_format(err,
+                     "%s: the capture is empty. The profiled process may have been killed before "
+                     "it wrote anything; `memray run --aggregate` writes only at a clean exit",
+                     stream->path);
+    } else if (advice) {
+        error_format(err, "%s: %s", stream->path, advice);
+    } else if (ends_lines_in_cr(stream->at, stream_available(stream))) {
+        error_format(err, "%s: its lines end in CR alone; save it with LF or CRLF line ends",
+                     stream->path);
+    } else {
+        g_autoptr(GString) known = g_string_new(NULL);
+        for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+            g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i]->name);
+        error_format(err, "%s: not a capture in a format that tracekit reads (%s)", stream->path,
+                     known->str);
+    }
+}
+
+const struct format *format_detect(struct stream *stream, struct error *err) {
+    size_t size = MIN(stream_fill(stream, FORMAT_DETECTION_BYTES), FORMAT_DETECTION_BYTES);
+    if (format_is_store(stream->at, size)) { /* whose schema would pass for folded stacks */
+        error_format(err,
+                     "%s: a store must be an uncompressed file, and cannot come through a pipe",
+                     stream->path);
+        return NULL;
+    }
+    for (size_t i = 0; size > 0 && i < G_N_ELEMENTS(formats); i++) {
+        if (i == FORMATS_WITH_SIGNATURE && foreign_advice(stream->at, size))
+            break;
+        if (formats[i]->matches(stream->at, size))
+            return formats[i];
+    }
+    explain_no_format(stream, err);
     return NULL;
 }
