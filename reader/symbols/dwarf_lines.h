@@ -1,7 +1,8 @@
 /* A unit's DWARF line table (versions 2 to 5), run for addresses that are known beforehand.
  *
  * libdw builds and sorts the whole table even to name one file. After link-time optimisation an
- * interpreter is a single unit of a million rows, and that costs more than the rest of a report. */
+ * interpreter is a single unit of a million rows, and that doubles the memory of a report.
+ * docs/performance.md has the figures. */
 #pragma once
 
 #include "reader/symbols/lookup.h"
