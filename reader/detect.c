@@ -37,6 +37,10 @@ static const struct {
     {"\\A\\xfd7zXZ", "this is xz data" UNPACK},
     {"\\ABZh[1-9]1AY&SY", "this is bzip2 data" UNPACK},
     {"\\APK\\x03\\x04", "this is a zip archive" UNPACK},
+    {"\\A\\x02\\x21\\x4c\\x18", "this is LZ4 data in the legacy format" UNPACK},
+    {"\\A7z\\xbc\\xaf\\x27\\x1c", "this is a 7z archive" UNPACK},
+    {START "version https://git-lfs\\.",
+     "this is a Git LFS pointer; fetch the file with `git lfs pull`"},
     {"\\AFLR\\z", "this is a Java Flight Recorder file" NOT_READ},
     {"\\AJAVA PROFILE \\d", "this is a Java heap dump" NOT_READ},
     {START "heap profile: *\\d+:", "this is a heap profile in the text form of gperftools or of "
@@ -61,8 +65,17 @@ static const struct {
      "this is HTML, SVG or XML" NOT_READ "; give it the profiler's own capture"},
 };
 
+/* Its signature comes after NULs, where the patterns do not reach. */
+static bool is_tar(const uint8_t *bytes, size_t size) {
+    enum { MAGIC_OFFSET = 257, HEADER_BYTES = 512 };
+    return size >= HEADER_BYTES && memchr(bytes, 0, MAGIC_OFFSET) &&
+           memcmp(bytes + MAGIC_OFFSET, "ustar", strlen("ustar")) == 0;
+}
+
 /* What the file that begins with these bytes is, and what to do about it; or NULL. */
 static const char *foreign_advice(const uint8_t *bytes, size_t size) {
+    if (is_tar(bytes, size))
+        return "this is a tar archive" UNPACK;
     g_autofree char *start = g_strndup((const char *)bytes, MIN(size, SIGNATURE_BYTES));
     for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
         if (g_regex_match_simple(signatures[i].pattern, start,

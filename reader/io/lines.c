@@ -12,11 +12,21 @@ static bool lines_look_like_text(const uint8_t *bytes, size_t size) {
     return !memchr(bytes, 0, size);
 }
 
+/* Drops a byte-order mark, which joined files have in their midst too, and the CRs at the end, of
+ * which a file that was converted twice has two. */
+static const char *trim(const char *line, size_t *size) {
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    if (*size >= mark && memcmp(line, BYTE_ORDER_MARK, mark) == 0) {
+        line += mark;
+        *size -= mark;
+    }
+    while (*size > 0 && line[*size - 1] == '\r')
+        --*size;
+    return line;
+}
+
 void lines_open(struct lines *lines, struct stream *stream) {
     *lines = (struct lines){.stream = stream, .text = g_string_new(NULL)};
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    if (stream_fill(stream, mark) >= mark && memcmp(stream->at, BYTE_ORDER_MARK, mark) == 0)
-        stream->at += mark;
 }
 
 void lines_close(struct lines *lines) {
@@ -36,8 +46,9 @@ bool lines_next(struct lines *lines) {
     if (!lines_look_like_text(stream->at, length))
         return stream_invalid(stream, "line %zu is not UTF-8 text (is it UTF-16?)", lines->number);
     lines->terminated = length < stream_available(stream);
-    size_t kept = length - (length > 0 && stream->at[length - 1] == '\r');
-    g_string_append_len(g_string_truncate(lines->text, 0), (const char *)stream->at, (gssize)kept);
+    size_t kept = length;
+    const char *line = trim((const char *)stream->at, &kept);
+    g_string_append_len(g_string_truncate(lines->text, 0), line, (gssize)kept);
     stream->at += length + lines->terminated;
     return true;
 }
@@ -49,17 +60,17 @@ bool lines_is_filler(const char *line) {
 char **lines_preview(const uint8_t *bytes, size_t size) {
     enum { MOST_LINES = 200 };
     g_autofree char *text = g_strndup((const char *)bytes, size);
-    char *line = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
     GPtrArray *found = g_ptr_array_new();
-    while (*line && found->len < MOST_LINES) {
-        char *end = strchrnul(line, '\n');
+    for (char *at = text; *at && found->len < MOST_LINES;) {
+        char *end = strchrnul(at, '\n');
         if (!*end && found->len)
             break;
-        char *next = *end ? end + 1 : end;
-        end[end > line && end[-1] == '\r' ? -1 : 0] = '\0';
+        size_t kept = (size_t)(end - at);
+        const char *start = trim(at, &kept);
+        g_autofree char *line = g_strndup(start, kept);
         if (!lines_is_filler(line))
-            g_ptr_array_add(found, g_strdup(line));
-        line = next;
+            g_ptr_array_add(found, g_steal_pointer(&line));
+        at = *end ? end + 1 : end;
     }
     g_ptr_array_add(found, NULL);
     return (char **)g_ptr_array_free(found, FALSE);

@@ -19,6 +19,10 @@ NAMED = [
     ("xz", b"\xfd7zXZ\0\0\4"),
     ("bzip2", b"BZh91AY&SY\1"),
     ("zip", b"PK\3\4\24\0"),
+    ("tar archive", b"out.bin".ljust(257, b"\0") + b"ustar".ljust(255, b"\0") + b"a;b 1\n"),
+    ("7z", b"7z\xbc\xaf\x27\x1c\0\4"),
+    ("legacy format", b"\2\x21\x4c\x18\x0d\0\0\0"),
+    ("git lfs pull", "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n"),
     ("Flight Recorder", b"FLR\0\0\2"),
     ("core dump", b"\x7fELF\2\1\1\0"),
 ]
