@@ -4,18 +4,25 @@
 #include "cli/family.h"
 #include "cli/progress.h"
 #include "cli/suppressions.h"
+#include "reader/text/folded.h"
 #include "render/doubts.h"
 #include "render/notices.h"
 #include "render/text/gates.h"
 
-static bool load(struct analysis *analysis, const text_array *paths,
-                 const struct cache_options *cache, const struct analysis_options *options,
-                 struct error *err) {
+static bool open_run(struct analysis *analysis, const text_array *paths,
+                     const struct cache_options *cache, const struct analysis_options *options,
+                     struct error *err) {
     struct progress_bar bar;
     bool ok = analysis_init(analysis, options, err) &&
               profile_open(&analysis->profile, paths, cache, progress_bar_start(&bar), err);
     progress_bar_erase(&bar);
-    if (!ok || !analysis_select(analysis, options, err))
+    return ok;
+}
+
+static bool select_metric(struct analysis *analysis, struct analysis_options options,
+                          const char *metric, struct error *err) {
+    options.selection.metric = metric;
+    if (!analysis_select(analysis, &options, err))
         return false;
     for (size_t i = 0; i < analysis->profile.processes.count; i++)
         if (selection_lacks(&analysis->selection, i))
@@ -26,19 +33,50 @@ static bool load(struct analysis *analysis, const text_array *paths,
     return true;
 }
 
-static bool load_baseline(struct report *report, const struct report_settings *settings,
-                          struct error *err) {
+static bool select_baseline(struct report *report, const struct report_settings *settings,
+                            struct error *err) {
     const struct metric *metric = report->analysis.selection.metric;
     struct analysis_options options = settings->analysis.options;
-    options.selection.metric = metric->name;
     options.selection.filter.processes.count = 0; /* another run has other pids */
     report->has_baseline = true;
     report->gates.baseline = &report->baseline.selection;
-    return load(&report->baseline, &settings->baselines, &settings->analysis.cache, &options,
-                err) &&
+    return select_metric(&report->baseline, options, metric->name, err) &&
            (g_str_equal(report->baseline.selection.metric->unit, metric->unit) ||
             error_set(err, "%s: its %s is not in %s", settings->baselines.items[0], metric->name,
                       metric->unit));
+}
+
+/* Folded files name their metric by the unit that their fractions need, and have the coarser ones
+ * too. Gives the finest that all of the files have; NULL if any is of another format. */
+static const char *shared_folded_metric(const struct profile *run, const struct profile *baseline) {
+    const struct profile *sides[] = {run, baseline};
+    const char *shared = NULL;
+    for (size_t side = 0; side < G_N_ELEMENTS(sides); side++) {
+        for (size_t i = 0; i < sides[side]->processes.count; i++) {
+            const struct process *process = sides[side]->processes.items[i];
+            if (!g_str_equal(facts_text(process->facts, FACT_FORMAT), folded_format.name))
+                return NULL;
+            const char *own = facts_text(process->facts, FACT_DEFAULT_METRIC);
+            const struct metric *metric = shared ? profile_metric(sides[side], shared) : NULL;
+            if (!metric || process_metric_id(process, metric) < 0)
+                shared = *own ? own : METRIC_SAMPLES;
+        }
+    }
+    return shared;
+}
+
+static bool load(struct report *report, const struct report_settings *settings, struct error *err) {
+    const struct cache_options *cache = &settings->analysis.cache;
+    const struct analysis_options *options = &settings->analysis.options;
+    bool compares = settings->baselines.count > 0;
+    if (!open_run(&report->analysis, &report->inputs.paths, cache, options, err) ||
+        (compares && !open_run(&report->baseline, &settings->baselines, cache, options, err)))
+        return false;
+    const char *metric = options->selection.metric;
+    if (!metric)
+        metric = shared_folded_metric(&report->analysis.profile, &report->baseline.profile);
+    return select_metric(&report->analysis, *options, metric, err) &&
+           (!compares || select_baseline(report, settings, err));
 }
 
 static void mention_unread(const struct profile *profile) {
@@ -80,10 +118,7 @@ bool report_begin(struct report *report, struct report_settings *settings,
         settings_choose_metric(&settings->analysis, !plan->without_selection, plan->metrics, err) &&
         suppressions_read(&report->suppressions, &settings->suppressions, err) &&
         inputs_find(&report->inputs, operands, plan->first_input, err) &&
-        open_output(report, settings, plan, err) &&
-        load(&report->analysis, &report->inputs.paths, &settings->analysis.cache,
-             &settings->analysis.options, err) &&
-        (!settings->baselines.count || load_baseline(report, settings, err)) &&
+        open_output(report, settings, plan, err) && load(report, settings, err) &&
         (!report->has_baseline || plan->first_input > 0 ||
          family_check_sides(&report->analysis.profile, &report->baseline.profile, err));
     if (ok)

@@ -61,8 +61,9 @@ void fractions_finish(struct fractions *fractions, size_t count, struct capture 
     }
     const struct unit *unit = any ? unit_for(magnitude) : NULL;
     for (size_t i = 0; i < count; i++) {
-        if (unit)
-            add_metric(&fractions[i], i, unit, capture, stream);
+        /* The larger units too, which are those of the files that it may be compared with. */
+        for (const struct unit *each = units; unit && each <= unit; each++)
+            add_metric(&fractions[i], i, each, capture, stream);
         array_free(&fractions[i].by_site);
     }
     if (unit) {

@@ -16,7 +16,7 @@ struct fractions {
 /* Notes the count, and gives it as a whole number. */
 int64_t fractions_round(struct fractions *fractions, uint32_t site, struct folded_count count);
 
-/* Adds the second metric for each of the capture's first `count`, if any had a fraction, and makes
- * the first of those the default. Releases all of them. */
+/* Adds the finer metrics for each of the capture's first `count`, if any had a fraction, and makes
+ * the finest of the first the default. Releases all of them. */
 void fractions_finish(struct fractions *fractions, size_t count, struct capture *capture,
                       struct stream *stream);

@@ -41,6 +41,23 @@ class Folded(Case):
                 self.assertEqual(self.json("info", "--json")["default_metric"], metric)
                 self.assertEqual(self.stacks(), dict(zip(("a>b", "a>c"), values)))
 
+    def test_files_are_compared_and_merged_in_the_finest_unit_that_all_have(self):
+        for name, count in [("whole", "3"), ("halves", "5.5"), ("tiny", "0.002")]:
+            self.write(f"a;b {count}\n", name)
+        for before, after, metric, change in [
+            ("whole", "halves", "samples", 3), ("halves", "whole", "samples", -3),
+            ("halves", "tiny", "millionths", -5498000), ("tiny", "halves", "millionths", 5498000),
+        ]:
+            with self.subTest(before=before, after=after):
+                diff = self.json("diff", "--json", before, after)
+                self.assertEqual((diff["metric"], diff["total"]["change"]), (metric, change))
+        self.assertEqual(self.stacks("halves", "whole"), {"a>b": 9})
+        self.assertIn("no metric", self.refused("diff", "whole", "halves", "--metric=millionths"))
+
+    def test_joined_and_twice_converted_files_read_as_clean_ones(self):
+        self.write(b"\xef\xbb\xbfa;b 3\r\r\n\xef\xbb\xbfa;b 4\r\r\n")
+        self.assertEqual(self.stacks(), {"a>b": 7})
+
     def test_samples_are_rounded_so_that_the_total_holds(self):
         self.write("a;b 1.4\na;b 1.4\na;b 1.2\n")
         self.assertEqual(self.stacks("--metric", "samples"), {"a>b": 4})
