@@ -120,9 +120,8 @@ char *wording_reason(const struct leak_lines *leak_lines, const struct leak_line
     if (found.evidence == EVIDENCE_PHASE)
         return g_strdup_printf("built up, and freed at %s while the run went on", since.text);
     if (found.evidence == EVIDENCE_SLIGHT)
-        return g_strdup(leak_line->most < 2 * VERDICT_LEAST_GROWTH
-                            ? "rises, but by very little"
-                            : "rises late, but not steadily");
+        return g_strdup(leak_line->most < 2 * GROWTH_LEAST_BYTES ? "rises, but by very little"
+                                                                 : "rises late, but not steadily");
     switch (found.verdict) {
     case VERDICT_GROWING:
         return reason_for_growth(found);

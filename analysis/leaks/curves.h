@@ -7,7 +7,10 @@
 #include "model/amount.h"
 #include "model/ticks.h"
 
-enum { CURVE_POINTS = 200, CURVE_LEAST_EPOCHS = 30 };
+enum {
+    CURVE_POINTS = 200, /* ten for each bucket of the rule for growth, in 5 kB for each curve */
+    CURVE_LEAST_EPOCHS = 30, /* a point for each bucket, once start-up and shutdown are dropped */
+};
 #define NO_GROUP UINT32_MAX
 
 struct point {

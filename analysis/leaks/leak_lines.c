@@ -5,6 +5,12 @@
 
 const char *const leak_lines_metrics[] = {METRIC_LEAKS, "inuse_space", "heap-space", NULL};
 
+enum {
+    ARENA_BYTES = 1 << 20,       /* pymalloc's, since Python 3.10 */
+    OLD_ARENA_BYTES = 256 << 10, /* before that, and in 32-bit builds */
+    ALWAYS_LISTED = 5,           /* leak lines, so that a small program's report is not empty */
+};
+
 /* pymalloc takes arenas of one size from mmap, and an arena is charged to whoever needed it first,
  * whatever fills it later. */
 static bool is_arena(const struct profile *profile, uint32_t site, struct amount amount) {
@@ -15,7 +21,8 @@ static bool is_arena(const struct profile *profile, uint32_t site, struct amount
         profile->processes.items[profile->threads.items[context->thread].process]->facts;
     return g_str_has_prefix(facts_text(facts, FACT_PYTHON_ALLOCATOR), "pymalloc") &&
            !facts_int(facts, FACT_PYMALLOC_TRACED) &&
-           (amount.value == amount.count << 20 || amount.value == amount.count << 18);
+           (amount.value == amount.count * ARENA_BYTES ||
+            amount.value == amount.count * OLD_ARENA_BYTES);
 }
 
 static struct amount *whole_run(const struct analysis *analysis, const char *metric) {
@@ -263,9 +270,8 @@ void leak_lines_free(struct leak_lines *leak_lines) {
 }
 
 bool leak_line_is_notable(const struct leak_lines *leak_lines, size_t rank) {
-    enum { ALWAYS_LISTED = 5 };
     return rank < MAX(leak_lines->growing_count, ALWAYS_LISTED) ||
-           leak_lines->ranked.items[rank].most >= VERDICT_LEAST_GROWTH;
+           leak_lines->ranked.items[rank].most >= GROWTH_LEAST_BYTES;
 }
 
 const struct leak_line *leak_lines_largest_at_peak(const struct leak_lines *leak_lines) {

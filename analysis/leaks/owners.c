@@ -1,18 +1,30 @@
 #include "analysis/leaks/owners.h"
 
-/* An inner frame takes over from an outer one of the same or a lower claim. */
-static uint8_t claim_of(struct classifier *classifier, uint32_t frame) {
+/* How well a frame answers for what is allocated below it, from the worst up. An inner frame takes
+ * over from an outer one that is no better. */
+enum fitness {
+    FIT_MACHINERY, /* the interpreter or the profiler, which are in every stack */
+    FIT_NATIVE_SYSTEM,
+    FIT_NATIVE_PACKAGE,
+    FIT_NATIVE_MINE,
+    /* Any interpreted line is above native code, which mostly allocates on its behalf. */
+    FIT_INTERPRETED_LIBRARY,
+    /* An import is as good as the user's line, so that whichever is further in answers. */
+    FIT_INTERPRETED_MINE,
+};
+
+static enum fitness fitness_of(struct classifier *classifier, uint32_t frame) {
     struct frame_class known = classify(classifier, frame);
     bool interpreted = classifier->profile->catalog.frames.items[frame].kind != FRAME_NATIVE;
     if (known.role == ROLE_IMPORT && interpreted)
-        return 7;
+        return FIT_INTERPRETED_MINE;
     if (known.role != ROLE_NONE)
-        return 1;
+        return FIT_MACHINERY;
     if (interpreted)
-        return known.origin == ORIGIN_MINE ? 7 : 6;
+        return known.origin == ORIGIN_MINE ? FIT_INTERPRETED_MINE : FIT_INTERPRETED_LIBRARY;
     if (known.origin == ORIGIN_MINE)
-        return 5;
-    return known.origin == ORIGIN_PACKAGE ? 4 : 3;
+        return FIT_NATIVE_MINE;
+    return known.origin == ORIGIN_PACKAGE ? FIT_NATIVE_PACKAGE : FIT_NATIVE_SYSTEM;
 }
 
 void owners_init(struct owners *owners, struct classifier *classifier) {
@@ -21,12 +33,12 @@ void owners_init(struct owners *owners, struct classifier *classifier) {
                               .imports = classifier_placeholder(classifier, OWNER_IMPORTS),
                               .nobody = classifier_no_stack(classifier),
                               .classifier = classifier};
-    g_autofree uint8_t *claims = memory_new(uint8_t, stacks->count);
+    g_autofree uint8_t *best = memory_new(uint8_t, stacks->count);
     for (uint32_t i = 1; i < stacks->count; i++) {
         struct stack stack = stacks->items[i];
-        uint8_t claim = claim_of(classifier, stack.frame);
-        claims[i] = MAX(claim, claims[stack.parent]);
-        owners->by_stack[i] = claim == claims[i] ? i : owners->by_stack[stack.parent];
+        uint8_t fitness = (uint8_t)fitness_of(classifier, stack.frame);
+        best[i] = MAX(fitness, best[stack.parent]);
+        owners->by_stack[i] = fitness == best[i] ? i : owners->by_stack[stack.parent];
     }
 }
 

@@ -1,10 +1,11 @@
 #include "analysis/leaks/phase.h"
 
+#include "analysis/leaks/growth.h"
+
 /* Each is the denominator of a share. */
 enum {
     START_UP_SHARE = 10, /* of the curve: what it held by then is not part of its gain */
     KEPT_SHARE = 10,     /* of the gain: so much may stay, and it still counts as freed */
-    SHUTDOWN_SHARE = 5,  /* of the run: no shutdown takes longer, as in the rule for growth */
     WORK_SHARE = 10,     /* of the epochs: no shutdown goes on allocating through so many */
 };
 

@@ -1,6 +1,6 @@
 #include "analysis/leaks/resident.h"
 
-#include "analysis/leaks/verdict.h"
+#include "analysis/leaks/growth.h"
 #include "model/limits.h"
 
 enum {
@@ -8,7 +8,13 @@ enum {
     LEAST_UNSEEN_BYTES = 2 << 20,
     /* A recorder's buffer is resident in the program as it fills; memray's is of this size. */
     RECORDER_BUFFER_BYTES = 16 << 20,
+    /* About what memray writes for an allocation or a free. */
     RECORDER_BYTES_PER_EVENT = 8,
+    /* Headers and padding make small blocks take up to so many times their size. */
+    MOST_BLOCK_INFLATION = 2,
+    /* Idle epochs drop out only if 1/N of all are busy: steady work can look idle, and the warm-up
+     * would be all that is left. */
+    BUSY_SHARE = 2,
 };
 
 /* Only damaged stores have sizes outside this range. */
@@ -24,8 +30,7 @@ static int64_t overhead_of(const struct epoch *epoch) {
     return rss_of(epoch) - plausible(epoch->heap_bytes);
 }
 
-/* The epochs with an RSS. Idle ones drop out, unless they are most of the run: steady work can look
- * idle, and the warm-up would be all that is left. */
+/* The epochs with an RSS, less the idle ones if enough are busy. */
 static epoch_array sampled_epochs(const struct process *process, struct range ticks) {
     epoch_array all = {0}, busy = {0};
     size_t end = ticks_epoch(process, ticks.last + 1);
@@ -39,7 +44,7 @@ static epoch_array sampled_epochs(const struct process *process, struct range ti
             array_push(&busy, *epoch);
         array_push(&all, *epoch);
     }
-    bool drops_idle = busy.count >= MAX(all.count / 2, CURVE_LEAST_EPOCHS);
+    bool drops_idle = busy.count >= MAX(all.count / BUSY_SHARE, CURVE_LEAST_EPOCHS);
     epoch_array unused = drops_idle ? all : busy;
     array_free(&unused);
     return drops_idle ? busy : all;
@@ -62,7 +67,7 @@ static int64_t growth_of(const epoch_array *epochs, int64_t (*figure)(const stru
         }
         points[at] = point;
     }
-    return verdict_judge(points, end_ns, length, 0).growth_bytes;
+    return growth_judge(points, end_ns, length).growth_bytes;
 }
 
 /* What the process held at that time, but for mappings: an allocator that the recorder cannot see
@@ -99,8 +104,8 @@ static int64_t unseen_growth(const struct profile *profile, size_t index,
     const struct process *process = profile->processes.items[index];
     int64_t noise = noise_bytes(process);
     int64_t of_rss = growth_of(epochs, rss_of), of_overhead = growth_of(epochs, overhead_of);
-    /* Headers and padding make small blocks take up to twice their size. */
-    if (MIN(of_rss, of_overhead) < noise || of_overhead <= of_rss / 2)
+    if (MIN(of_rss, of_overhead) < noise ||
+        of_overhead <= of_rss * (MOST_BLOCK_INFLATION - 1) / MOST_BLOCK_INFLATION)
         return 0;
     const struct epoch *first = epochs->items, *highest = first;
     for (const struct epoch *epoch = first; epoch < first + epochs->count; epoch++)

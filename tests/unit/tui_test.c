@@ -23,7 +23,8 @@ static struct session *session_new(const char *name) {
     load(&session->analysis, name);
     load(&session->baseline, "memray/v13-plain.bin");
     app_init(&session->app, &session->analysis,
-             &(struct app_options){&session->baseline, SOURCE_ALL_CONFIDENTIAL, NULL, false});
+             &(struct app_options){.baseline = &session->baseline,
+                                   .source_policy = SOURCE_ALL_CONFIDENTIAL});
     return session;
 }
 
