@@ -2,7 +2,8 @@
 
 #include "base/quantity.h"
 
-/* {file}, {detail}, {captures} and {size} stand for what the doubt holds. */
+/* {file}, {detail}, {captures} and {size} stand for what the doubt holds, and each name in
+ * `settings` for that setting. */
 static const struct {
     const char *name, *reason, *remedy;
 } words[DOUBT_KINDS] = {
@@ -14,19 +15,21 @@ static const struct {
                               "to read all, name {file} {file}.*"},
     [DOUBT_SPAWNED_WORKERS] = {"spawned-workers",
                                "workers were spawned ({detail}) and not recorded",
-                               "use the fork start method with --follow-fork, or record inside "
+                               "use the fork start method with {follow}, or record inside "
                                "each worker and name those captures too"},
     [DOUBT_FORKED_WORKERS] = {"forked-workers",
                               "workers were started ({detail}) and no capture of them was read",
-                              "record with --follow-fork and name their captures too"},
+                              "record with {follow} and name their captures too"},
     [DOUBT_EMPTY] = {"empty", "the capture is empty",
                      "record a build that does some work and has no allocator or sanitizer linked "
                      "in statically"},
-    [DOUBT_UNMATCHED_FOCUS] = {"unmatched-focus", "--focus '{detail}' matches no stack",
-                               "take the name from `tracekit summary --metric allocated`"},
+    [DOUBT_UNMATCHED_FOCUS] = {"unmatched-focus", "{focus} '{detail}' matches no stack",
+                               "take the name from `tracekit summary {metric} allocated`"},
     [DOUBT_NOTHING_SELECTED] = {"nothing-selected", "the filters leave no stack", "widen them"},
-    [DOUBT_NO_TIMELINE] = {"no-timeline", "the capture has no timeline of allocations",
-                           "record every allocation, without --aggregate"},
+    [DOUBT_AGGREGATED] = {"no-timeline", "the capture has no timeline of allocations",
+                          "record every allocation, without {aggregate}"},
+    [DOUBT_NO_TIMELINE] = {"no-timeline", "the profile has no timeline of allocations",
+                           "compare an earlier and a later one with `tracekit diff`"},
     [DOUBT_TOO_SHORT] = {"too-short", "the run is too short", "let it work for a second or more"},
     [DOUBT_FEW_SNAPSHOTS] = {"few-snapshots", "there are too few snapshots",
                              "record a longer run, or choose a longer range"},
@@ -39,6 +42,16 @@ static const struct {
                              "record with the system's malloc (for Python, PYTHONMALLOC=malloc) "
                              "in place of an allocator that the recorder cannot see, unless "
                              "reading a mapped file explains it"},
+};
+
+static const struct {
+    const char *field;
+    enum setting setting;
+} settings[] = {
+    {"aggregate", SETTING_MEMRAY_AGGREGATE},
+    {"focus", SETTING_FOCUS},
+    {"follow", SETTING_FOLLOW_FORK},
+    {"metric", SETTING_METRIC},
 };
 
 const char *doubt_name(struct doubt doubt) {
@@ -54,13 +67,16 @@ static gboolean fill_in(const GMatchInfo *match, GString *text, void *data) {
         g_string_append(text, doubt->detail);
     else if (g_str_equal(field, "captures"))
         g_string_append(text, quantity_counted(doubt->amount, "capture").text);
-    else
+    else if (g_str_equal(field, "size"))
         g_string_append(text, quantity_size(doubt->amount).text);
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (g_str_equal(field, settings[i].field))
+            g_string_append(text, setting_name(settings[i].setting));
     return FALSE;
 }
 
 static char *filled(const char *form, struct doubt doubt) {
-    g_autoptr(GRegex) field = g_regex_new("\\{(file|detail|captures|size)\\}", 0, 0, NULL);
+    g_autoptr(GRegex) field = g_regex_new("\\{([a-z]+)\\}", 0, 0, NULL);
     return g_regex_replace_eval(field, form, -1, 0, 0, fill_in, &doubt, NULL);
 }
 
@@ -76,4 +92,10 @@ char *doubt_sentence(struct doubt doubt) {
     g_autofree char *form =
         g_strdup_printf("%s; %s", words[doubt.kind].reason, words[doubt.kind].remedy);
     return filled(form, doubt);
+}
+
+char *doubt_of_gate(const struct gate *gate) {
+    g_autofree char *sentence = doubt_sentence(gate->doubt);
+    return gate->doubts_baseline ? g_strconcat("in the baseline, ", sentence, NULL)
+                                 : g_steal_pointer(&sentence);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/select/peaks.h"
 #include "base/quantity.h"
+#include "base/setting.h"
 #include "base/text.h"
 #include "render/doubts.h"
 
@@ -95,6 +96,15 @@ char *wording_growth(const struct leak_lines *leak_lines) {
     return g_strdup_printf("Growth cannot be judged, as %s. Sites are ranked by the bytes that "
                            "they left.",
                            doubt);
+}
+
+char *wording_arenas(const struct leak_lines *leak_lines) {
+    for (size_t i = 0; i < leak_lines->ranked.count; i++)
+        if (leak_lines->ranked.items[i].frame == leak_lines->arenas)
+            return g_strdup_printf(OWNER_ARENAS " are pymalloc's arenas, which hide the line that "
+                                                "fills them. To see it, record with %s.",
+                                   setting_name(SETTING_MEMRAY_PYTHON_ALLOCATORS));
+    return NULL;
 }
 
 static char *reason_for_growth(struct judgement found) {

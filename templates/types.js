@@ -54,11 +54,12 @@
  * @property {string} metric
  * @property {string} sentence
  * @property {boolean} judged
+ * @property {boolean} doubted finding nothing that grows proves nothing; the sentence says why
  * @property {number} left
  * @property {number} suppressed bytes that were left, and are not part of `left`
  * @property {{pattern: string, bytes: number}[]} rules the suppressions that hid them
  * @property {number} unlisted
- * @property {number} arenasFrame
+ * @property {string[]} advice
  */
 
 /**
@@ -67,8 +68,7 @@
  * @property {Span} stacks
  * @property {Span} before series
  * @property {Span} after series
- * @property {number} suppressedBefore not part of the series
- * @property {number} suppressedAfter
+ * @property {boolean} suppresses some stacks are left out of both
  * @property {Span} functions frame; then own and total (value, count) before, and the same after
  */
 

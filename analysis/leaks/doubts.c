@@ -84,6 +84,11 @@ static bool selects_nothing(const struct question *question, struct doubt *doubt
     return true;
 }
 
+static bool is_aggregated(const struct question *question, struct doubt *doubt) {
+    (void)question;
+    return facts_int(doubt->process->facts, FACT_AGGREGATED) != 0;
+}
+
 static bool lacks_timeline(const struct question *question, struct doubt *doubt) {
     (void)question;
     return !doubt->process->traces_heap;
@@ -155,6 +160,7 @@ static const struct reason {
     /* Code may be new since the baseline. */
     [DOUBT_UNMATCHED_FOCUS] = {has_unmatched_focus, OWN_FIGURES, .by_process = false},
     [DOUBT_NOTHING_SELECTED] = {selects_nothing, OWN_FIGURES, .by_process = false},
+    [DOUBT_AGGREGATED] = {is_aggregated, TRENDS, .by_process = true},
     [DOUBT_NO_TIMELINE] = {lacks_timeline, TRENDS, .by_process = true},
     [DOUBT_TOO_SHORT] = {is_too_short, TRENDS, .by_process = true},
     [DOUBT_FEW_SNAPSHOTS] = {has_few_snapshots, TRENDS, .by_process = false},

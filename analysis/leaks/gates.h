@@ -2,16 +2,18 @@
 #pragma once
 
 #include "analysis/leaks/doubts.h"
+#include "base/setting.h"
 
 enum gate_outcome { GATE_PASSED, GATE_UNJUDGED, GATE_FAILED, GATE_OUTCOMES };
 extern const char *const gate_outcome_names[GATE_OUTCOMES];
 
 struct gate {
-    const char *flag, *subject, *unit; /* "--fail-on-peak", "the peak", "bytes" */
-    int64_t value, limit;              /* it fails if the value is above the limit */
-    bool is_change;                    /* the value is the selection's total less the baseline's */
-    struct doubt doubt;                /* why staying within the limit proves nothing */
-    bool doubts_baseline;              /* the doubt is about the earlier run */
+    enum setting setting;       /* that asked for it */
+    const char *subject, *unit; /* "the peak", "bytes" */
+    int64_t value, limit;       /* it fails if the value is above the limit */
+    bool is_change;             /* the value is the selection's total less the baseline's */
+    struct doubt doubt;         /* why staying within the limit proves nothing */
+    bool doubts_baseline;       /* the doubt is about the earlier run */
     enum gate_outcome outcome;
 };
 

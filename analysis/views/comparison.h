@@ -31,5 +31,9 @@ static inline int64_t change_of(const struct amount sides[SIDES]) {
     return sides[AFTER].value - sides[BEFORE].value;
 }
 
+static inline bool comparison_suppresses(const struct comparison *comparison) {
+    return comparison->suppressed[BEFORE].value || comparison->suppressed[AFTER].value;
+}
+
 /* "new", "gone", "grew", "shrank" or "unchanged". */
 const char *comparison_word(const struct amount sides[SIDES]);

@@ -1,4 +1,4 @@
-#include "render/text/diff.h"
+#include "render/diff.h"
 
 #include "base/quantity.h"
 #include "cli/report.h"
@@ -44,7 +44,8 @@ static bool parse_limit(const char *text, const char *unit, int64_t before, int6
 static bool add_gate(struct report *report, const char *text, const struct comparison *comparison,
                      struct error *err) {
     int64_t before = comparison->total[BEFORE].value;
-    struct gate gate = {"--fail-on-increase", "the change", report->analysis.selection.metric->unit,
+    struct gate gate = {SETTING_FAIL_ON_INCREASE, "the change",
+                        report->analysis.selection.metric->unit,
                         .value = comparison->total[AFTER].value - before, .is_change = true};
     if (!parse_limit(text, gate.unit, before, &gate.limit, err))
         return false;

@@ -51,15 +51,15 @@ static void add_gates(struct report *report, const struct settings *settings,
     struct selection left = report->analysis.selection, peak = left;
     peak.metric = profile_metric(profile, METRIC_PEAK);
     gates_add(&report->gates,
-              (struct gate){"--fail-on-growth", "growth", "bytes", leak_lines->growth_bytes,
+              (struct gate){SETTING_FAIL_ON_GROWTH, "growth", "bytes", leak_lines->growth_bytes,
                             .limit = settings->growth_limit},
               &left, CLAIM_GROWTH);
     gates_add(&report->gates,
-              (struct gate){"--fail-on-leaked", "what was left", "bytes", leak_lines->left_bytes,
-                            .limit = settings->leaked_limit},
+              (struct gate){SETTING_FAIL_ON_LEAKED, "what was left", "bytes",
+                            leak_lines->left_bytes, .limit = settings->leaked_limit},
               &left, CLAIM_TOTAL);
     gates_add(&report->gates,
-              (struct gate){"--fail-on-peak", "the peak", "bytes", leak_lines->peak_bytes,
+              (struct gate){SETTING_FAIL_ON_PEAK, "the peak", "bytes", leak_lines->peak_bytes,
                             .limit = settings->peak_limit},
               &peak, CLAIM_TOTAL);
 }

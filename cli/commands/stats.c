@@ -1,4 +1,4 @@
-#include "render/text/stats.h"
+#include "render/stats.h"
 
 #include "cli/report.h"
 

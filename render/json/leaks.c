@@ -1,7 +1,7 @@
 #include "render/leaks.h"
 #include "analysis/leaks/evidence.h"
 #include "render/doubts.h"
-#include "render/text/gates.h"
+#include "render/json/gates.h"
 #include "render/wording.h"
 
 enum { MOST_STACKS = 5, MOST_WITH_STACKS = 100 };

@@ -73,8 +73,7 @@ void draft_add_comparisons(struct draft *draft) {
         struct comparison comparison;
         comparison_build(&comparison, before, after, draft->content->options->suppressions);
         json_t *object = json_pack("{so}", "functions", put_table(draft, &comparison));
-        json_set_int(object, "suppressedBefore", comparison.suppressed[BEFORE].value);
-        json_set_int(object, "suppressedAfter", comparison.suppressed[AFTER].value);
+        json_set_bool(object, "suppresses", comparison_suppresses(&comparison));
         add_tree(draft, &comparison, draft->detail.node_budget / after->profile.metrics.count,
                  object);
         json_object_set_new(metrics, metric->name, object);

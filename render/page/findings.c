@@ -57,11 +57,15 @@ static json_t *leaks_json(struct draft *draft) {
     json_set_text(leaks, "metric", leak_lines_metric(&content->analysis->profile)->name);
     json_set_text(leaks, "sentence", sentence);
     json_set_bool(leaks, "judged", leak_lines->any_judged);
+    json_set_bool(leaks, "doubted", leak_lines->doubt.kind != DOUBT_NONE);
     json_set_int(leaks, "left", leak_lines->left_bytes);
     json_set_int(leaks, "suppressed", leak_lines->suppressed_bytes);
     json_object_set_new(leaks, "rules", rules_json(draft));
     json_set_int(leaks, "unlisted", (int64_t)(leak_lines->ranked.count - listed));
-    json_set_int(leaks, "arenasFrame", draft_frame(draft, leak_lines->arenas));
+    g_autofree char *arenas = wording_arenas(leak_lines);
+    json_object_set_new(
+        leaks, "advice",
+        json_pack("[s* s*]", arenas, leak_lines->growing_count ? WORDING_GROWTH_CAVEAT : NULL));
     return leaks;
 }
 

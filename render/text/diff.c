@@ -1,12 +1,12 @@
-#include "render/text/diff.h"
+#include "render/diff.h"
 
 #include "analysis/views/biggest.h"
 #include "base/quantity.h"
-#include "render/text/gates.h"
+#include "base/setting.h"
 #include "render/text/printer.h"
 #include "render/wording.h"
 
-enum { MOST_TEXT_STACKS = 5, MOST_CHAINED_FRAMES = 6, MOST_JSON_STACKS = 200 };
+enum { MOST_STACKS = 5, MOST_CHAINED_FRAMES = 6 };
 
 static void print_change(struct printer *printer, const char *unit,
                          const struct amount sides[SIDES]) {
@@ -46,8 +46,9 @@ static void print_functions(const struct diff_report *report, struct printer *pr
         printer_end_line(printer);
     }
     if (order.count > report->most_rows)
-        printer_paragraph(printer, INK_DIM, "%*s%s smaller (-r N)", 39, "",
-                          quantity_count((int64_t)(order.count - report->most_rows)).text);
+        printer_paragraph(printer, INK_DIM, "%*s%s smaller (%s N)", 39, "",
+                          quantity_count((int64_t)(order.count - report->most_rows)).text,
+                          setting_name(SETTING_MAX_ROWS));
     array_free(&order);
 }
 
@@ -56,7 +57,7 @@ static void print_stacks(const struct diff_report *report, struct printer *print
     const struct stack *stacks = comparison->outline.stacks.items;
     id_array order = {0};
     biggest_order(comparison->change, comparison->outline.stacks.count, &order);
-    for (size_t i = 0; i < MIN(order.count, MOST_TEXT_STACKS); i++) {
+    for (size_t i = 0; i < MIN(order.count, MOST_STACKS); i++) {
         uint32_t stack = order.items[i];
         struct amount sides[] = {comparison->own[BEFORE][stack], comparison->own[AFTER][stack]};
         if (!change_of(sides))
@@ -96,7 +97,7 @@ void diff_print_text(const struct diff_report *report, FILE *out) {
                     quantity_share(change_of(totals), magnitude(totals[BEFORE].value)).text);
     printer_end_line(&printer);
     const struct amount *suppressed = report->comparison->suppressed;
-    if (suppressed[BEFORE].value || suppressed[AFTER].value)
+    if (comparison_suppresses(report->comparison))
         printer_paragraph(&printer, INK_DIM,
                           "Not counted: %s before and %s after are suppressed; `tracekit leaks` "
                           "lists the rules.",
@@ -105,50 +106,4 @@ void diff_print_text(const struct diff_report *report, FILE *out) {
     print_functions(report, &printer, false);
     print_functions(report, &printer, true);
     print_stacks(report, &printer);
-}
-
-static json_t *change_json(const struct amount sides[SIDES]) {
-    return json_pack("{sI sI sI sI sI ss}", "before", (json_int_t)sides[BEFORE].value, "after",
-                     (json_int_t)sides[AFTER].value, "change", (json_int_t)change_of(sides),
-                     "before_count", (json_int_t)sides[BEFORE].count, "after_count",
-                     (json_int_t)sides[AFTER].count, "status", comparison_word(sides));
-}
-
-static json_t *head_json(const struct diff_report *report) {
-    const struct metric *metric = report->sides[AFTER]->selection.metric;
-    json_t *head = json_report(&report->sides[AFTER]->profile, &report->sides[BEFORE]->profile);
-    if (profile_ending(&report->sides[BEFORE]->profile) != ENDING_COMPLETE)
-        json_set_bool(head, "complete", false);
-    json_set_text(head, "metric", metric->name);
-    json_set_text(head, "unit", metric->unit);
-    json_object_set_new(head, "total", change_json(report->comparison->total));
-    json_object_set_new(head, "suppressed", change_json(report->comparison->suppressed));
-    json_object_set_new(head, "gates", gates_json(report->gates));
-    return head;
-}
-
-void diff_print_json(const struct diff_report *report, FILE *out) {
-    const struct comparison *comparison = report->comparison;
-    const struct catalog *catalog = &report->sides[AFTER]->profile.catalog;
-    struct json_stream stream = json_stream_begin(out, head_json(report));
-    json_stream_array(&stream, "functions");
-    for (size_t i = 0; i < MIN(comparison->rows.count, report->most_rows); i++) {
-        json_t *row = json_frame(catalog, comparison->rows.items[i].frame);
-        json_object_set_new(row, "own", change_json(comparison->rows.items[i].own));
-        json_object_set_new(row, "total", change_json(comparison->rows.items[i].total));
-        json_stream_item(&stream, row);
-    }
-    json_stream_array(&stream, "stacks");
-    id_array order = {0};
-    biggest_order(comparison->change, comparison->outline.stacks.count, &order);
-    size_t most = report->most_rows == SIZE_MAX ? MOST_JSON_STACKS : report->most_rows;
-    for (size_t i = 0; i < MIN(order.count, most); i++) {
-        uint32_t stack = order.items[i];
-        json_t *row = change_json(
-            (struct amount[]){comparison->own[BEFORE][stack], comparison->own[AFTER][stack]});
-        json_object_set_new(row, "frames", json_stack(catalog, &comparison->outline.stacks, stack));
-        json_stream_item(&stream, row);
-    }
-    json_stream_end(&stream);
-    array_free(&order);
 }

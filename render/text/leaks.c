@@ -92,7 +92,7 @@ static void print_shares(struct page *page, uint32_t frame) {
             continue;
         g_string_append(text, listed ? "; " : "");
         if (listed++ == MOST_SHARES)
-            g_string_append(text, "more in --json");
+            g_string_append_printf(text, "more in %s", setting_name(SETTING_JSON));
         else
             g_string_append_printf(text, "%" PRId64 " has %s (%s)",
                                    page->classifier->profile->processes.items[share->process]->pid,
@@ -273,20 +273,16 @@ static void print_suppressed(struct page *page) {
 static void print_advice(struct page *page, size_t left_out) {
     const struct leak_lines *leak_lines = &page->report->lines;
     struct printer *printer = &page->printer;
-    for (size_t i = 0; i < leak_lines->ranked.count; i++)
-        if (leak_lines->ranked.items[i].frame == leak_lines->arenas)
-            printer_paragraph(printer, INK_PLAIN,
-                              OWNER_ARENAS
-                              " are pymalloc's arenas, which hide the line that fills "
-                              "them. To see it, record with --trace-python-allocators.");
+    g_autofree char *arenas = wording_arenas(leak_lines);
+    if (arenas)
+        printer_paragraph(printer, INK_PLAIN, "%s", arenas);
     if (leak_lines->growing_count)
-        printer_paragraph(printer, INK_DIM,
-                          "A line is where memory was allocated, not what keeps it alive. A cache "
-                          "that is still filling grows too; a longer run tells them apart.");
+        printer_paragraph(printer, INK_DIM, WORDING_GROWTH_CAVEAT);
     if (left_out)
-        printer_paragraph(printer, INK_DIM, "%s left out (--all).",
-                          quantity_counted((int64_t)left_out, "smaller site").text);
-    printer_put(printer, INK_DIM, "Next: --stacks, or tracekit tui %s",
+        printer_paragraph(printer, INK_DIM, "%s left out (%s).",
+                          quantity_counted((int64_t)left_out, "smaller site").text,
+                          setting_name(SETTING_ALL));
+    printer_put(printer, INK_DIM, "Next: %s, or tracekit tui %s", setting_name(SETTING_STACKS),
                 page->classifier->profile->processes.items[0]->path);
     printer_end_line(printer);
 }

@@ -31,7 +31,7 @@ function leakFindings(session, leaks) {
     const name = link(nameOf(leaks.gone[0]), () => session.set({ tab: "leaks" }));
     findings.push(finding("good", name, ` grew in the baseline, and has stopped.${more}`));
   }
-  if (!growing.length && leaks.judged)
+  if (!growing.length && !leaks.doubted)
     findings.push(
       finding("good", `Nothing is growing. ${formatSize(leaks.left)} was left at exit.`),
     );

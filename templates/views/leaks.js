@@ -128,10 +128,7 @@ export function leaksListing(session, leaks) {
         (frame) =>
           `${model.frames[frame].func.name} (${model.place(frame)}) grew in the baseline, and does not now.`,
       ),
-      model.sites.has(leaks.arenasFrame) &&
-        "(small objects) are pymalloc's arenas, which hide the line that fills them. To see it, record with --trace-python-allocators.",
-      leaks.sites[0]?.verdict === "growing" &&
-        "A line is where memory was allocated, not what keeps it alive. A cache that is still filling grows too; a longer run tells them apart.",
+      ...leaks.advice,
     ],
   };
 }

@@ -7,7 +7,7 @@ import { fill, link, make, part } from "./dom.js";
 /** @import {Data} from "../types.js" */
 
 /** @param {Session} session */
-function totalLine({ model, measure, total, range, state, who }) {
+function totalLine({ model, measure, total, range, state, who, comparison }) {
   const { leaks, processes, baseline } = model.data;
   if (state.tab === "leaks" && leaks)
     return [
@@ -27,6 +27,7 @@ function totalLine({ model, measure, total, range, state, who }) {
     measure.metric.name === "peak" && who[0] === "t" && " of all threads",
     isBound && " (an upper bound)",
     measure.compared && `, against ${baseline?.title}`,
+    comparison?.suppresses && ", without what is suppressed",
   ];
 }
 

@@ -70,12 +70,11 @@ static char *caption(struct app *app) {
     if (!comparison)
         return g_strdup_printf("%s has no %s to compare with", name, metric->name);
     g_autofree char *words = wording_selection(app_selection(app));
-    bool suppresses = comparison->suppressed[BEFORE].value || comparison->suppressed[AFTER].value;
     return g_strdup_printf("%s %s: %s in %s, now %s%s",
                            quantity_change(metric->unit, change_of(comparison->total)).text, words,
                            view_value(app, comparison->total[BEFORE].value).text, name,
                            view_value(app, comparison->total[AFTER].value).text,
-                           suppresses ? ", without what is suppressed" : "");
+                           comparison_suppresses(comparison) ? ", without what is suppressed" : "");
 }
 
 const struct view compare_view = {

@@ -1,7 +1,7 @@
+#include "render/stats.h"
 #include "analysis/views/statistics.h"
 #include "base/quantity.h"
 #include "render/text/printer.h"
-#include "render/text/stats.h"
 #include "render/wording.h"
 
 enum { BAR_WIDTH = 36 };

@@ -1,7 +1,7 @@
+#include "render/stats.h"
 #include "analysis/views/statistics.h"
 #include "base/quantity.h"
 #include "render/json.h"
-#include "render/text/stats.h"
 
 static json_t *histogram_json(const histogram *bins) {
     json_t *list = json_array();
