@@ -3,7 +3,7 @@
 
 #include "analysis/leaks/report.h"
 #include "analysis/views/functions.h"
-#include "render/page/page.h"
+#include "render/page/options.h"
 
 #define NO_STACK UINT32_MAX
 

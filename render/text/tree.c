@@ -3,6 +3,7 @@
 #include "analysis/views/biggest.h"
 #include "analysis/views/calltree.h"
 #include "base/quantity.h"
+#include "base/setting.h"
 #include "render/json.h"
 #include "render/text/printer.h"
 
@@ -86,8 +87,8 @@ static void print_text(struct walk *walk, bool inverted, FILE *out) {
     calltree_walk(walk->tree, print_node, walk);
     printer_end_line(&walk->printer);
     printer_paragraph(&walk->printer, INK_DIM,
-                      "Each line %s the one below. -b N shows more stacks.",
-                      inverted ? "is called by" : "calls");
+                      "Each line %s the one below. %s N shows more stacks.",
+                      inverted ? "is called by" : "calls", setting_name(SETTING_BIGGEST_ALLOCS));
     g_free(walk->forks);
     g_free(walk->repeated);
     array_free(&walk->open);

@@ -1,5 +1,7 @@
 #include "tracer/collector/writer.h"
 
+#include "base/setting.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <lz4frame.h>
@@ -25,7 +27,8 @@ bool writer_open(struct writer *writer, const char *path, bool replace, struct e
     bool created = fd >= 0;
     if (!created && errno == EEXIST) {
         if (is_file && !replace)
-            return error_set(err, "%s: already exists; -f replaces it", path);
+            return error_set(err, "%s: already exists; %s replaces it", path,
+                             setting_name(SETTING_FORCE));
         fd = open_high(path, O_CREAT);
     }
     if (fd < 0)
