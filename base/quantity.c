@@ -54,7 +54,7 @@ struct quantity quantity_count(int64_t count) {
 }
 
 struct quantity quantity_share(int64_t part, int64_t whole) {
-    double percent = whole ? 100 * (double)part / (double)whole : 0;
+    double percent = part && whole ? 100 * (double)part / (double)whole : 0;
     bool needs_tenths = (percent != 0 && fabs(percent) < 9.95) || (percent >= 99.5 && part < whole);
     return formatted("%.*f%%", needs_tenths, percent);
 }
@@ -87,6 +87,13 @@ static const struct scale *find_scale(const char *unit) {
             if (g_ascii_strcasecmp(unit, scale->names[i]) == 0)
                 return scale;
     return NULL;
+}
+
+enum quantity_kind quantity_kind(const char *unit) {
+    const struct scale *scale = find_scale(unit);
+    if (!scale)
+        return QUANTITY_NUMBER;
+    return scale->is_time ? QUANTITY_TIME : QUANTITY_SIZE;
 }
 
 struct quantity quantity_in(const char *unit, int64_t value) {

@@ -1,4 +1,5 @@
-/* Sizes, times and counts as people read and type them. Nothing here follows the locale. */
+/* Sizes, times and counts as people read and type them. Nothing here follows the locale.
+ * templates/format.js writes them too, and tests/vectors.json holds the two together. */
 #pragma once
 
 #include "base/error.h"
@@ -20,6 +21,9 @@ struct quantity quantity_time(int64_t time_ns);                    /* 12 ms, 2.9
 struct quantity quantity_count(int64_t count);                     /* 1,200 */
 struct quantity quantity_share(int64_t part, int64_t whole);       /* 80%, 2.5% */
 struct quantity quantity_counted(int64_t count, const char *noun); /* 1 block, 1,200 blocks */
+
+enum quantity_kind { QUANTITY_NUMBER, QUANTITY_SIZE, QUANTITY_TIME };
+enum quantity_kind quantity_kind(const char *unit);
 
 /* A size or a time if the unit is one, such as "bytes" or "microseconds"; else a count. */
 struct quantity quantity_in(const char *unit, int64_t value);

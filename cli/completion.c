@@ -10,10 +10,13 @@ static void put_command_names(FILE *out) {
 
 /* The words that an option's argument is one of, with spaces between them; NULL if it is free. */
 static char *choices_of(const struct option_spec *spec) {
-    static const char *const metrics[] = {METRIC_PEAK,      METRIC_LEAKS,     METRIC_GROWTH,
-                                          METRIC_ALLOCATED, METRIC_TEMPORARY, NULL};
-    const char *const *choices = g_str_equal(spec->name, "metric") ? metrics : spec->choices;
-    return choices ? g_strjoinv(" ", (char **)choices) : NULL;
+    if (!g_str_equal(spec->name, "metric"))
+        return spec->choices ? g_strjoinv(" ", (char **)spec->choices) : NULL;
+    GString *names = g_string_new(NULL);
+    for (const struct metric *row = metric_rows; row->name; row++)
+        if (row->is_suggested)
+            g_string_append_printf(names, "%s%s", names->len ? " " : "", row->name);
+    return g_string_free(names, FALSE);
 }
 
 static bool takes_path(const struct option_spec *spec) {

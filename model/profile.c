@@ -61,10 +61,19 @@ static bool has_negative_values(const fact_list *facts, const struct metric *met
 }
 
 bool profile_is_signed(const struct profile *profile, const struct metric *metric) {
+    if (metric->rule == RULE_LEVEL && metric->timeline != TIMELINE_NONE)
+        return metric->is_signed; /* a negative entry is a fall of the level */
     for (size_t i = 0; i < profile->processes.count; i++)
         if (has_negative_values(profile->processes.items[i]->facts, metric))
             return true;
-    return g_str_equal(metric->name, METRIC_GROWTH);
+    return metric->is_signed;
+}
+
+bool profile_traces_heap(const struct profile *profile) {
+    for (size_t i = 0; i < profile->processes.count; i++)
+        if (profile->processes.items[i]->traces_heap)
+            return true;
+    return false;
 }
 
 int64_t process_metric_id(const struct process *process, const struct metric *metric) {

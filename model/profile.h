@@ -72,6 +72,9 @@ const struct metric *profile_default_metric(const struct profile *profile);
 /* Whether its values can be negative. Its total is then net, and a share of that would mislead. */
 bool profile_is_signed(const struct profile *profile, const struct metric *metric);
 
+/* Whether any process has the heap's changes by site and epoch. */
+bool profile_traces_heap(const struct profile *profile);
+
 /* The metric's id in that process's store, or -1. */
 int64_t process_metric_id(const struct process *process, const struct metric *metric);
 

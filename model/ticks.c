@@ -113,7 +113,7 @@ int64_t *ticks_peak_bounds(const struct profile *profile, const bool *chosen) {
 size_t ticks_highest(const struct profile *profile, const int64_t *sums, struct range range) {
     const struct epoch *ticks = profile->ticks.items;
     size_t highest = range.first;
-    bool sampled_only = !profile_metric(profile, METRIC_GROWTH);
+    bool sampled_only = !profile_traces_heap(profile);
     for (size_t tick = range.first; tick <= range.last; tick++)
         if (sums[tick] > sums[highest] || (sampled_only && sums[tick] == sums[highest] &&
                                            ticks[tick].peak_bytes > ticks[highest].peak_bytes))

@@ -7,34 +7,31 @@
 #include "render/doubts.h"
 
 char *wording_selection(const struct selection *selection) {
-    static const struct {
-        const char *metric, *whole, *ranged;
-    } phrases[] = {
-        {METRIC_PEAK, "at the peak", "at the peak"},
-        {METRIC_LEAKS, "left at the end", "allocated and not freed"},
-        {METRIC_GROWTH, "of net growth", "of net growth"},
-        {METRIC_ALLOCATED, "allocated in all", ""},
-        {METRIC_TEMPORARY, "in temporary allocations", ""},
-        {METRIC_OBJECTS, "surviving objects", ""},
-    };
     const struct profile *profile = selection->profile;
+    const struct metric *metric = selection->metric;
     bool ranged = selection_is_ranged(selection);
-    GString *text = g_string_new(g_str_equal(selection->metric->unit, "count") ? "" : "of ");
-    g_string_append(text, selection->metric->name);
-    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
-        if (g_str_equal(phrases[i].metric, selection->metric->name))
-            g_string_assign(text, ranged ? phrases[i].ranged : phrases[i].whole);
-    if (g_str_equal(selection->metric->name, METRIC_PEAK) && peaks_are_own(selection) &&
-        profile_metric(profile, METRIC_GROWTH))
+    GString *text = g_string_new(ranged ? metric->ranged : metric->whole);
+    if (metric->rule == RULE_PEAK && peaks_are_own(selection) && profile_traces_heap(profile))
         g_string_assign(text, "at the selection's own peak");
-    if (ranged && profile_duration_ns(profile))
-        g_string_append_printf(
-            text, " from %s to %s",
-            quantity_time(ticks_start_ns(profile, selection->range.first)).text,
-            quantity_time(profile->ticks.items[selection->range.last].end_ns).text);
-    if (profile->processes.count > 1 && g_str_equal(selection->metric->name, METRIC_PEAK))
+    struct quantity end = quantity_time(profile->ticks.items[selection->range.last].end_ns);
+    if (ranged && profile_duration_ns(profile) && metric->rule == RULE_LEVEL)
+        g_string_append_printf(text, " at %s", end.text);
+    else if (ranged && profile_duration_ns(profile))
+        g_string_append_printf(text, " from %s to %s",
+                               quantity_time(ticks_start_ns(profile, selection->range.first)).text,
+                               end.text);
+    if (profile->processes.count > 1 && metric->rule == RULE_PEAK)
         g_string_append(text, " (an upper bound)");
     return g_string_free(text, FALSE);
+}
+
+struct quantity wording_counts_heading(const struct metric *metric) {
+    struct quantity heading = {""};
+    if (metric_has_counts(metric))
+        g_snprintf(heading.text, sizeof heading.text, "%ss", metric->counts);
+    for (char *at = heading.text; *at; at++)
+        *at = g_ascii_toupper(*at);
+    return heading;
 }
 
 /* memray puts its own command line in front of the program's. */
@@ -76,7 +73,7 @@ char *wording_peak(const struct analysis *analysis, const struct leak_lines *lea
         return g_strdup("");
     GString *text = g_string_new(profile->processes.count > 1 ? "Peak at most " : "Peak ");
     g_string_append(text, quantity_size(leak_lines->peak_bytes).text);
-    if (profile_metric(profile, METRIC_GROWTH))
+    if (profile_traces_heap(profile))
         g_string_append_printf(
             text, " at %s", quantity_time(profile->ticks.items[leak_lines->peak_tick].end_ns).text);
     g_autofree char *name = wording_short_name(catalog_function(&profile->catalog, largest->frame));

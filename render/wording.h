@@ -2,9 +2,13 @@
 #pragma once
 
 #include "analysis/leaks/leak_lines.h"
+#include "base/quantity.h"
 
-/* "at the peak", "left at the end", "cpu-time"; with the range if there is one. */
+/* "at the peak", "left at the end", "of CPU time"; with the range if there is one. */
 MUST_CHECK char *wording_selection(const struct selection *selection);
+
+/* "BLOCKS", "SAMPLES"; "" if its counts only repeat its values. */
+struct quantity wording_counts_heading(const struct metric *metric);
 
 /* "service.py, 2.9 s, complete" */
 MUST_CHECK char *wording_run(const struct profile *profile);

@@ -147,10 +147,6 @@ static void load_epochs(struct loader *loader) {
 static bool add_metric(struct loader *loader, struct metric metric, int64_t store_id,
                        struct error *err) {
     struct profile *profile = loader->profile;
-    struct names *names = &profile->catalog.names;
-    uint32_t name = names_intern(names, metric.name), unit = names_intern(names, metric.unit);
-    metric.name = names_text(names, name);
-    metric.unit = names_text(names, unit);
     array_push(&loader->process->metrics, (struct process_metric){metric.name, store_id});
     const struct metric *known = profile_metric(profile, metric.name);
     if (!known)
@@ -164,19 +160,20 @@ static bool add_metric(struct loader *loader, struct metric metric, int64_t stor
 }
 
 static bool load_metrics(struct loader *loader, struct error *err) {
+    struct names *names = &loader->profile->catalog.names;
     struct stmt query = stmt_prepare(
         loader->sql, "SELECT id, name, unit, timeline FROM metric ORDER BY id LIMIT 1000");
     bool ok = true;
     while (ok && stmt_next(&query)) {
         int64_t id = stmt_int(&query, 0);
-        struct metric metric = {
-            stmt_text(&query, 1), stmt_text(&query, 2),
-            position_of(stmt_text(&query, 3), timeline_kind_names, TIMELINE_KINDS)};
+        struct metric metric =
+            metric_describe(names, stmt_text(&query, 1), stmt_text(&query, 2),
+                            position_of(stmt_text(&query, 3), timeline_kind_names, TIMELINE_KINDS));
         ok = add_metric(loader, metric, id, err);
         if (ok && id == METRIC_ID_LEAKS) { /* over the whole run, growth is what is left */
             loader->process->traces_heap = true;
-            ok =
-                add_metric(loader, (struct metric){METRIC_GROWTH, "bytes", TIMELINE_HEAP}, id, err);
+            ok = add_metric(loader, metric_describe(names, METRIC_GROWTH, "bytes", TIMELINE_HEAP),
+                            id, err);
         }
     }
     stmt_finish(&query);

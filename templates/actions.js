@@ -1,4 +1,4 @@
-/** Steps that more than one control can take. */
+/** Actions that more than one control can take. */
 
 import { highestBucket, resolveWho } from "./data/amounts.js";
 import { rowsThrough } from "./data/model.js";
@@ -23,34 +23,39 @@ export const hasRanges = ({ model }) =>
  * reader is looking at what was left.
  * @param {Session} session
  * @param {Range} range
- * @param {boolean} [isStep]
+ * @param {boolean} [isUndoable]
  */
-export function selectTime(session, [first, last], isStep = true) {
+export function selectTime(session, [first, last], isUndoable = true) {
   const { model, state } = session;
   const current = model.metric(state.metric);
   let metric = current?.timeline === "none" ? undefined : current;
   metric ??= model.data.metrics.find(({ timeline }) => timeline !== "none");
-  let name = metric?.name ?? state.metric;
-  if (metric?.timeline === "heap" && name !== "leaks") name = first === last ? "peak" : "growth";
+  if (metric?.timeline === "heap" && metric.rule !== "survivors") {
+    const wanted = first === last ? "peak" : "sum";
+    metric = model.data.metrics.find(
+      ({ timeline, rule }) => timeline === "heap" && rule === wanted,
+    );
+  }
+  const name = metric?.name ?? state.metric;
   const tab = state.tab === "functions" ? state.tab : "flame";
-  session.set({ tab, metric: name, range: `${first}.${last}` }, { isStep });
+  session.set({ tab, metric: name, range: `${first}.${last}` }, { isUndoable });
 }
 
 /**
  * Moves the range by some buckets, or only its end. With none, begins at the peak.
  * @param {Session} session
- * @param {number} step
+ * @param {number} buckets
  * @param {boolean} resizes
  */
-export function moveTime(session, step, resizes) {
+export function moveTime(session, buckets, resizes) {
   const end = session.model.data.buckets.length - 1;
   const peak = highestBucket(resolveWho(session.model, session.who).scope.heights ?? [], [0, end]);
   const [first, last] = (!session.isFixed && session.range) || [peak, peak];
-  const shift = Math.min(Math.max(step, -first), end - last);
+  const shift = Math.min(Math.max(buckets, -first), end - last);
   /** @type {Range} */
   let range = [first + shift, last + shift];
   if (resizes)
-    range = last + step < first ? [first + shift, last] : [first, Math.min(last + step, end)];
+    range = last + buckets < first ? [first + shift, last] : [first, Math.min(last + buckets, end)];
   selectTime(session, range, !session.range);
 }
 

@@ -1,4 +1,16 @@
-/** Sizes, times and counts, written as the text reports write them. */
+/** Sizes, times and counts, written as base/quantity.c writes them. tests/vectors.json holds the two
+ * together. */
+
+/**
+ * Rounds as printf does: an exact half goes to the even digit, where toFixed() would take it up.
+ * @param {number} value
+ * @param {number} decimals
+ */
+function fixed(value, decimals) {
+  const isHalf = Math.abs(value * 2 ** (decimals + 1)) % 2 === 1;
+  const scale = 10 ** decimals;
+  return (isHalf ? (2 * Math.round((value * scale) / 2)) / scale : value).toFixed(decimals);
+}
 
 /** @param {number} count */
 export const formatCount = (count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
@@ -18,7 +30,7 @@ export function formatSize(bytes) {
   let scaled = bytes / 1000;
   let prefix = 0;
   for (; Math.abs(scaled) >= 999.95 && prefix < 5; prefix++) scaled /= 1000;
-  return `${scaled.toFixed(1)} ${"kMGTPE"[prefix]}B`;
+  return `${fixed(scaled, 1)} ${"kMGTPE"[prefix]}B`;
 }
 
 /**
@@ -31,9 +43,9 @@ export function formatTime(ns, decimals = 1) {
   const seconds = ns / 1e9;
   if (ns === 0) return "0 s";
   if (seconds < 1e-6) return `${ns} ns`;
-  if (seconds < 0.9995e-3) return `${Math.round(seconds * 1e6)} us`;
-  if (seconds < 0.9995) return `${Math.round(seconds * 1e3)} ms`;
-  if (seconds < 119.95) return `${seconds.toFixed(decimals)} s`;
+  if (seconds < 0.9995e-3) return `${fixed(seconds * 1e6, 0)} us`;
+  if (seconds < 0.9995) return `${fixed(seconds * 1e3, 0)} ms`;
+  if (seconds < 119.95) return `${fixed(seconds, decimals)} s`;
   const whole = Math.round(seconds);
   const [large, small] = whole < 3600 ? "ms" : "hm";
   const units = whole < 3600 ? whole : Math.floor(whole / 60);
@@ -60,7 +72,11 @@ const SCALES = [
  */
 export function formatIn(unit, value) {
   const scale = SCALES.find(({ names }) => names.test(unit));
-  return scale ? scale.format(value * scale.factor) : formatCount(value);
+  if (!scale) return formatCount(value);
+  const scaled = value * scale.factor;
+  return scale.factor > 1 && Math.abs(scaled) >= 2 ** 63
+    ? `${formatCount(value)} ${unit}`
+    : scale.format(scaled);
 }
 
 /**
@@ -75,5 +91,6 @@ export const formatChange = (unit, value) => (value > 0 ? "+" : "") + formatIn(u
  */
 export function formatShare(part, whole) {
   const percent = whole ? (100 * part) / whole : 0;
-  return `${percent.toFixed(percent && Math.abs(percent) < 9.95 ? 1 : 0)}%`;
+  const needsTenths = (percent && Math.abs(percent) < 9.95) || (percent >= 99.5 && part < whole);
+  return `${fixed(percent, needsTenths ? 1 : 0)}%`;
 }

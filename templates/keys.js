@@ -50,10 +50,11 @@ const BINDINGS = [
     keys: ["p"],
     text: "Go to the peak",
     act: (session) =>
-      session.model.metric("peak") && session.set({ tab: "flame", metric: "peak", range: "" }),
+      session.model.peakMetric &&
+      session.set({ tab: "flame", metric: session.model.peakMetric.name, range: "" }),
   },
-  { keys: ["m"], text: "Next measure", act: nextMetric },
-  { keys: ["c"], text: "Size or count", act: flip("count") },
+  { keys: ["m"], text: "Next metric", act: nextMetric },
+  { keys: ["c"], text: "Value or count", act: flip("count") },
   { keys: ["v"], text: "Invert", act: flip("inverted") },
   { keys: ["f"], text: "Fold libraries", act: flip("libraries") },
   { keys: ["i"], text: "Fold imports", act: flip("imports") },

@@ -1,29 +1,9 @@
-/** How the chosen metric is named and its amounts are written. */
+/** How amounts of the chosen metric are written, in the words of its row. */
 
 import { counted, formatChange, formatIn, formatShare, formatTime } from "./format.js";
 
 /** @import {Model} from "./data/model.js" */
 /** @import {Metric, Range} from "./types.js" */
-
-/** @type {Map<string, {title: string, whole: string, ranged?: string}>} */
-const HEAP_METRICS = new Map([
-  ["peak", { title: "Peak", whole: "at the peak", ranged: "at the peak" }],
-  ["leaks", { title: "Left at exit", whole: "left at exit", ranged: "allocated and not freed" }],
-  ["growth", { title: "Growth", whole: "net change", ranged: "net change" }],
-  ["allocated", { title: "Total allocated", whole: "allocated in all" }],
-  ["temporary", { title: "Temporary", whole: "in temporary allocations" }],
-  ["objects", { title: "Objects", whole: "surviving objects" }],
-]);
-
-/** @param {Metric} metric */
-export const metricTitle = ({ name }) => HEAP_METRICS.get(name)?.title ?? name;
-
-/**
- * What a metric's counts are of; "" if they add nothing to its values.
- * @param {Metric} metric
- */
-export const countNoun = ({ name, unit }) =>
-  unit === "count" ? "" : HEAP_METRICS.has(name) ? "block" : "sample";
 
 /**
  * @param {Model} model
@@ -40,7 +20,7 @@ export class Measure {
    */
   constructor(metric, byCount, compared) {
     this.metric = metric;
-    this.noun = countNoun(metric);
+    this.noun = metric.counts;
     this.byCount = byCount && this.noun !== "";
     this.compared = compared;
     this.signed = compared || !!metric.signed;
@@ -70,7 +50,7 @@ export class Measure {
     if (this.compared)
       return `${main} (${this.formatOther(other)} → ${this.formatOther(other + value)})`;
     if (this.byCount) return `${main} ${this.noun}s, ${this.formatOther(other)}`;
-    if (!this.noun || (this.noun === "sample" && !other)) return main;
+    if (!this.noun || (value && !other)) return main;
     return `${main}${this.signed ? "," : " in"} ${this.signed && other > 0 ? "+" : ""}${counted(other, this.noun)}`;
   }
 
@@ -89,13 +69,11 @@ export class Measure {
    * @param {Range | null} range
    */
   phrase(model, range) {
-    const known = HEAP_METRICS.get(this.metric.name);
-    const words =
-      (range ? known?.ranged : known?.whole) ??
-      `${this.metric.unit === "count" ? "" : "of "}${this.metric.name}`;
-    if (!range) return words;
-    return range[0] === range[1] && this.metric.name === "peak"
-      ? `live at ${formatTime(model.data.buckets[range[1]].endNs, 2)}`
-      : `${words} from ${rangeText(model, range)}`;
+    const { rule, whole, ranged } = this.metric;
+    if (!range) return whole;
+    const end = formatTime(model.data.buckets[range[1]].endNs, 2);
+    if (rule === "level") return `${ranged} at ${end}`;
+    if (rule === "peak" && range[0] === range[1]) return `live at ${end}`;
+    return `${ranged} from ${rangeText(model, range)}`;
   }
 }

@@ -20,10 +20,10 @@ import { showToolbar } from "./views/toolbar.js";
 /** @param {Model} model */
 function start(model) {
   const opening = openingState(model);
-  const session = new Session(model, opening, (isStep) => {
+  const session = new Session(model, opening, (isUndoable) => {
     const fragment = toFragment(session.state, opening);
     if (fragment !== (location.hash || "#"))
-      history[isStep ? "pushState" : "replaceState"](null, "", fragment);
+      history[isUndoable ? "pushState" : "replaceState"](null, "", fragment);
     draw();
   });
   const timeline = new Timeline(session);

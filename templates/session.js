@@ -26,7 +26,7 @@ export class Session {
   /**
    * @param {Model} model
    * @param {State} state
-   * @param {(isStep: boolean) => void} changed told whether Back should undo the change
+   * @param {(isUndoable: boolean) => void} changed told whether Back should undo the change
    */
   constructor(model, state, changed) {
     this.model = model;
@@ -36,9 +36,9 @@ export class Session {
 
   /**
    * @param {Partial<State>} change
-   * @param {{isStep?: boolean, pick?: Pick}} [how]
+   * @param {{isUndoable?: boolean, pick?: Pick}} [how]
    */
-  set(change, { isStep = true, pick = this.pick } = {}) {
+  set(change, { isUndoable = true, pick = this.pick } = {}) {
     const before = this.state;
     const after = { ...before, ...change };
     const reshaped =
@@ -47,12 +47,12 @@ export class Session {
       (after.tab === "compare") !== (before.tab === "compare");
     this.state = reshaped ? { ...after, zoom: change.zoom ?? "" } : after;
     this.pick = reshaped && pick === this.pick && pick && "keys" in pick ? null : pick;
-    this.changed(isStep);
+    this.changed(isUndoable);
   }
 
   /** @param {Pick} pick */
   select(pick) {
-    this.set({}, { isStep: false, pick });
+    this.set({}, { isUndoable: false, pick });
   }
 
   /**
@@ -89,9 +89,9 @@ export class Session {
   /** On the Leaks tab it is one in which the selected site shows. */
   get metric() {
     const { site, metrics } = this;
-    let name = this.state.metric;
-    if (site)
-      name = site.left < site.atPeak / 10 ? "peak" : (this.model.data.leaks?.metric ?? name);
+    const { peakMetric, data } = this.model;
+    const forSite = site && (site.left < site.atPeak / 10 ? peakMetric?.name : data.leaks?.metric);
+    const name = forSite ?? this.state.metric;
     return metrics.find((metric) => metric.name === name) ?? metrics[0];
   }
 

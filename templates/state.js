@@ -10,7 +10,7 @@
  * @property {boolean} count measure by count, not by size
  * @property {boolean} inverted
  * @property {string} range "first.last" in time buckets; "" for the whole run
- * @property {string} who "", "split", "t" and a lane, or "p" and a process
+ * @property {string} who "", "split", "t" and a thread, or "p" and a process
  * @property {boolean} libraries whether they are folded, like the next two
  * @property {boolean} imports
  * @property {boolean} recursion

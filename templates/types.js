@@ -2,8 +2,9 @@
  * The data that the program puts in a page (render/page/ writes it), as types.
  *
  * Bulk data is a stream of integers, and a Span says where a list is in it. A *row* is a stack, a
- * lane and an owner: the line that answers for it in the leak report. A *series* is a list of runs,
- * each with two time buckets and an amount for some rows.
+ * thread and an owner: the line that answers for it in the leak report. The lightest threads of a
+ * process count as one. A *series* is a list of runs, each with two buckets and an amount for some
+ * rows.
  *
  * @typedef {[start: number, end: number]} Span
  * @typedef {[first: number, last: number]} Range of time buckets, both included
@@ -12,10 +13,17 @@
  */
 
 /**
+ * A row of the table in model/metric.c, whose header says what each part means, and its amounts.
  * @typedef {object} Metric
  * @property {string} name
  * @property {string} unit
  * @property {"none" | "heap" | "samples"} timeline
+ * @property {"sum" | "level" | "peak" | "survivors"} rule
+ * @property {string} title
+ * @property {string} heading
+ * @property {string} counts
+ * @property {string} whole
+ * @property {string} ranged
  * @property {boolean} [signed] its values can be negative
  * @property {Span} [total] series; the peak's is in each Scope
  * @property {Span} [samples] series: what was sampled in each bucket
@@ -91,12 +99,12 @@
  * @property {{nodes: number, threads: number, snapshots: number, sourceLines: number}} merged
  * @property {{tab: Tab | null, metric: string, inverted: boolean, split: boolean, range?: Range}} opening
  * @property {Span} stacks for each but the empty one: the distance to its parent, and its frame
- * @property {Span} rows for each: the distance from the last row's stack, its lane and its owner
+ * @property {Span} rows for each: the distance from the last row's stack, its thread and its owner
  * @property {Span} frames for each: its function and line
  * @property {[name: string, signature: string, file: number, pack: string, origin: Origin, native: boolean][]} functions
  * @property {SourceFile[]} files
  * @property {number} importsFrame the owner of what imports allocate
- * @property {{process: number, label: string}[]} lanes
+ * @property {{process: number, label: string}[]} threads
  * @property {{endNs: number, heap: number, rss: number}[]} buckets
  * @property {Span} lifetimes series: the heap's blocks, by the buckets of allocation and of release
  * @property {Metric[]} metrics

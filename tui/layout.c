@@ -30,9 +30,9 @@ static void draw_header(struct app *app, struct pen pen) {
 static void draw_tabs(struct app *app, struct pen pen) {
     bool roomy = pen_room(&pen) >= 60;
     for (enum view_id view = 0; view < VIEWS; view++) {
-        bool is_peak =
-            view == VIEW_TREE && g_str_equal(app_selection(app)->metric->name, METRIC_PEAK);
-        const char *name = is_peak ? "Peak" : views[view]->name;
+        const struct metric *metric = app_selection(app)->metric;
+        const char *name =
+            view == VIEW_TREE && metric->rule == RULE_PEAK ? metric->title : views[view]->name;
         int start = pen.x;
         if (view == app->view)
             pen_put(&pen, STYLE_SELECTED, "[%d %s]", view + 1, name);

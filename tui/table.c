@@ -1,5 +1,6 @@
 #include "tui/table.h"
 
+#include "render/wording.h"
 #include "tui/cells.h"
 
 enum { MARK_WIDTH = 2, GAP = 1 };
@@ -10,15 +11,30 @@ struct sorting {
     const struct column *column; /* NULL: by name */
 };
 
+static struct quantity title_of(struct app *app, const struct table_source *source,
+                                const struct column *column) {
+    if (source->ends_with_counts && !column[1].title)
+        return wording_counts_heading(app_selection(app)->metric);
+    struct quantity title;
+    g_strlcpy(title.text, column->title, sizeof title.text);
+    return title;
+}
+
+static bool is_left_out(struct app *app, const struct table_source *source,
+                        const struct column *column) {
+    return source->ends_with_counts && !column[1].title &&
+           !metric_has_counts(app_selection(app)->metric);
+}
+
 /* `s` goes through the columns that sort, and then the names. */
-static const struct column *sort_column(const struct table *table,
+static const struct column *sort_column(struct app *app, const struct table *table,
                                         const struct table_source *source) {
     size_t count = 0;
     for (const struct column *column = source->columns; column->title; column++)
-        count += column->key != NULL;
+        count += column->key && !is_left_out(app, source, column);
     size_t left = table->sort % (count + 1);
     for (const struct column *column = source->columns; column->title; column++)
-        if (column->key && left-- == 0)
+        if (column->key && !is_left_out(app, source, column) && left-- == 0)
             return column;
     return NULL;
 }
@@ -45,7 +61,7 @@ static struct table *arranged(struct app *app, const struct table_source *source
                               : model_matches(&app->model, source->frame(app, row)))
             array_push(&table->order, (uint32_t)row);
     array_sort(&table->order, compare_rows,
-               (&(struct sorting){app, source, sort_column(table, source)}));
+               (&(struct sorting){app, source, sort_column(app, table, source)}));
     table->list.count = table->order.count;
     table->list.cursor = 0;
     for (size_t i = 0; table->frame && i < table->order.count; i++)
@@ -78,19 +94,19 @@ bool table_take(struct app *app, const struct table_source *source, struct input
     return true;
 }
 
-static void draw_titles(const struct table *table, const struct table_source *source,
-                        struct pen pen) {
-    const struct column *sorted = sort_column(table, source);
+static void draw_titles(struct app *app, const struct table *table,
+                        const struct table_source *source, struct pen pen) {
+    const struct column *sorted = sort_column(app, table, source);
     const char *arrow = pen.canvas->unicode ? "▾" : " v";
     int width = pen_room(&pen);
     pen_take(&pen, MARK_WIDTH);
     for (const struct column *column = source->columns; column->title; column++) {
-        if (width < column->least_table_width)
+        if (width < column->least_table_width || is_left_out(app, source, column))
             continue;
         struct pen cell = pen_take(&pen, column->width);
         (column->left_aligned ? pen_put : pen_put_right)(
-            &cell, column == sorted ? STYLE_BOLD : STYLE_DIM, "%s%s", column->title,
-            column == sorted ? arrow : "");
+            &cell, column == sorted ? STYLE_BOLD : STYLE_DIM, "%s%s",
+            title_of(app, source, column).text, column == sorted ? arrow : "");
         pen_take(&pen, GAP);
     }
     pen_put(&pen, sorted ? STYLE_DIM : STYLE_BOLD, " FUNCTION%s", sorted ? "" : arrow);
@@ -101,7 +117,7 @@ static void draw_row(struct app *app, const struct table_source *source, size_t 
     int width = pen_room(&pen);
     pen_take(&pen, MARK_WIDTH);
     for (const struct column *column = source->columns; column->title; column++) {
-        if (width < column->least_table_width)
+        if (width < column->least_table_width || is_left_out(app, source, column))
             continue;
         struct pen cell = pen_take(&pen, column->width);
         column->draw(app, row, &cell);
@@ -120,7 +136,7 @@ void table_draw(struct app *app, const struct table_source *source, struct canva
     struct list *list = &table->list;
     struct pen titles = canvas_pen(canvas, area_take_top(&area, area.height > 2), 0);
     list_place(list, area);
-    draw_titles(table, source, titles);
+    draw_titles(app, table, source, titles);
     if (list->count > (size_t)area.height && pen_room(&titles) >= 70)
         pen_put_right(&titles, STYLE_DIM, "%zu/%zu ", list->cursor + 1, list->count);
     for (size_t at = list->top; at < MIN(list->count, list->top + (size_t)area.height); at++) {

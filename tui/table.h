@@ -21,6 +21,7 @@ struct table_source {
     uint32_t (*frame)(struct app *app, size_t row);
     bool (*is_listed)(struct app *app, size_t row);              /* NULL: if it matches the query */
     void (*label)(struct app *app, size_t row, struct pen *pen); /* NULL: the frame's */
+    bool ends_with_counts; /* its last column is named by the metric, or left out if it has none */
     const char *if_empty;
 };
 

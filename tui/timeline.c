@@ -135,7 +135,7 @@ struct bucket_figures {
     int64_t value, rss_bytes;
 };
 
-/* The heap's highest point, or the sum of the samples. */
+/* The highest point of the heap or of a level, or the sum of the samples. */
 static struct bucket_figures figures_of(struct app *app, struct range range) {
     struct timeline *timeline = &app->timeline;
     const struct selection *selection = app_selection(app);
@@ -148,8 +148,9 @@ static struct bucket_figures figures_of(struct app *app, struct range range) {
     struct bucket_figures figures = {0};
     for (size_t tick = range.first; tick <= range.last; tick++) {
         const struct epoch *epoch = &selection->profile->ticks.items[tick];
-        figures.value = sampled ? figures.value + timeline->samples[tick]
-                                : MAX(figures.value, epoch->peak_bytes);
+        int64_t value = sampled ? timeline->samples[tick] : epoch->peak_bytes;
+        figures.value = sampled && selection->metric->rule == RULE_SUM ? figures.value + value
+                                                                       : MAX(figures.value, value);
         figures.rss_bytes = MAX(figures.rss_bytes, epoch->rss_bytes);
     }
     return figures;

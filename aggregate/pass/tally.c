@@ -385,9 +385,10 @@ void tally_finish(struct tally *tally, const struct capture *capture) {
         if (metric->timed)
             array_push(&timed_metrics, METRIC_ID_FIRST_SAMPLED + i);
         const char *name = names_text(&capture->catalog.names, metric->name);
-        if (g_str_equal(name, METRIC_PEAK) || g_str_equal(name, METRIC_LEAKS))
-            facts_add_int(facts,
-                          g_str_equal(name, METRIC_PEAK) ? FACT_PEAK_BYTES : FACT_LEAKED_BYTES,
+        enum range_rule rule =
+            metric_row(name, names_text(&capture->catalog.names, metric->unit))->rule;
+        if (rule == RULE_PEAK || rule == RULE_SURVIVORS)
+            facts_add_int(facts, rule == RULE_PEAK ? FACT_PEAK_BYTES : FACT_LEAKED_BYTES,
                           samples_total(&tally->samples, i));
     }
     thinning_finish(&(struct thinning){.clock = clock,

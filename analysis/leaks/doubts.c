@@ -119,7 +119,7 @@ static bool has_few_snapshots(const struct question *question, struct doubt *dou
 /* In a change, the earlier peak is as uncertain, so only a wider uncertainty counts. */
 static bool has_inexact_peak(const struct question *question, struct doubt *doubt) {
     const struct metric *metric = question->selection->metric;
-    if (!g_str_equal(metric->name, METRIC_PEAK))
+    if (metric->rule != RULE_PEAK)
         return false;
     doubt->amount = peaks_uncertainty(question->selection);
     int64_t shared = question->subtracted ? peaks_uncertainty(question->subtracted) : 0;

@@ -129,11 +129,12 @@ static void add_peak(const struct peaks *peaks, size_t index, size_t tick, struc
 
 static void add_range(struct process *process, const struct selection *selection, int64_t metric,
                       struct amount *amounts) {
-    int64_t first = (int64_t)ticks_epoch(process, selection->range.first);
+    enum range_rule rule = selection->metric->rule;
+    int64_t first = rule == RULE_LEVEL ? 0 : (int64_t)ticks_epoch(process, selection->range.first);
     int64_t end = (int64_t)ticks_epoch(process, selection->range.last + 1);
     if (first == end)
         return;
-    if (g_str_equal(selection->metric->name, METRIC_LEAKS)) {
+    if (rule == RULE_SURVIVORS) {
         struct range born = {(size_t)first, (size_t)end - 1};
         add_entries(process, (struct entry_key){ENTRY_LIFETIME, METRIC_ID_HEAP, end},
                     (int64_t)process->epochs.count, born, amounts);
@@ -153,8 +154,8 @@ struct amount *selection_amounts(const struct selection *selection) {
     size_t chosen = 0;
     for (size_t i = 0; i < profile->processes.count; i++)
         chosen += filter_has_process(filter, i);
-    bool at_a_tick = g_str_equal(selection->metric->name, METRIC_PEAK) &&
-                     (ranged || chosen > 1 || peaks_are_own(selection));
+    bool at_a_tick =
+        selection->metric->rule == RULE_PEAK && (ranged || chosen > 1 || peaks_are_own(selection));
     struct peaks peaks = {0};
     if (at_a_tick)
         peaks_find(&peaks, selection);
@@ -193,6 +194,8 @@ int64_t *selection_by_tick(const struct profile *profile, const struct metric *m
                     rows.items[entry].amount.value;
         entries_close(&rows);
     }
+    for (size_t tick = 1; metric->rule == RULE_LEVEL && tick < profile->ticks.count; tick++)
+        sums[tick] += sums[tick - 1];
     return sums;
 }
 

@@ -39,7 +39,7 @@ static inline bool selection_lacks(const struct selection *selection, size_t pro
  * profile_check() reports. */
 MUST_CHECK struct amount *selection_amounts(const struct selection *selection);
 
-/* For a sampled metric with a timeline: the sum of its values in each tick. */
+/* For a sampled metric with a timeline: its amount in each tick, by its rule. */
 MUST_CHECK int64_t *selection_by_tick(const struct profile *profile, const struct metric *metric);
 
 struct amount amounts_sum(const struct amount *amounts, size_t count);

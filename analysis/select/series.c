@@ -2,10 +2,6 @@
 
 #include "analysis/select/selection.h"
 
-#define GO_IN_USE "inuse_space"
-#define GO_ALLOCATED "alloc_space" /* since the process began */
-#define DDTRACE_IN_USE "heap-space"
-
 struct dump {
     struct process *process;
     char *writer; /* the same for all dumps of one process, and maybe for its replicas */
@@ -38,12 +34,12 @@ static char *ddtrace_writer(const struct process *process) {
 /* NULL if it is no dump, or has nothing to know its process by. With a duration, Go's types are the
  * changes over that time, which do add up. */
 static char *writer_of(const struct profile *profile, const struct process *process) {
-    if (has_metric(profile, process, DDTRACE_IN_USE))
+    if (has_metric(profile, process, METRIC_DDTRACE_IN_USE))
         return ddtrace_writer(process);
     const char *command = facts_text(process->facts, FACT_COMMAND);
-    if (!has_metric(profile, process, GO_IN_USE) || process->duration_ns ||
+    if (!has_metric(profile, process, METRIC_GO_IN_USE) || process->duration_ns ||
         facts_int(process->facts, FACT_NEGATIVE_VALUES) ||
-        (!*command && !has_metric(profile, process, GO_ALLOCATED)))
+        (!*command && !has_metric(profile, process, METRIC_GO_ALLOCATED)))
         return NULL;
     return g_strconcat(command, "\n", facts_text(process->facts, FACT_ADDRESS_SPACE), NULL);
 }
@@ -57,7 +53,7 @@ static int by_writer_and_time(const void *left, const void *right, void *unused)
 
 static struct counters counters_read(const struct profile *profile) {
     struct selection selection = {.profile = profile,
-                                  .metric = profile_metric(profile, GO_ALLOCATED),
+                                  .metric = profile_metric(profile, METRIC_GO_ALLOCATED),
                                   .range = ticks_all(profile)};
     if (!selection.metric)
         return (struct counters){0};
@@ -127,7 +123,5 @@ void series_link(struct profile *profile) {
 }
 
 bool series_is_replaced(const struct process *process, const struct metric *metric) {
-    static const char *const restated[] = {GO_IN_USE,       "inuse_objects", GO_ALLOCATED,
-                                           "alloc_objects", DDTRACE_IN_USE,  NULL};
-    return process->next_dump && g_strv_contains(restated, metric->name);
+    return process->next_dump && metric->is_restated;
 }

@@ -105,8 +105,7 @@ static void build(struct comparison *comparison, struct analysis *before, struct
 void comparison_build(struct comparison *comparison, struct analysis *before,
                       struct analysis *after, const struct suppressions *given) {
     struct suppressions suppressions = {0};
-    const char *metric = after->selection.metric->name;
-    if (g_str_equal(metric, METRIC_LEAKS) || g_str_equal(metric, METRIC_GROWTH))
+    if (after->selection.metric->is_unfreed)
         suppressions = suppressions_in_force(given, &after->profile);
     build(comparison, before, after, &suppressions);
     suppressions_free(&suppressions);

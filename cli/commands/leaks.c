@@ -40,7 +40,7 @@ static bool check_metric(const struct analysis *analysis, struct error *err) {
                          "summary`",
                          path);
     return analysis->selection.metric == leak_lines_metric(&analysis->profile) ||
-           g_str_equal(analysis->selection.metric->name, METRIC_GROWTH) ||
+           metric_is_heap_change(analysis->selection.metric) ||
            error_set(err, "leaks always goes by growth and by what was left; for another metric, "
                           "use `tracekit summary`");
 }

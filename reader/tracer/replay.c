@@ -206,13 +206,13 @@ static void begin_run(struct replay *replay, int version, const uint64_t *run) {
     replay->has_samples = run[0] & TRACE_HAS_CPU;
     if (replay->has_samples) {
         replay->samples = capture_metric(capture, METRIC_SAMPLES, "count", true);
-        replay->cpu_time = capture_metric(capture, "cpu-time", "nanoseconds", true);
+        replay->cpu_time = capture_metric(capture, METRIC_CPU_TIME, "nanoseconds", true);
         facts_add_int(facts, FACT_PERIOD, (int64_t)run[4]);
         facts_add(facts, FACT_PERIOD_TYPE, "cpu");
         facts_add(facts, FACT_PERIOD_UNIT, "nanoseconds");
     }
     if (!capture->traces_heap)
-        facts_add(facts, FACT_DEFAULT_METRIC, "cpu-time");
+        facts_add(facts, FACT_DEFAULT_METRIC, METRIC_CPU_TIME);
     native_begin_generation(&capture->native);
 }
 

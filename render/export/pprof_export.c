@@ -28,25 +28,14 @@ struct export {
     ARRAY(Pprof__Label *) label_list;
 };
 
-/* A heap metric makes two types, under Go's names where they fit: pprof has switches for those. */
+/* A heap metric makes two types, unless the profile has metrics with their names. */
 static void add_columns(struct export *export, const struct metric *metric) {
-    static const struct {
-        const char *metric, *objects, *space;
-    } heap[] = {
-        {METRIC_PEAK, "peak_objects", "peak_space"},
-        {METRIC_LEAKS, "inuse_objects", "inuse_space"},
-        {METRIC_GROWTH, "growth_objects", "growth_space"},
-        {METRIC_ALLOCATED, "alloc_objects", "alloc_space"},
-        {METRIC_TEMPORARY, "temporary_objects", "temporary_space"},
-    };
     const struct profile *profile = &export->analysis->profile;
     struct column column = {.metric = metric, .name = metric->name, .unit = metric->unit};
-    for (size_t i = 0; i < G_N_ELEMENTS(heap); i++) {
-        if (!g_str_equal(metric->name, heap[i].metric) || !g_str_equal(metric->unit, "bytes") ||
-            profile_metric(profile, heap[i].objects) || profile_metric(profile, heap[i].space))
-            continue;
-        array_push(&export->columns, (struct column){metric, heap[i].objects, "count", true});
-        column.name = heap[i].space;
+    if (metric->pprof_counts && !profile_metric(profile, metric->pprof_counts) &&
+        !profile_metric(profile, metric->pprof_values)) {
+        array_push(&export->columns, (struct column){metric, metric->pprof_counts, "count", true});
+        column.name = metric->pprof_values;
     }
     array_push(&export->columns, column);
 }
@@ -57,8 +46,7 @@ static void choose_columns(struct export *export) {
     bool ranged = selection_is_ranged(selection);
     for (size_t i = 0; i < selection->profile->metrics.count; i++) {
         const struct metric *metric = &selection->profile->metrics.items[i];
-        bool repeats =
-            metric->timeline == TIMELINE_HEAP && g_str_equal(metric->name, METRIC_GROWTH);
+        bool repeats = metric_is_heap_change(metric);
         if (metric == selection->metric || (ranged ? metric->timeline != TIMELINE_NONE : !repeats))
             add_columns(export, metric);
     }

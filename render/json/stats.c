@@ -98,7 +98,7 @@ void stats_print_json(struct analysis *analysis, enum grouping grouping, size_t 
     const struct epoch *rss = &profile->ticks.items[profile->rss_peak_tick];
     struct statistics found;
     statistics_gather(&found, analysis, grouping);
-    bool known = g_str_equal(analysis->selection.metric->name, METRIC_ALLOCATED);
+    bool known = analysis->selection.metric->is_allocations;
     json_t *allocations = known ? json_integer(found.total.count) : json_null();
     json_t *report = json_pack(
         "{sO so so so}", "total_num_allocations", allocations, "total_bytes_allocated",

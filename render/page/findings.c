@@ -80,7 +80,7 @@ static json_t *peak_json(struct draft *draft) {
     json_set_int(peak, "share", largest->at_peak);
     json_set_int(peak, "bytes", leak_lines->peak_bytes);
     json_set_bool(peak, "isBound", selection->profile->processes.count > 1);
-    if (profile_metric(selection->profile, METRIC_GROWTH))
+    if (profile_traces_heap(selection->profile))
         json_set_int(peak, "timeNs", selection->profile->ticks.items[leak_lines->peak_tick].end_ns);
     return peak;
 }

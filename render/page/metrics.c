@@ -31,7 +31,7 @@ static json_t *scope_json(struct series *series, const char *label, bool *chosen
     selection.metric = profile_metric(series->profile, METRIC_PEAK);
     selection.range = ticks_all(series->profile);
     selection.filter.processes = chosen;
-    if (profile_metric(series->profile, METRIC_GROWTH))
+    if (profile_traces_heap(series->profile))
         series_heap(series, &selection, scope);
     if (!selection.metric)
         return scope;
@@ -78,13 +78,16 @@ static json_t *put_functions(struct draft *draft, size_t metric) {
 
 static json_t *metric_json(struct series *series, size_t index) {
     const struct metric *metric = &series->profile->metrics.items[index];
-    json_t *object = json_pack("{ss ss ss}", "name", metric->name, "unit", metric->unit, "timeline",
-                               timeline_kind_names[metric->timeline]);
+    json_t *object = json_pack("{ss ss ss ss ss ss ss ss ss}", "name", metric->name, "unit",
+                               metric->unit, "timeline", timeline_kind_names[metric->timeline],
+                               "rule", range_rule_names[metric->rule], "title", metric->title,
+                               "heading", metric->heading, "counts", metric->counts, "whole",
+                               metric->whole, "ranged", metric->ranged);
     if (profile_is_signed(series->profile, metric))
         json_object_set_new(object, "signed", json_true());
     if (series->draft->is_pruned)
         json_object_set_new(object, "functions", put_functions(series->draft, index));
-    if (g_str_equal(metric->name, METRIC_PEAK))
+    if (metric->rule == RULE_PEAK)
         return object; /* its amounts are in the scopes */
     json_object_set_new(object, "total",
                         series_total(series, series->draft->content->totals[index]));
@@ -95,10 +98,10 @@ static json_t *metric_json(struct series *series, size_t index) {
 
 struct work {
     struct series *series;
-    number_bytes lifetimes[LIFETIME_SLICES];
+    number_bytes lifetimes[LIFETIME_PARTS];
 };
 
-enum part { PART_SERIES, PART_VERDICTS, PART_LIFETIMES, PARTS = PART_LIFETIMES + LIFETIME_SLICES };
+enum part { PART_SERIES, PART_VERDICTS, PART_LIFETIMES, PARTS = PART_LIFETIMES + LIFETIME_PARTS };
 
 static void add_series(struct series *series) {
     json_t *metrics = json_array();
@@ -116,7 +119,7 @@ static void work_out_part(void *context, size_t part) {
         add_series(series);
     else if (part == PART_VERDICTS)
         leak_report_judge(&series->draft->content->leaks);
-    else if (profile_metric(series->profile, METRIC_GROWTH))
+    else if (profile_traces_heap(series->profile))
         series_lifetimes(series, part - PART_LIFETIMES, &work->lifetimes[part - PART_LIFETIMES]);
 }
 
@@ -127,7 +130,7 @@ void draft_add_metrics(struct draft *draft) {
     struct work work = {.series = &series};
     parallel_for(PARTS, work_out_part, &work);
     size_t start = draft->numbers.count;
-    for (size_t i = 0; i < LIFETIME_SLICES; i++)
+    for (size_t i = 0; i < LIFETIME_PARTS; i++)
         numbers_append(&draft->numbers, &work.lifetimes[i]);
     json_object_set_new(draft->data, "lifetimes", numbers_since(&draft->numbers, start));
     json_object_set_new(draft->data, "buckets", buckets_json(&series));

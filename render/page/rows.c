@@ -4,7 +4,7 @@
 #include "render/page/prune.h"
 
 struct row {
-    uint32_t stack, lane, owner;
+    uint32_t stack, thread, owner;
 };
 
 json_t *draft_put_stacks(struct draft *draft, const stack_table *stacks) {
@@ -22,11 +22,11 @@ static int heaviest_first(const void *left, const void *right, void *context) {
     return weights[a] != weights[b] ? ORDER(weights[b], weights[a]) : ORDER(a, b);
 }
 
-/* A lane is a thread that the page can tell apart, or all the other threads of a process. Returns
- * each thread's lane. */
-static uint32_t *add_lanes(struct draft *draft) {
+/* Lists the page's threads: the heaviest each by itself, and the rest of a process as one. Returns
+ * where each of the profile's threads is in that list. */
+static uint32_t *add_threads(struct draft *draft) {
     const struct profile *profile = &draft->content->analysis->profile;
-    uint32_t *lanes = memory_new(uint32_t, profile->threads.count);
+    uint32_t *positions = memory_new(uint32_t, profile->threads.count);
     id_array order = {0};
     for (uint32_t i = 0; i < profile->threads.count; i++)
         array_push(&order, i);
@@ -41,21 +41,21 @@ static uint32_t *add_lanes(struct draft *draft) {
             g_autofree char *label = profile_thread_label(profile, thread);
             json_array_append_new(
                 list, json_pack("{si so}", "process", process, "label", draft_name(draft, label)));
-            lanes[thread] = (uint32_t)apart++;
+            positions[thread] = (uint32_t)apart++;
         } else if (used) {
             process = MIN(process, MOST_PROCESSES_APART);
-            lanes[thread] = (uint32_t)apart + table_intern(&rests, &process);
+            positions[thread] = (uint32_t)apart + table_intern(&rests, &process);
             merged++;
         }
     }
     for (size_t i = 0; i < rests.count; i++)
         json_array_append_new(
             list, json_pack("{si ss}", "process", rests.items[i], "label", "(other threads)"));
-    json_object_set_new(draft->data, "lanes", list);
+    json_object_set_new(draft->data, "threads", list);
     json_set_int(json_object_get(draft->data, "merged"), "threads", (int64_t)merged);
     table_free(&rests);
     array_free(&order);
-    return lanes;
+    return positions;
 }
 
 /* By frame, whether rows are told apart by it as their owner. Imports always are, to be folded. */
@@ -80,7 +80,7 @@ void draft_add_rows(struct draft *draft) {
     struct pruning pruning;
     pruning_init(&pruning, &content->outline, content->stack_weights, draft->detail.node_budget,
                  draft->detail.keeps_leaves);
-    g_autofree uint32_t *lanes = add_lanes(draft);
+    g_autofree uint32_t *positions = add_threads(draft);
     g_autofree bool *owners = choose_owners(draft);
     TABLE(struct row) rows = {0};
     for (uint32_t site = 0; site < profile->sites.count; site++) {
@@ -88,7 +88,7 @@ void draft_add_rows(struct draft *draft) {
         if (content->stacks[site] == NO_STACK)
             continue;
         struct row row = {pruning_stack(&pruning, content->stacks[site]),
-                          lanes[profile_context(profile, site)->thread],
+                          positions[profile_context(profile, site)->thread],
                           owners[content->owners[site]] ? content->owners[site] : FRAME_NONE};
         draft->rows[site] = table_intern(&rows, &row);
     }
@@ -97,7 +97,7 @@ void draft_add_rows(struct draft *draft) {
     for (size_t i = 0; i < rows.count; i++) {
         const struct row *row = &rows.items[i];
         numbers_put(&draft->numbers, (int64_t)row->stack - (i ? row[-1].stack : 0));
-        numbers_put(&draft->numbers, row->lane);
+        numbers_put(&draft->numbers, row->thread);
         numbers_put(&draft->numbers, draft_frame(draft, row->owner));
     }
     json_object_set_new(draft->data, "rows", numbers_since(&draft->numbers, start));

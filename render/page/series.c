@@ -194,7 +194,7 @@ static void chain_lifetimes(const struct series *series, struct process *process
     entries_close(&batch);
 }
 
-void series_lifetimes(const struct series *series, size_t slice, number_bytes *numbers) {
+void series_lifetimes(const struct series *series, size_t part, number_bytes *numbers) {
     const struct profile *profile = series->profile;
     size_t count = series->buckets.count;
     struct run run;
@@ -205,8 +205,8 @@ void series_lifetimes(const struct series *series, size_t slice, number_bytes *n
         bucket_by_tick[tick] = before + (tick > series->buckets.items[before].last);
     }
     struct births births = {.first = memory_new(uint32_t, count)};
-    for (size_t died = count * slice / LIFETIME_SLICES + 1;
-         died <= count * (slice + 1) / LIFETIME_SLICES; died++) {
+    for (size_t died = count * part / LIFETIME_PARTS + 1;
+         died <= count * (part + 1) / LIFETIME_PARTS; died++) {
         for (size_t i = 0; i < profile->processes.count; i++)
             chain_lifetimes(series, profile->processes.items[i], died, bucket_by_tick, &births);
         for (size_t born = 0; births.entries.count && born < died; born++) {

@@ -25,9 +25,9 @@ MUST_CHECK json_t *series_samples(struct series *series, const struct metric *me
 /* Sets a scope's `changes`, `peaks` and `heights`, for the selection's processes. */
 void series_heap(struct series *series, const struct selection *selection, json_t *scope);
 
-enum { LIFETIME_SLICES = 6 };
+enum { LIFETIME_PARTS = 6 };
 
 /* A run for each pair of buckets: what was allocated in the first and freed in the second, which
- * is one past the last for what was never freed. Each slice of them goes in a list of its own, so
+ * is one past the last for what was never freed. Each part of them goes in a list of its own, so
  * that it can be worked out beside the others. */
-void series_lifetimes(const struct series *series, size_t slice, number_bytes *numbers);
+void series_lifetimes(const struct series *series, size_t part, number_bytes *numbers);

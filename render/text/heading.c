@@ -6,8 +6,9 @@
 
 static int64_t jit_samples(const struct selection *selection) {
     struct selection in_jit = *selection;
-    in_jit.metric = profile_metric(selection->profile, METRIC_JIT_SAMPLES);
-    if (!in_jit.metric || !g_str_equal(selection->metric->name, METRIC_SAMPLES))
+    const char *part = selection->metric->jit_part;
+    in_jit.metric = part ? profile_metric(selection->profile, part) : NULL;
+    if (!in_jit.metric)
         return 0;
     g_autofree struct amount *amounts = selection_amounts(&in_jit);
     return amounts_sum(amounts, selection->profile->sites.count).value;

@@ -37,7 +37,7 @@ static void print_memory(struct printer *printer, const struct analysis *analysi
     printer_end_line(printer);
     if (by_family)
         print_families(printer, "At the peak", statistics->family_at_peak);
-    if (by_family && g_str_equal(analysis->selection.metric->name, METRIC_ALLOCATED))
+    if (by_family && analysis->selection.metric->is_allocations)
         print_families(printer, "Allocated", statistics->by_family);
     printer_put(printer, INK_PLAIN, "  ");
     printer_paragraph(printer, INK_PLAIN, "%s peak was %s; %s was left at the end.%s",
@@ -90,15 +90,10 @@ static void print_allocators(struct printer *printer, const struct statistics *s
     }
 }
 
-/* Whether its counts say anything that its values do not. */
-static bool has_counts(const struct metric *metric) {
-    return !g_str_equal(metric->unit, "count");
-}
-
 static void print_ranking(struct printer *printer, struct analysis *analysis, ranking *list,
                           bool of_frames, bool by_count, size_t top) {
     const struct metric *metric = analysis->selection.metric;
-    const char *value = g_str_equal(metric->unit, "bytes") ? "size" : metric->name;
+    g_autofree char *value = g_ascii_strdown(metric->heading, -1);
     g_autofree char *title = g_strdup_printf("Top %s by %s", of_frames ? "locations" : "modules",
                                              by_count ? "count" : value);
     print_title(printer, title);
@@ -107,7 +102,7 @@ static void print_ranking(struct printer *printer, struct analysis *analysis, ra
         const struct ranked_name *row = &list->items[i];
         printer_put(printer, INK_PLAIN, "  %9s ",
                     quantity_in(metric->unit, row->amount.value).text);
-        if (has_counts(metric))
+        if (metric_has_counts(metric))
             printer_put(printer, INK_PLAIN, "%13s ", quantity_count(row->amount.count).text);
         printer_put(printer, INK_PLAIN, " ");
         if (of_frames)
@@ -125,7 +120,7 @@ void stats_print_text(struct analysis *analysis, enum grouping grouping, size_t 
     statistics_gather(&statistics, analysis, grouping);
     struct printer printer = printer_for(out);
     printer_heading(&printer, &analysis->selection, statistics.total.value);
-    if (g_str_equal(analysis->selection.metric->name, METRIC_ALLOCATED))
+    if (analysis->selection.metric->is_allocations)
         printer_paragraph(&printer, INK_PLAIN, "%s.",
                           quantity_counted(statistics.total.count, "allocation").text);
     else if (!profile_metric(profile, METRIC_ALLOCATED) && profile_metric(profile, METRIC_PEAK))
@@ -142,7 +137,7 @@ void stats_print_text(struct analysis *analysis, enum grouping grouping, size_t 
         print_histogram(&printer, &statistics.bins, analysis->selection.filter.sites);
     print_allocators(&printer, &statistics);
     print_ranking(&printer, analysis, &statistics.locations, true, false, top);
-    if (has_counts(analysis->selection.metric))
+    if (metric_has_counts(analysis->selection.metric))
         print_ranking(&printer, analysis, &statistics.locations, true, true, top);
     print_ranking(&printer, analysis, &statistics.modules, false, false, top);
     statistics_free(&statistics);

@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "render/json.h"
 #include "render/text/printer.h"
+#include "render/wording.h"
 
 struct summary {
     function_rows rows;
@@ -35,12 +36,13 @@ static void print_text(struct analysis *analysis, const struct summary_options *
     const char *unit = analysis->selection.metric->unit;
     struct printer printer = printer_for(out);
     printer_heading(&printer, &analysis->selection, total.value);
-    int count_width = MAX((int)strlen(quantity_count(total.count).text), 5);
+    struct quantity counts = wording_counts_heading(analysis->selection.metric);
+    int count_width = (int)MAX(strlen(quantity_count(total.count).text), strlen(counts.text));
     g_autofree char *grouping = g_ascii_strup(grouping_names[options->grouping], -1);
-    bool has_counts = !g_str_equal(unit, "count"); /* they would repeat the totals */
+    bool has_counts = metric_has_counts(analysis->selection.metric);
     printer_put(&printer, INK_DIM, "%9s %5s %9s %5s  ", "TOTAL", "", "OWN", "");
     if (has_counts)
-        printer_put(&printer, INK_DIM, "%*s  ", count_width, "COUNT");
+        printer_put(&printer, INK_DIM, "%*s  ", count_width, counts.text);
     printer_put(&printer, INK_DIM, "%s%s", summary->in_jit ? "  JIT  " : "", grouping);
     printer_end_line(&printer);
     for (size_t i = 0; i < shown; i++) {
@@ -67,9 +69,8 @@ static void print_text(struct analysis *analysis, const struct summary_options *
 /* JIT samples are among the samples, so they add no stack to the outline. */
 static int64_t *jit_totals(struct analysis *analysis, struct outline *outline,
                            const struct function_index *index) {
-    bool of_samples = g_str_equal(analysis->selection.metric->name, METRIC_SAMPLES);
-    g_autofree struct amount *by_site =
-        of_samples ? analysis_amounts(analysis, METRIC_JIT_SAMPLES) : NULL;
+    const char *part = analysis->selection.metric->jit_part;
+    g_autofree struct amount *by_site = part ? analysis_amounts(analysis, part) : NULL;
     if (!by_site)
         return NULL;
     g_autofree struct amount *samples = selection_amounts(&analysis->selection);

@@ -1,6 +1,6 @@
 /** A metric, a range and a choice of threads give each row an amount, as in every other report. */
 
-/** @import {Comparison, Metric, Range, Scope} from "../types.js" */
+/** @import {Comparison, Metric, Range, Scope, Span} from "../types.js" */
 /** @import {Model} from "./model.js" */
 /** @import {Series} from "./payload.js" */
 
@@ -32,17 +32,17 @@ function sumRuns({ runs, entries }, rowCount, byCount, wanted = () => true) {
 
 /**
  * @param {Model} model
- * @param {string} who "t" and a lane, "p" and a process, or anything else for all
- * @returns {{scope: Scope, lanes: boolean[]}}
+ * @param {string} who "t" and a thread, "p" and a process, or anything else for all
+ * @returns {{scope: Scope, isChosen: boolean[]}} the second is by thread
  */
 export function resolveWho({ data }, who) {
   const number = Number(who.slice(1));
   const process = who[0] === "p" ? data.processes[number] : null;
-  const thread = who[0] === "t" ? data.lanes[number] : null;
+  const thread = who[0] === "t" ? data.threads[number] : null;
   return {
     scope: process ?? data.all,
-    lanes: data.lanes.map((lane) =>
-      thread ? lane === thread : !process || lane.process === number,
+    isChosen: data.threads.map((each) =>
+      thread ? each === thread : !process || each.process === number,
     ),
   };
 }
@@ -60,6 +60,33 @@ export function highestBucket(heights, [first, last]) {
 }
 
 /**
+ * The series and the runs of it that add up to a range's amounts, by the metric's rule.
+ * @param {Model} model
+ * @param {Metric} metric
+ * @param {Scope} scope
+ * @param {Range} range
+ * @returns {{span: Span | undefined, wanted: (first: number, last: number) => boolean}}
+ */
+function runsInRange(model, metric, scope, [from, to]) {
+  const changes = metric.samples ?? scope.changes;
+  switch (metric.rule) {
+    case "sum":
+      return { span: changes, wanted: (bucket) => bucket >= from && bucket <= to };
+    case "level":
+      return { span: changes, wanted: (bucket) => bucket <= to };
+    case "peak": {
+      const peak = highestBucket(scope.heights ?? [], [from, to]);
+      return { span: scope.peaks, wanted: (bucket) => bucket <= peak };
+    }
+    case "survivors":
+      return {
+        span: model.data.lifetimes,
+        wanted: (born, died) => born >= from && born <= to && died > to,
+      };
+  }
+}
+
+/**
  * @param {Model} model
  * @param {Metric} metric
  * @param {Range | null} range null for the whole run
@@ -68,24 +95,14 @@ export function highestBucket(heights, [first, last]) {
  * @returns {Amounts}
  */
 export function selectAmounts(model, metric, range, who, byCount) {
-  const { scope, lanes } = resolveWho(model, who);
-  const { rowLanes } = model.forest;
-  let span = metric.total ?? scope.peak;
-  /** @type {((first: number, last: number) => boolean) | undefined} */
-  let wanted;
-  if (range) {
-    const [from, to] = range;
-    const changes = metric.name === "growth" ? scope.changes : metric.samples;
-    const lifetimes = metric.name === "leaks" ? model.data.lifetimes : undefined;
-    span = lifetimes ?? changes ?? scope.peaks;
-    const peak = highestBucket(scope.heights ?? [], range);
-    if (lifetimes) wanted = (born, died) => born >= from && born <= to && died > to;
-    else if (changes) wanted = (bucket) => bucket >= from && bucket <= to;
-    else wanted = (bucket) => bucket <= peak;
-  }
-  const amounts = sumRuns(model.series(span), rowLanes.length, byCount, wanted);
-  for (let row = 0; row < rowLanes.length; row++)
-    if (lanes[rowLanes[row]] === false) amounts.values[row] = amounts.others[row] = 0;
+  const { scope, isChosen } = resolveWho(model, who);
+  const { rowThreads } = model.forest;
+  const { span, wanted } = range
+    ? runsInRange(model, metric, scope, range)
+    : { span: metric.total ?? scope.peak, wanted: undefined };
+  const amounts = sumRuns(model.series(span), rowThreads.length, byCount, wanted);
+  for (let row = 0; row < rowThreads.length; row++)
+    if (isChosen[rowThreads[row]] === false) amounts.values[row] = amounts.others[row] = 0;
   return amounts;
 }
 
@@ -117,8 +134,8 @@ export function sumAmounts({ values, others }, rows) {
 }
 
 /**
- * For each group of rows, a value in each bucket: what it held at the bucket's peak, or what was
- * sampled in the bucket. Empty if the profile does not say.
+ * For each group of rows, a value in each bucket: what it held at the bucket's peak, its level, or
+ * what was sampled in the bucket. Empty if the profile does not say.
  * @param {Model} model
  * @param {Metric} metric
  * @param {string} who
@@ -126,13 +143,13 @@ export function sumAmounts({ values, others }, rows) {
  * @returns {Map<number, Float64Array>}
  */
 export function curves(model, metric, who, groupOf) {
-  const { scope, lanes } = resolveWho(model, who);
+  const { scope, isChosen } = resolveWho(model, who);
   const sampled = metric.timeline === "samples";
   const { runs, entries } = model.series(sampled ? metric.samples : scope.peaks);
   /** @type {Map<number, Float64Array>} */
   const found = new Map();
-  const curveOfRow = Array.from(runs.length ? model.forest.rowLanes : [], (lane, row) => {
-    const group = lanes[lane] === false ? -1 : groupOf(row);
+  const curveOfRow = Array.from(runs.length ? model.forest.rowThreads : [], (thread, row) => {
+    const group = isChosen[thread] === false ? -1 : groupOf(row);
     if (group >= 0 && !found.has(group)) found.set(group, new Float64Array(runs.length));
     return found.get(group);
   });
@@ -142,7 +159,7 @@ export function curves(model, metric, who, groupOf) {
       if (curve) curve[run.first] += entries[at + 1];
     }
   }
-  for (const curve of sampled ? [] : found.values())
+  for (const curve of sampled && metric.rule === "sum" ? [] : found.values())
     for (let bucket = 1; bucket < curve.length; bucket++) curve[bucket] += curve[bucket - 1];
   return found;
 }

@@ -25,7 +25,7 @@ import { readNumbers, readSeries } from "./payload.js";
  * @property {Int32Array} parents
  * @property {Int32Array} frames
  * @property {Int32Array} rowStacks
- * @property {Int32Array} rowLanes
+ * @property {Int32Array} rowThreads
  * @property {Int32Array} rowOwners
  */
 
@@ -58,7 +58,7 @@ export class Model {
     this.forest = this.#readForest(data.stacks, rows.length / 3);
     for (let row = 0, stack = 0; row < rows.length / 3; row++) {
       this.forest.rowStacks[row] = stack += rows[3 * row];
-      this.forest.rowLanes[row] = rows[3 * row + 1];
+      this.forest.rowThreads[row] = rows[3 * row + 1];
       this.forest.rowOwners[row] = rows[3 * row + 2];
     }
   }
@@ -79,7 +79,7 @@ export class Model {
     }
     const column = () => new Int32Array(rowCount ?? count);
     const rowStacks = column().map((_, row) => row);
-    return { parents, frames, rowStacks, rowLanes: column(), rowOwners: column() };
+    return { parents, frames, rowStacks, rowThreads: column(), rowOwners: column() };
   }
 
   /** @param {Comparison} comparison */
@@ -113,6 +113,11 @@ export class Model {
   /** @param {string} name */
   metric(name) {
     return this.data.metrics.find((metric) => metric.name === name);
+  }
+
+  /** The metric that says what was live at a moment, if there is one. */
+  get peakMetric() {
+    return this.data.metrics.find(({ rule }) => rule === "peak");
   }
 
   /**

@@ -57,7 +57,7 @@ export class Bar {
   /** The frames that it stands for. */
   get frames() {
     const kind = kindOf(this.key);
-    if (kind === Kind.LANE || !this.parent) return [];
+    if (kind === Kind.THREAD || !this.parent) return [];
     if (kind !== Kind.LIBRARY) return [numberOf(this.key)];
     const { folded } = this.graph.tree;
     return (this.#frames ??= [
@@ -138,16 +138,16 @@ export class Graph {
   }
 
   /**
-   * The nodes that a member's bars show, from the top down, if inverted. A lane stays on top.
+   * The nodes that a member's bars show, from the top down, if inverted. A thread stays on top.
    * @param {number} member
    * @param {number} shown
    * @returns {number} the one after `shown`; 0 if there is none
    */
   #nextInverted(member, shown) {
     const { parents, keys } = this.tree;
-    const isLane = (/** @type {number} */ node) => kindOf(keys[node]) === Kind.LANE;
-    if (shown) return isLane(shown) ? member : isLane(parents[shown]) ? 0 : parents[shown];
-    if (!isLane(1)) return member;
+    const isThread = (/** @type {number} */ node) => kindOf(keys[node]) === Kind.THREAD;
+    if (shown) return isThread(shown) ? member : isThread(parents[shown]) ? 0 : parents[shown];
+    if (!isThread(1)) return member;
     while (parents[member]) member = parents[member];
     return member;
   }

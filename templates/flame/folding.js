@@ -3,12 +3,12 @@
 /** @import {Forest, Model} from "../data/model.js" */
 
 /** What a node stands for. With a number, it makes a key that tells a node from its siblings. */
-export const Kind = { FRAME: 0, LIBRARY: 1, IMPORTS: 2, LANE: 3 };
+export const Kind = { FRAME: 0, LIBRARY: 1, IMPORTS: 2, THREAD: 3 };
 
 /** @param {number} key */
 export const kindOf = (key) => key % 4;
 
-/** @param {number} key its frame, chain or lane */
+/** @param {number} key its frame, chain or thread */
 export const numberOf = (key) => key >> 2;
 
 /**
@@ -17,7 +17,7 @@ export const numberOf = (key) => key >> 2;
  * @property {boolean} imports
  * @property {boolean} recursion
  * @property {number[]} opened chains to leave unfolded
- * @property {boolean} split put each lane under a node of its own
+ * @property {boolean} split put each thread under a node of its own
  * @property {boolean} keepsInnermost never fold a stack's last frame into a library
  */
 
@@ -78,7 +78,7 @@ function planSteps(model, { parents, frames }, folds) {
  * @returns {FoldedTree}
  */
 export function fold(model, forest, folds) {
-  const { parents, frames, rowStacks, rowLanes, rowOwners } = forest;
+  const { parents, frames, rowStacks, rowThreads, rowOwners } = forest;
   const { steps, inLibrary, repeats } = planSteps(model, forest, folds);
   /** @type {FoldedTree} */
   const tree = {
@@ -89,7 +89,7 @@ export function fold(model, forest, folds) {
     folded: new Map(),
     rowNodes: new Int32Array(rowStacks.length),
   };
-  const keyCount = 4 * (model.frames.length + model.data.lanes.length);
+  const keyCount = 4 * (model.frames.length + model.data.threads.length);
   /** @type {Map<number, number>} */
   const known = new Map();
   /** @type {(parent: number, key: number) => number} */
@@ -126,7 +126,7 @@ export function fold(model, forest, folds) {
 
   const { importsFrame } = model.data;
   tree.rowNodes = rowStacks.map((stack, row) => {
-    const root = folds.split ? childOf(0, rowLanes[row] * 4 + Kind.LANE) : 0;
+    const root = folds.split ? childOf(0, rowThreads[row] * 4 + Kind.THREAD) : 0;
     if (folds.imports && rowOwners[row] === importsFrame)
       return childOf(root, importsFrame * 4 + Kind.IMPORTS);
     const ownKey = frames[stack] * 4 + Kind.FRAME;

@@ -27,8 +27,8 @@ export function foldName(model, frames) {
 export function labelOf(model, bar) {
   const bare = (/** @type {string} */ name) => ({ name, place: "", statement: "" });
   if (!bar.parent) return bare("all");
-  if (kindOf(bar.key) === Kind.LANE)
-    return bare(`thread ${model.data.lanes[numberOf(bar.key)]?.label}`);
+  if (kindOf(bar.key) === Kind.THREAD)
+    return bare(`thread ${model.data.threads[numberOf(bar.key)]?.label}`);
   if (bar.isFold) return bare(foldName(model, bar.frames));
   const [frame] = bar.frames;
   const times = bar.repeats > 1 ? ` ×${formatCount(bar.repeats)}` : "";

@@ -26,14 +26,14 @@ function axisTimes(durationNs, count) {
 }
 
 /**
- * Traces a value for each bucket as steps.
+ * Traces a value for each bucket, as a level line across the bucket.
  * @param {CanvasRenderingContext2D} pen
  * @param {Model} model
  * @param {ArrayLike<number>} values
  * @param {(ns: number) => number} x
  * @param {(value: number) => number} y
  */
-export function traceSteps(pen, model, values, x, y) {
+export function traceBuckets(pen, model, values, x, y) {
   model.data.buckets.forEach(({ endNs }, bucket) => {
     pen.lineTo(x(model.startNs(bucket)), y(values[bucket]));
     pen.lineTo(x(endNs), y(values[bucket]));
@@ -104,7 +104,7 @@ export function drawChart(canvas, session, layers, unit) {
     pen.fillStyle = colour(layer.colour);
     pen.beginPath();
     pen.moveTo(x(0), floor);
-    traceSteps(pen, model, level, x, y);
+    traceBuckets(pen, model, level, x, y);
     pen.lineTo(right, floor);
     pen.fill();
     layer.values.forEach((value, bucket) => (level[bucket] -= value));
@@ -113,7 +113,9 @@ export function drawChart(canvas, session, layers, unit) {
     pen.strokeStyle = colour("text");
     pen.setLineDash(sharesAxis ? [] : [3, 3]);
     pen.beginPath();
-    traceSteps(pen, model, rss, x, (value) => y(sharesAxis ? value : (value / highestRss) * most));
+    traceBuckets(pen, model, rss, x, (value) =>
+      y(sharesAxis ? value : (value / highestRss) * most),
+    );
     pen.stroke();
     pen.setLineDash([]);
   }

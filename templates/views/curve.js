@@ -1,6 +1,6 @@
 /** A small chart of one curve over the run. */
 
-import { traceSteps } from "./chart.js";
+import { traceBuckets } from "./chart.js";
 import { themeColours } from "./colours.js";
 import { make, penFor } from "./dom.js";
 
@@ -18,7 +18,7 @@ export function curveChart(model, values, { width, height, grows }) {
   const most = Math.max(...values, 1);
   pen.fillStyle = pen.strokeStyle = themeColours()(grows ? "up" : "layer-1");
   pen.moveTo(0, height);
-  traceSteps(
+  traceBuckets(
     pen,
     model,
     values,

@@ -68,7 +68,9 @@ function columnsOf(session) {
     columns.push(
       other(
         "other",
-        measure.byCount ? "Size" : `${measure.noun[0].toUpperCase()}${measure.noun.slice(1)}s`,
+        measure.byCount
+          ? measure.metric.heading
+          : `${measure.noun[0].toUpperCase()}${measure.noun.slice(1)}s`,
         (row) => row.totalOther,
       ),
     );

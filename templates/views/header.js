@@ -33,7 +33,7 @@ function leakFindings(session, leaks) {
   }
   if (!growing.length && !leaks.doubted)
     findings.push(
-      finding("good", `Nothing is growing. ${formatSize(leaks.left)} was left at exit.`),
+      finding("good", `Nothing is growing. ${formatSize(leaks.left)} was left at the end.`),
     );
   return findings.slice(0, 2);
 }
@@ -46,7 +46,7 @@ function peakFinding(session) {
   const show = () => {
     session.set({
       tab: "flame",
-      metric: "peak",
+      metric: session.model.peakMetric?.name ?? session.state.metric,
       who: "",
       range: session.model.data.opening.range?.join(".") ?? "",
     });
@@ -74,7 +74,7 @@ function largestFindings(session) {
     return finding(
       "peak",
       link(func.name, show),
-      ` itself has ${share} of ${measure.metric.name}.`,
+      ` itself has ${share} of the ${measure.format(total.value)} ${measure.metric.whole}.`,
     );
   });
 }

@@ -20,11 +20,11 @@ function totalLine({ model, measure, total, range, state, who, comparison }) {
     measure.caption(total),
   );
   amount.dataset.value = String(total.value);
-  const isBound = measure.metric.name === "peak" && processes.length > 0 && who[0] !== "p";
+  const isBound = measure.metric.rule === "peak" && processes.length > 0 && who[0] !== "p";
   return [
     amount,
     ` ${measure.phrase(model, range)}`,
-    measure.metric.name === "peak" && who[0] === "t" && " of all threads",
+    measure.metric.rule === "peak" && who[0] === "t" && " of all threads",
     isBound && " (an upper bound)",
     measure.compared && `, against ${baseline?.title}`,
     comparison?.suppresses && ", without what is suppressed",
@@ -37,7 +37,7 @@ function mergedText({ merged, buckets }) {
     merged.nodes && `${counted(merged.nodes, "small frame")} into “(smaller frames)”`,
     merged.threads && `${counted(merged.threads, "thread")} into “(other threads)”`,
     merged.snapshots &&
-      `${counted(merged.snapshots, "snapshot")} into ${counted(buckets.length, "step")}`,
+      `${counted(merged.snapshots, "snapshot")} into ${counted(buckets.length, "bucket")}`,
   ].filter(Boolean);
   return parts.length > 0 && `Merged ${parts.join(", ")}; totals are exact.`;
 }

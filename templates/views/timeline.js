@@ -85,10 +85,10 @@ export class Timeline {
     };
     canvas.onpointercancel = () => (this.#drag = null);
     canvas.onkeydown = (event) => {
-      const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (!step) return;
+      const buckets = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      if (!buckets) return;
       event.preventDefault();
-      moveTime(session, step, event.shiftKey);
+      moveTime(session, buckets, event.shiftKey);
     };
   }
 

@@ -2,7 +2,6 @@
 
 import { measureMatches } from "../data/search.js";
 import { counted } from "../format.js";
-import { metricTitle } from "../measure.js";
 import { tabsOf } from "../state.js";
 import { fill, make, part } from "./dom.js";
 
@@ -57,12 +56,13 @@ function toggle(session, id, text, title) {
 
 /** @param {Session} session */
 function whoMenu(session) {
-  const { lanes, processes } = session.model.data;
+  const { threads, processes } = session.model.data;
   /** @type {[string, string][]} */
   const choices = [["", processes.length ? "All processes" : "All threads"]];
-  if (lanes.length > 1) choices.push(["split", "Threads apart"]);
+  if (threads.length > 1) choices.push(["split", "Threads apart"]);
   processes.forEach((process, i) => process && choices.push([`p${i}`, `Process ${process.label}`]));
-  if (lanes.length > 1) lanes.forEach((lane, i) => choices.push([`t${i}`, `Thread ${lane.label}`]));
+  if (threads.length > 1)
+    threads.forEach((thread, i) => choices.push([`t${i}`, `Thread ${thread.label}`]));
   return oneOf("who", "Threads", choices, session.who, (who) => session.set({ who }), true);
 }
 
@@ -70,11 +70,11 @@ function whoMenu(session) {
 function switches(session) {
   const { state, measure } = session;
   const metrics = session.metrics.map(
-    (metric) => /** @type {[string, string]} */ ([metric.name, metricTitle(metric)]),
+    (metric) => /** @type {[string, string]} */ ([metric.name, metric.title]),
   );
   /** @type {[string, string][]} */
   const units = [
-    ["size", measure.metric.unit === "bytes" ? "Bytes" : "Value"],
+    ["size", measure.metric.heading],
     ["count", "Count"],
   ];
   const tooMany = metrics.length > MOST_BUTTONS || innerWidth < NARROW_WIDTH;
@@ -82,7 +82,7 @@ function switches(session) {
   return [
     oneOf(
       "metric",
-      "Measure",
+      "Metric",
       metrics,
       measure.metric.name,
       (metric) => session.set({ metric }),
@@ -144,7 +144,7 @@ export function showToolbar(session) {
   const box = /** @type {HTMLInputElement} */ (part("search"));
   box.hidden = tab === "info";
   if (box.value !== query) box.value = query;
-  box.oninput = () => session.set({ query: box.value }, { isStep: !query });
+  box.oninput = () => session.set({ query: box.value }, { isUndoable: !query });
   const plain = tab === "info" || tab === "leaks";
   fill(part("matches"), !plain && matchText(session));
   part("switches").hidden = plain;

@@ -254,7 +254,7 @@ test("empty, killed and aggregated captures get what applies", async () => {
   const aggregated = await open("flamegraph sums.bin");
   assert.deepEqual(await aggregated.locator("[id^=metric-]").allTextContents(), [
     "Peak",
-    "Left at exit",
+    "Left at the end",
   ]);
   assert.equal(await valueOf(aggregated, "#total"), exported("sums.bin").total.value);
 });

@@ -29,7 +29,7 @@ static enum style style_of(struct app *app, const struct branch *branch) {
                                                   [ORIGIN_STDLIB] = STYLE_BAR_STDLIB,
                                                   [ORIGIN_SYSTEM] = STYLE_BAR_STDLIB,
                                                   [ORIGIN_NONE] = STYLE_BAR_NONE};
-    if (g_str_equal(app_selection(app)->metric->name, METRIC_GROWTH))
+    if (profile_is_signed(app_profile(app), app_selection(app)->metric))
         return branch->amount.value < 0 ? STYLE_BAR_DOWN : STYLE_BAR_UP;
     if (branch->frame == FRAME_NONE)
         return STYLE_BAR_NONE;
