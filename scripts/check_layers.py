@@ -39,6 +39,7 @@ SQLITE_CALL = re.compile(r"\bsqlite3_\w+")
 SQL = re.compile(r"\b(?:SELECT|INSERT INTO|DELETE FROM|UPDATE \w+ SET|PRAGMA|ATTACH"
                  r"|(?:CREATE|DROP|ALTER) (?:TEMP |UNIQUE )?(?:TABLE|VIEW|INDEX)) ")
 OPTION_ROW = re.compile(r"""\{\s*"([a-z][a-z-]*)",\s*(?:'(\w)'|0),\s*OPTION_""")
+SPELLING_ROW = re.compile(r'\[SETTING_(?!MEMRAY_)\w+\] =\s*"(-.*?)"')
 FLAG = re.compile(r"""(?<![\w-])(?<!var\()--[a-z][a-z-]*|(?<=[ (`])-[a-zA-Z](?![\w-])""")
 # Another tool's flags: `perf record -g` in backquotes, or "memray's --native".
 OTHER_TOOL = re.compile(r"`(?!tracekit\b)[a-z][^`\n]*`|\b(?!tracekit)\w+'s -[\w-]+")
@@ -104,10 +105,11 @@ def own_flags(sources: list[Source]) -> set[str]:
 def stray_flags(source: Source, flags: set[str]) -> Iterator[str]:
     for offset, text in source.messages():
         for flag in FLAG.findall(text):
-            if source.name == "cli/spellings.c" and flag not in flags:
-                yield source.fault(offset, f"no command has {flag}")
-            elif flag in flags and not source.name.startswith("cli/"):
+            if flag in flags and not source.name.startswith("cli/"):
                 yield source.fault(offset, f"{flag} is spelt outside cli/; see base/setting.h")
+    for row in SPELLING_ROW.finditer(source.text):
+        if row[1] not in flags:
+            yield source.fault(row.start(), f"no command has {row[1]}")
 
 
 def circles(sources: list[Source]) -> Iterator[str]:

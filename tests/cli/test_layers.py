@@ -62,7 +62,8 @@ class Layers(unittest.TestCase):
                 self.assertRegex(self.faults({name: text}), f"^{name}:1: -.* is spelt outside cli/")
 
     def test_a_spelling_that_no_command_has_fails(self):
-        faults = self.faults({"cli/spellings.c": '{"--focus", "--focos"}'})
+        rows = '[SETTING_A] = "--focus", [SETTING_B] = "--focos", [SETTING_MEMRAY_C] = "--native"'
+        faults = self.faults({"cli/spellings.c": rows})
         self.assertEqual(faults, "cli/spellings.c:1: no command has --focos\n")
 
     def test_a_folder_that_is_not_the_project_fails(self):
