@@ -31,6 +31,7 @@ struct replay {
     struct perf_frames frames;
     struct perf_events events;
     int64_t first_ns, epoch_start_ns;
+    int64_t lost_events;
     uint32_t pid;
     bool several_pids, has_frames, has_modules, has_call_graphs;
     bool has_full_headers, after_blank;
@@ -209,6 +210,14 @@ static bool is_cut(const struct replay *replay, const struct perf_line *line, co
     return line->type == PERF_UNKNOWN || line->type == PERF_BARE_SAMPLE;
 }
 
+/* `perf script --show-lost-events` prints how many events the kernel dropped. */
+static void count_lost(struct replay *replay, const char *text) {
+    static const char words[] = "PERF_RECORD_LOST lost ";
+    const char *found = strstr(text, words);
+    uint64_t count = found ? g_ascii_strtoull(found + strlen(words), NULL, 10) : 0;
+    replay->lost_events += (int64_t)MIN(count, (uint64_t)(INT64_MAX - replay->lost_events));
+}
+
 static void read_lines(struct replay *replay) {
     struct stream *stream = replay->lines.stream;
     while (capture_within_limits(replay->capture, stream) && lines_next(&replay->lines)) {
@@ -223,6 +232,8 @@ static void read_lines(struct replay *replay) {
             return;
         }
         take_line(replay, &line);
+        if (line.type == PERF_SIDE_BAND)
+            count_lost(replay, text);
         if (!replay->lines.terminated && !line.has_module &&
             (line.has_frame || line.type == PERF_SOURCE))
             facts_add(&replay->capture->facts, FACT_WARNING,
@@ -237,6 +248,9 @@ static void add_facts(const struct replay *replay, fact_list *facts) {
     facts_add_int(facts, FACT_DECIMAL_THREADS, 1);
     if (replay->pid && !replay->several_pids)
         facts_add(facts, FACT_PID, "%s", names_text(&replay->capture->catalog.names, replay->pid));
+    if (replay->lost_events)
+        facts_add(facts, FACT_WARNING, "perf lost %s while recording, so busy code is undercounted",
+                  quantity_counted(replay->lost_events, "event").text);
     perf_events_add_facts(&replay->events, replay->capture);
 }
 

@@ -154,10 +154,18 @@ bool vmprof_next(struct vmprof_decoder *decoder) {
 
 void vmprof_finish(const struct vmprof_decoder *decoder, struct capture *capture) {
     struct stream *stream = decoder->stream;
+    uint64_t offset = decoder->offset;
+    if (decoder->marker == VMPROF_TRAILER && !stream->fault) {
+        size_t size = stream_fill(stream, sizeof layouts->start);
+        if (layout_of(stream->at, size)) {
+            offset = stream_offset(stream);
+            stream_invalid(stream, "a second profile follows the first");
+        }
+    }
     /* Old trailers are followed by a memory map. Reading on lets a decompressor check its sum. */
     while (!stream->fault && stream_prepare(stream))
         stream->at = stream->end;
-    if (!capture_damaged(capture, stream, decoder->offset) && decoder->marker != VMPROF_TRAILER)
+    if (!capture_damaged(capture, stream, offset) && decoder->marker != VMPROF_TRAILER)
         capture_killed(capture, "the profile has no trailer, so the process ended without "
                                 "stopping vmprof or is still running, or the file was cut short");
 }

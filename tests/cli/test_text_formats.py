@@ -188,6 +188,11 @@ class PerfScript(Case):
         self.assertEqual(self.stacks(), {"main>leaf": 1})
         self.assertIn("skipped 2 lines", self.run_tool("info").stderr)
 
+    def test_events_that_perf_lost_are_counted_in_a_warning(self):
+        self.write(f"app 1 1.0: cycles:\n{CALLERS}" + "app 1 1.5: PERF_RECORD_LOST lost 250\n" * 2)
+        self.assertEqual(self.stacks(), {"main>leaf": 1})
+        self.assertIn("perf lost 500 events", self.run_tool("info").stderr)
+
     def test_a_sample_that_is_cut_is_left_out(self):
         sample = f"app 1 1.0: cycles:\n{CALLERS}"
         self.write(sample + "app 1 1.5: PERF_RECORD_EXIT(1:1)\n" + sample[:-12])

@@ -20,6 +20,11 @@ class Vmprof(Case):
              ("ns::f", "", 0, "native")],
         )
 
+    def test_a_second_profile_in_the_file_is_not_dropped_in_silence(self):
+        self.write(vmprof(vmprof_sample(2), NAMES, END) * 2)
+        self.assertEqual(self.stacks(status=3), {"main": 1})
+        self.assertIn("a second profile follows", self.run_tool("info", status=3).stderr)
+
     def test_cpp_symbols_are_demangled(self):
         self.write(vmprof(vmprof_sample(7), vmprof_name(7, b"n:_ZN2ns1fEi:0:-", 8), END))
         self.assertEqual(self.stacks(), {"ns::f(int)": 1})
