@@ -96,6 +96,7 @@
  * @property {string[]} warnings
  * @property {boolean} filtered by the command's options
  * @property {boolean} allFrames
+ * @property {string} allFramesFlag how the command line asks for that
  * @property {{nodes: number, threads: number, snapshots: number, sourceLines: number}} merged
  * @property {{tab: Tab | null, metric: string, inverted: boolean, split: boolean, range?: Range}} opening
  * @property {Span} stacks for each but the empty one: the distance to its parent, and its frame

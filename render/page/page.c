@@ -29,9 +29,10 @@ static struct detail detail_at(double scale) {
 
 static json_t *head_json(const struct content *content) {
     const struct analysis *analysis = content->analysis;
-    return json_pack("{ss sb sb s{} s{ss? ss sb sb}}", "version", TRACEKIT_VERSION, "filtered",
+    return json_pack("{ss sb sb ss s{} s{ss? ss sb sb}}", "version", TRACEKIT_VERSION, "filtered",
                      analysis->selection.filter.sites != NULL, "allFrames",
-                     analysis->outline.all_frames, "merged", "opening", "tab",
+                     analysis->outline.all_frames, "allFramesFlag",
+                     setting_name(SETTING_ALL_FRAMES), "merged", "opening", "tab",
                      content->options->tab, "metric", analysis->selection.metric->name, "inverted",
                      content->options->inverted, "split", analysis->outline.split_threads);
 }

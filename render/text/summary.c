@@ -1,6 +1,7 @@
 #include "render/text/summary.h"
 
 #include "base/quantity.h"
+#include "base/setting.h"
 #include "render/json.h"
 #include "render/text/printer.h"
 #include "render/wording.h"
@@ -62,8 +63,9 @@ static void print_text(struct analysis *analysis, const struct summary_options *
         printer_end_line(&printer);
     }
     if (shown < rows->count)
-        printer_paragraph(&printer, INK_DIM, "%s left out (-r N). -s 3 sorts by own value.",
-                          quantity_counted((int64_t)(rows->count - shown), "row").text);
+        printer_paragraph(&printer, INK_DIM, "%s left out (%s N). %s 3 sorts by own value.",
+                          quantity_counted((int64_t)(rows->count - shown), "row").text,
+                          setting_name(SETTING_MAX_ROWS), setting_name(SETTING_SORT_COLUMN));
 }
 
 /* JIT samples are among the samples, so they add no stack to the outline. */

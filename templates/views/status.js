@@ -69,7 +69,7 @@ export function showStatus(session) {
     graphs &&
       !folded.length &&
       !data.allFrames &&
-      make("span", {}, "Interpreter frames need --all-frames."),
+      make("span", {}, `Interpreter frames need ${data.allFramesFlag}.`),
     make("span", { id: "merged" }, mergedText(data)),
     make("span", {}, sourceText(data)),
     make("span", "version", `tracekit ${data.version}`),
