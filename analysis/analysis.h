@@ -1,8 +1,8 @@
 /* Everything that a report is made from: a profile, and the user's choices about it. */
 #pragma once
 
+#include "analysis/select/amounts.h"
 #include "analysis/select/outline.h"
-#include "analysis/select/selection.h"
 
 struct analysis_options {
     struct selection_options selection;

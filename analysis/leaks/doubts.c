@@ -3,7 +3,7 @@
 #include "analysis/leaks/curves.h"
 #include "analysis/leaks/resident.h"
 #include "analysis/leaks/workers.h"
-#include "analysis/select/peaks.h"
+#include "analysis/select/amounts.h"
 #include "base/quantity.h"
 
 /* A shorter run is mostly start-up. */
@@ -121,8 +121,8 @@ static bool has_inexact_peak(const struct question *question, struct doubt *doub
     const struct metric *metric = question->selection->metric;
     if (metric->rule != RULE_PEAK)
         return false;
-    doubt->amount = peaks_uncertainty(question->selection);
-    int64_t shared = question->subtracted ? peaks_uncertainty(question->subtracted) : 0;
+    doubt->amount = selection_peak_uncertainty(question->selection);
+    int64_t shared = question->subtracted ? selection_peak_uncertainty(question->subtracted) : 0;
     return doubt->amount - shared > MAX(question->margin_bytes, 0);
 }
 

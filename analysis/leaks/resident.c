@@ -1,6 +1,7 @@
 #include "analysis/leaks/resident.h"
 
 #include "analysis/leaks/growth.h"
+#include "analysis/select/amounts.h"
 #include "model/limits.h"
 
 enum {

@@ -218,16 +218,3 @@ size_t peaks_tick(const struct selection *selection, struct range range) {
     peaks_free(&peaks);
     return tick;
 }
-
-int64_t peaks_uncertainty(const struct selection *selection) {
-    if (!peaks_are_own(selection))
-        return 0;
-    struct peaks peaks;
-    peaks_find(&peaks, selection);
-    int64_t bound = 0;
-    for (size_t tick = selection->range.first; tick <= selection->range.last; tick++)
-        bound = MAX(bound, peaks.bound_bytes[tick]);
-    peaks_free(&peaks);
-    g_autofree struct amount *amounts = selection_amounts(selection);
-    return MAX(bound - amounts_sum(amounts, selection->profile->sites.count).value, 0);
-}

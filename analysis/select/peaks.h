@@ -41,6 +41,3 @@ void peaks_visit_rise(const struct peaks *peaks, size_t index, int64_t epoch, ri
 
 /* The tick of the selection's peak within a range. */
 size_t peaks_tick(const struct selection *selection, struct range range);
-
-/* By how much the selection's true peak may be above the one that reports give. */
-int64_t peaks_uncertainty(const struct selection *selection);

@@ -1,5 +1,4 @@
-/* A metric, a range of time and a filter give each site an amount. Every report starts from that,
- * which is why they all agree. */
+/* What a report is about: a metric, a range of time and a filter. */
 #pragma once
 
 #include "analysis/select/filter.h"
@@ -34,12 +33,3 @@ static inline bool selection_lacks(const struct selection *selection, size_t pro
     return filter_has_process(&selection->filter, process) &&
            process_metric_id(selection->profile->processes.items[process], selection->metric) < 0;
 }
-
-/* An amount for each of the profile's sites. A store that fails gives zeros from there on, which
- * profile_check() reports. */
-MUST_CHECK struct amount *selection_amounts(const struct selection *selection);
-
-/* For a sampled metric with a timeline: its amount in each tick, by its rule. */
-MUST_CHECK int64_t *selection_by_tick(const struct profile *profile, const struct metric *metric);
-
-struct amount amounts_sum(const struct amount *amounts, size_t count);

@@ -1,6 +1,6 @@
 #include "analysis/select/series.h"
 
-#include "analysis/select/selection.h"
+#include "analysis/select/amounts.h"
 
 struct dump {
     struct process *process;
@@ -120,8 +120,4 @@ void series_link(struct profile *profile) {
     g_free(counters.by_site);
     g_free(counters.shared_stack);
     g_free(counters.balance);
-}
-
-bool series_is_replaced(const struct process *process, const struct metric *metric) {
-    return process->next_dump && metric->is_restated;
 }

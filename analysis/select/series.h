@@ -6,6 +6,3 @@
 
 /* Sets each process's `next_dump`. */
 void series_link(struct profile *profile);
-
-/* Whether a later dump states the metric anew, so that this one adds nothing to it. */
-bool series_is_replaced(const struct process *process, const struct metric *metric);

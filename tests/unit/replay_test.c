@@ -1,6 +1,6 @@
 /* Random runs, each held against a replay that keeps an owner for every address and copies freely.
  */
-#include "analysis/select/peaks.h"
+#include "analysis/select/amounts.h"
 #include "tests/support/run.h"
 #include "tests/support/unit.h"
 
@@ -166,7 +166,8 @@ static void check_own_peak(const struct run *run, const struct naive *naive, int
     struct selection selection = {&run->profile, profile_metric(&run->profile, METRIC_PEAK),
                                   ticks_all(&run->profile), .filter = {.sites = sites}};
     g_autofree struct amount *amounts = selection_amounts(&selection);
-    int64_t peak = amounts_sum(amounts, RUN_SITES).value, above = peaks_uncertainty(&selection);
+    int64_t peak = amounts_sum(amounts, RUN_SITES).value,
+            above = selection_peak_uncertainty(&selection);
     assert_in_range(naive->own_peak[subset], peak, peak + above);
     for (int site = 0; site < RUN_SITES; site++) {
         assert_true(amounts[site].value >= 0);

@@ -1,4 +1,5 @@
 /* Addresses that are mapped without access count only while they are given access. */
+#include "analysis/select/amounts.h"
 #include "tests/support/run.h"
 #include "tests/support/unit.h"
 
