@@ -35,6 +35,8 @@ static const struct {
                                     "the system forbade changing the C library's symbols, so "
                                     "calls from a library opened with RTLD_DEEPBIND, if there "
                                     "is one, were not recorded"},
+    [TRACE_GAP_BUSY_COMMANDS] = {"", "child", " did work in other programs"},
+    [TRACE_GAP_FOLLOWED] = {"", "child", " went into other captures"},
 };
 
 char *gap_describe(enum trace_gap kind, int64_t count) {

@@ -16,6 +16,9 @@
 #define FACT_ENDING_DETAIL "ending_detail"
 #define FACT_WARNING "warning"
 #define FACT_GAP "gap" /* a warning that the recorder missed what a gate would need */
+#define FACT_UNRECORDED_COMMANDS "unrecorded_commands" /* descendants that ran other programs */
+#define FACT_BUSY_COMMANDS "busy_commands"             /* those of them that did work */
+#define FACT_FOLLOWED_CHILDREN "followed_children"     /* descendants with captures of their own */
 #define FACT_DEFAULT_METRIC "default_metric"
 #define FACT_AGGREGATED "aggregated"
 #define FACT_HIDES_SCAFFOLDING "hides_scaffolding"

@@ -13,6 +13,11 @@ static const struct {
     [DOUBT_UNREAD_WORKERS] = {"unread-workers",
                               "{file} has {captures} of forked processes unread beside it",
                               "to read all, name {file} {file}.*"},
+    [DOUBT_MISSING_WORKERS] = {"missing-workers", "the run wrote {captures} more than those named",
+                               "keep the files of its children with it, and name them all"},
+    [DOUBT_LAUNCHER] =
+        {"launcher", "{file} has only a launcher, and not the programs that it ran",
+         "record the program itself, or record with {follow} and name every capture"},
     [DOUBT_SPAWNED_WORKERS] = {"spawned-workers",
                                "workers were spawned ({detail}) and not recorded",
                                "use the fork start method with {follow}, or record inside "

@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 
 enum {
-    /* More than a child takes to report that its exec failed, or to run a subshell. */
+    /* More than a child takes to report that its exec failed, or to run a subshell or a small
+     * utility. */
     FORK_ALLOWANCE_BYTES = 256 << 10,
     /* More than a program takes to start, and to answer something like --version. */
     EXEC_ALLOWANCE_BYTES = 4 << 20,
@@ -69,15 +70,19 @@ bool children_begin_program(void) {
     runs_own_code = is_known && executable.st_dev == control->executable_device &&
                     executable.st_ino == control->executable_inode &&
                     (!Py_IsInitialized || is_python_worker());
-    if (runs_own_code && !control->follows_forks)
-        children_allowance_bytes = EXEC_ALLOWANCE_BYTES;
+    if (!control->follows_forks)
+        children_allowance_bytes = runs_own_code ? EXEC_ALLOWANCE_BYTES : FORK_ALLOWANCE_BYTES;
     children_report(CHILD_EXECUTED);
     return control->follows_forks;
 }
 
 void children_begin_fork(void) {
-    children_allowance_bytes = runs_own_code ? FORK_ALLOWANCE_BYTES : 0;
+    children_allowance_bytes = FORK_ALLOWANCE_BYTES;
     children_report(CHILD_IDLE);
+}
+
+static void report_work(void) {
+    children_report(runs_own_code ? CHILD_WORKING : CHILD_BUSY_COMMAND);
 }
 
 /* Threads may lose each other's updates, which only delays the report or repeats it. */
@@ -85,12 +90,12 @@ void children_spend(size_t size_bytes) {
     size_t left = children_allowance_bytes;
     children_allowance_bytes = left > size_bytes ? left - size_bytes : 0;
     if (left && left <= size_bytes)
-        children_report(CHILD_WORKING);
+        report_work();
 }
 
 void children_note_exit(void) {
     if (children_allowance_bytes && clock() > ALLOWANCE_CLOCKS)
-        children_report(CHILD_WORKING);
+        report_work();
 }
 
 /* A program that loads the library again gets a new ring, so this count outlasts only an exec that

@@ -15,7 +15,7 @@ void children_begin_fork(void);
 /* Of the calling process. */
 void children_report(enum child_state state);
 
-/* What this process may still allocate before it counts as a worker; 0 if it is not watched. */
+/* What this process may still allocate before it counts as doing work; 0 if it is not watched. */
 extern atomic_size_t children_allowance_bytes;
 
 void children_spend(size_t size_bytes);

@@ -87,15 +87,24 @@ enum trace_gap {
     /* Of its own process again. */
     TRACE_GAP_NAMESPACE,    /* the heap of libraries opened with dlmopen() */
     TRACE_GAP_DIRECT_CALLS, /* calls that are bound straight to the C library, if there are any */
+    /* Of its descendants again. */
+    TRACE_GAP_BUSY_COMMANDS, /* those of the commands that did work */
+    TRACE_GAP_FOLLOWED,      /* have captures of their own */
     TRACE_GAPS
 };
 
-enum trace_gap_effect { TRACE_LOSES_EVENTS, TRACE_LEAVES_DOUBT, TRACE_ONLY_TELLS };
+enum trace_gap_effect {
+    TRACE_LOSES_EVENTS,
+    TRACE_LEAVES_DOUBT,
+    TRACE_ONLY_TELLS,
+    TRACE_ONLY_COUNTS
+};
 
 static const enum trace_gap_effect trace_gap_effects[TRACE_GAPS] = {
     [TRACE_GAP_NOT_JOINED] = TRACE_LEAVES_DOUBT, [TRACE_GAP_WORKERS] = TRACE_LEAVES_DOUBT,
     [TRACE_GAP_DAEMONS] = TRACE_LEAVES_DOUBT,    [TRACE_GAP_COMMANDS] = TRACE_ONLY_TELLS,
-    [TRACE_GAP_DIRECT_CALLS] = TRACE_ONLY_TELLS,
+    [TRACE_GAP_DIRECT_CALLS] = TRACE_ONLY_TELLS, [TRACE_GAP_BUSY_COMMANDS] = TRACE_ONLY_COUNTS,
+    [TRACE_GAP_FOLLOWED] = TRACE_ONLY_COUNTS,
 };
 
 /* The path of the image that the kernel supplies. */

@@ -46,6 +46,15 @@ static bool has_unread_workers(const struct question *question, struct doubt *do
     return covers_workers(question) && doubt->amount > 0;
 }
 
+static bool has_missing_workers(const struct question *question, struct doubt *doubt) {
+    doubt->amount = workers_missing(question->selection->profile);
+    return covers_workers(question) && doubt->amount > 0;
+}
+
+static bool is_launcher(const struct question *question, struct doubt *doubt) {
+    return covers_workers(question) && workers_did_all_the_work(doubt->process);
+}
+
 static bool has_spawned_workers(const struct question *question, struct doubt *doubt) {
     doubt->detail = workers_untraced(question->selection->profile, WORKERS_SPAWNED);
     return covers_workers(question) && doubt->detail;
@@ -94,9 +103,21 @@ static bool lacks_timeline(const struct question *question, struct doubt *doubt)
     return !doubt->process->traces_heap;
 }
 
+/* A worker may be brief, and so may a parent whose daemon goes on. */
 static bool is_too_short(const struct question *question, struct doubt *doubt) {
-    (void)question;
-    return doubt->process->duration_ns < LEAST_DURATION_NS && !doubt->process->is_fork_child;
+    if (doubt->process->duration_ns >= LEAST_DURATION_NS || doubt->process->is_fork_child)
+        return false;
+    const struct selection *selection = question->selection;
+    g_autofree char *prefix =
+        g_strconcat(facts_text(doubt->process->facts, FACT_CAPTURE_NAME), ".", NULL);
+    for (size_t i = 0; i < selection->profile->processes.count; i++) {
+        const struct process *other = selection->profile->processes.items[i];
+        if (other->is_fork_child && other->duration_ns >= LEAST_DURATION_NS &&
+            filter_has_process(&selection->filter, i) &&
+            g_str_has_prefix(facts_text(other->facts, FACT_CAPTURE_NAME), prefix))
+            return false;
+    }
+    return true;
 }
 
 bool doubts_allow_verdicts(const struct selection *selection, const struct process *process) {
@@ -154,6 +175,8 @@ static const struct reason {
     [DOUBT_GAP] = {has_gap, ALL_CLAIMS, .by_process = true},
     [DOUBT_INCOMPLETE] = {is_incomplete, GATES, .by_process = true},
     [DOUBT_UNREAD_WORKERS] = {has_unread_workers, ALL_CLAIMS, .by_process = true},
+    [DOUBT_MISSING_WORKERS] = {has_missing_workers, ALL_CLAIMS, .by_process = false},
+    [DOUBT_LAUNCHER] = {is_launcher, ALL_CLAIMS, .by_process = true},
     [DOUBT_SPAWNED_WORKERS] = {has_spawned_workers, ALL_CLAIMS, .by_process = false},
     [DOUBT_FORKED_WORKERS] = {has_forked_workers, ALL_CLAIMS, .by_process = false},
     [DOUBT_EMPTY] = {is_empty, ALL_CLAIMS, .by_process = false},

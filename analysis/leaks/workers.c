@@ -62,3 +62,34 @@ const char *workers_untraced(const struct profile *profile, enum worker_start st
                ? starter
                : NULL;
 }
+
+/* Names do not say whose child a renamed capture is, so any other capture may be one. */
+int64_t workers_missing(const struct profile *profile) {
+    int64_t missing = 0;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        int64_t followed = facts_int(profile->processes.items[i]->facts, FACT_FOLLOWED_CHILDREN);
+        missing += followed > 0 ? MIN(followed, INT32_MAX) : -1;
+    }
+    return MAX(missing, 0);
+}
+
+/* Programs whose job is to run others. Those that exec the other, such as env, need no mention. */
+static const char *const launchers[] = {
+    "ash",  "bash",  "busybox", "cargo", "csh",   "ctest", "dash",  "dumb-init",
+    "fish", "flock", "gmake",   "ksh",   "make",  "mksh",  "ninja", "sh",
+    "tcsh", "time",  "timeout", "tini",  "xargs", "zsh",   NULL};
+
+/* Any other launcher is known by allocating less in all than one of its commands: this is what the
+ * recorder takes for work in those. */
+enum { LAUNCHER_BYTES = 256 << 10 };
+
+bool workers_did_all_the_work(const struct process *process) {
+    const fact_list *facts = process->facts;
+    if (!facts_int(facts, FACT_UNRECORDED_COMMANDS))
+        return false;
+    const char *command = facts_text(facts, FACT_COMMAND);
+    g_autofree char *program = g_strndup(command, strcspn(command, " "));
+    return g_strv_contains(launchers, text_basename(program)) ||
+           (facts_int(facts, FACT_BUSY_COMMANDS) && facts_int(facts, FACT_ALLOCATIONS) &&
+            facts_int(facts, FACT_ALLOCATED_BYTES) < LAUNCHER_BYTES);
+}

@@ -135,13 +135,23 @@ static bool begin_program(struct replay *replay, struct trace_text arguments) {
     return switch_thread(replay, 0);
 }
 
+static const char *const gap_count_facts[TRACE_GAPS] = {
+    [TRACE_GAP_COMMANDS] = FACT_UNRECORDED_COMMANDS,
+    [TRACE_GAP_BUSY_COMMANDS] = FACT_BUSY_COMMANDS,
+    [TRACE_GAP_FOLLOWED] = FACT_FOLLOWED_CHILDREN,
+};
+
 /* A kind that a later writer has added is taken for lost events, which is the safe side. */
-static bool note_gap(struct replay *replay, uint64_t kind, struct trace_text text) {
+static bool note_gap(struct replay *replay, uint64_t kind, uint64_t count, struct trace_text text) {
     if (++replay->gaps > MOST_GAPS)
         return stream_invalid(replay->stream, "more than the limit of %d gaps", MOST_GAPS);
     struct capture *capture = replay->capture;
-    facts_add(&capture->facts, FACT_WARNING, "%.*s", (int)text.size, text.bytes);
+    if (kind < TRACE_GAPS && gap_count_facts[kind])
+        facts_add_int(&capture->facts, gap_count_facts[kind], (int64_t)MIN(count, INT32_MAX));
     enum trace_gap_effect effect = kind < TRACE_GAPS ? trace_gap_effects[kind] : TRACE_LOSES_EVENTS;
+    if (effect == TRACE_ONLY_COUNTS)
+        return true;
+    facts_add(&capture->facts, FACT_WARNING, "%.*s", (int)text.size, text.bytes);
     if (effect != TRACE_ONLY_TELLS)
         facts_add(&capture->facts, FACT_GAP, "%.*s", (int)text.size, text.bytes);
     if (effect == TRACE_LOSES_EVENTS)
@@ -177,7 +187,7 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_
     case TRACE_PROGRAM:
         return begin_program(replay, record->texts[0]);
     case TRACE_GAP:
-        return note_gap(replay, numbers[0], record->texts[0]);
+        return note_gap(replay, numbers[0], numbers[1], record->texts[0]);
     case TRACE_RUN:
         return corrupt(replay, "a second run begins");
     case TRACE_END:

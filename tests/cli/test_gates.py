@@ -4,7 +4,7 @@ import gzip
 import json
 import os
 
-from tests.support.case import Case
+from tests.support.case import ROOT, Case
 from tests.support.recording import RecordingCase, build
 from tests.support.writer import MMAP, START_MS, Capture
 
@@ -133,6 +133,49 @@ class UntracedWorkers(GateCase):
             self.passes()
 
 
+class Launchers(GateCase, RecordingCase):
+    def accepts(self, *words):
+        self.run_tool("leaks", *words, "--fail-on-leaked", "10MB")
+
+    def test_a_shell_is_no_evidence_about_the_program_that_it_runs(self):
+        program = build("record_children.c"), "keep", 1
+        for launcher in ("sh", "-c", '"$@"; true', "sh"), ("timeout", 60):
+            self.record("--", *launcher, *program)
+            self.assertIn("--follow-fork", self.doubts("launcher"))
+        self.accepts("--process", self.json("leaks", "--json")["processes"][0]["pid"])
+        self.record("--follow-fork", "--", "timeout", 60, *program)
+        self.accepts("out.bin", *self.children())
+
+    def test_any_program_is_a_launcher_if_only_its_command_did_work(self):
+        ours, other = build("record_children.c"), build("record_children.c", "-O1")
+        self.record(ours, "launches", 250_000, other, "keep", 270_000)
+        self.doubts("launcher")
+        for own, commands in (270_000, 270_000), (250_000, 250_000):
+            self.record(ours, "launches", own, other, "keep", commands)
+            self.accepts()
+
+    def test_a_wrapper_that_becomes_the_program_is_none(self):
+        self.record("sh", "-c", '"$0" keep 9000000; exec "$0" keep 1', build("record_children.c"))
+        self.accepts()
+
+    def test_a_followed_child_is_missed_when_its_capture_is_elsewhere(self):
+        self.record("--follow-fork", build("record_children.c"), "spawned_worker", 1)
+        (self.folder / self.children()[0]).rename(self.folder / "child.bin")
+        self.assertIn("1 capture more", self.doubts("missing-workers", "out.bin"))
+        self.accepts("out.bin", "child.bin")
+
+    def test_a_brief_parent_is_no_reason_beside_its_own_daemon(self):
+        for pid, name in (1, "out.bin"), (5, "other.bin"):
+            parent = Capture(pid=pid)
+            parent.allocate("main", 100)
+            parent.tick()
+            self.write(parent, name)
+        self.write(busy(pid=2), "out.bin.2")
+        self.passes("out.bin", "out.bin.2")
+        self.doubts("too-short", "out.bin", "out.bin.2", "other.bin", flags=FLAGS[:1])
+        self.doubts("too-short", "out.bin", "out.bin.2", "--process", 1, flags=FLAGS[:1])
+
+
 class NothingToJudge(GateCase):
     def test_a_capture_without_allocations_passes_only_beside_a_busy_worker(self):
         idle = Capture(pid=1)
@@ -143,6 +186,25 @@ class NothingToJudge(GateCase):
         self.run_tool("diff", "out.bin", "out.bin", "--fail-on-increase", 0, status=3)
         self.write(busy(pid=2), "out.bin.2")
         self.passes("out.bin", "out.bin.2")
+
+    def test_only_memray_is_told_not_to_aggregate(self):
+        files = {"memray/v10-aggregate.bin": "--aggregate", "pprof/go-heap.pb.gz": "diff"}
+        for name, advice in files.items():
+            self.write((ROOT / "tests/fixtures" / name).read_bytes())
+            self.assertIn(advice, self.doubts("no-timeline", flags=FLAGS[:1]))
+
+    def test_a_verdict_needs_400_ms_and_30_snapshots(self):
+        runs = (40, 10, None), (39, 10, "too-short"), (29, 20, None), (28, 20, "few-snapshots")
+        for ticks, ms, kind in runs:
+            capture = Capture()
+            for _ in range(ticks):
+                capture.allocate("main", 100)
+                capture.tick(ms)
+            self.write(capture)
+            if kind:
+                self.doubts(kind, flags=FLAGS[:1])
+            else:
+                self.passes()
 
     def test_each_focus_must_match_and_the_filters_must_leave_something(self):
         self.write(busy())
@@ -277,6 +339,14 @@ class Phases(GateCase):
                 ("levelled", "built up, and freed at 1.0 s while the run went on"),
             )
             self.passes(limit="30MB")
+
+    def test_a_phase_gives_back_nine_tenths_of_its_gain(self):
+        self.assertEqual(self.verdict(70, True, kept=19)[0], "levelled")
+        self.assertEqual(self.verdict(70, True, kept=20)[0], "growing")
+
+    def test_a_shutdown_allocates_through_at_most_a_tenth_of_the_snapshots(self):
+        self.assertEqual(self.verdict(11, True)[0], "growing")
+        self.assertEqual(self.verdict(12, True)[0], "levelled")
 
     def test_memory_that_the_shutdown_frees_or_that_partly_stays_is_growing(self):
         for after, working, kept in (0, False, 0), (8, True, 0), (20, False, 0), (70, True, 30):

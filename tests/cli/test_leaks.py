@@ -129,6 +129,15 @@ class Suppressions(Case):
         self.assertEqual([rule["count"] for rule in report["suppressions"]], [100, 0])
         self.assertIn("rules: line 5", done.stderr)
 
+    def test_diff_leaves_suppressed_stacks_out_of_leaks_but_not_of_the_peak(self):
+        self.write(service(leak=0), "old.bin")
+        self.write(service())
+        self.write("leak:handle\n", "rules")
+        words = "diff", "old.bin", "out.bin", "--json", "--suppressions", "rules"
+        report = self.json(*words, "--leaks")
+        self.assertEqual((report["total"]["change"], report["suppressed"]["change"]), (0, 10**6))
+        self.assertEqual(self.json(*words)["total"]["change"], 10**6)
+
     def test_a_file_without_rules_is_refused(self):
         self.write(service())
         for content, words in (("leak:a".encode("utf-16"), "UTF-16"), ("handle\n", "no line")):

@@ -68,6 +68,16 @@ class Views(Terminal):
         self.start("out.bin --focus leak --metric peak", size=(120, 24))
         self.assertIn("unfiltered peak 9.", self.press("2", until="1.2 MB at the selection's own"))
 
+    def test_suppressions_apply_to_leaks_and_to_the_comparison(self):
+        self.write("leak:^leak$\n", "rules")
+        screen = self.start("out.bin --suppressions rules --baseline fixed.bin", size=(120, 24))
+        self.assertRegex(screen, "Nothing is still growing.* 1.2 MB suppressed")
+        self.assertNotIn("GROWING", screen)
+        self.press("Q", until=r"\$ ?\n*\Z")
+        words = "out.bin --suppressions rules --baseline fixed.bin --leaks"
+        self.press(f"{shlex.quote(TRACEKIT)} tui {words}", "Enter", until="without what is supp")
+        self.see("Nothing has changed")
+
     def test_leaks_has_the_figures_of_the_text_report(self):
         screen = self.start("out.bin")
         self.assertRegex(screen, r"> GROWING +\+[\d.]+ kB +1.2 MB +1.2 MB [▁-█]+  leak  app.py:7")

@@ -69,6 +69,12 @@ FUNCTION void commands(void) {
     await(spawn("true", (char *[]){"true", NULL}, environ));
 }
 
+/* Allocates as much as it is told, and runs the program that follows. */
+FUNCTION void launches(void) {
+    keep();
+    await(spawn(arguments[3], arguments + 3, environ));
+}
+
 FUNCTION void bare_command(void) {
     await(spawn("true", (char *[]){"true", NULL}, (char *[]){NULL}));
 }
@@ -148,5 +154,5 @@ void free(void *ptr) {
 #endif
 
 MAIN(CASE(keep), CASE(worker), CASE(computing_worker), CASE(worker_then_exec), CASE(spawned_worker),
-     CASE(unprivileged_worker), CASE(commands), CASE(bare_command), CASE(forked_daemon),
-     CASE(spawned_daemon), CASE(locked_forks), CASE(forks_when_told))
+     CASE(unprivileged_worker), CASE(commands), CASE(launches), CASE(bare_command),
+     CASE(forked_daemon), CASE(spawned_daemon), CASE(locked_forks), CASE(forks_when_told))

@@ -94,6 +94,9 @@ static struct tracee *end_program(struct collector *collector) {
 /* Its capture ends only now, since it tells of the descendants that have none. */
 static void finish_program(struct collector *collector, struct tracee *program, int status) {
     descendants_finish(&collector->descendants, program ? &program->gaps : &(struct gaps){0});
+    if (program)
+        program->gaps.counts[TRACE_GAP_FOLLOWED] =
+            collector->children + (int64_t)collector->tracees.count;
     if (program && WIFEXITED(status))
         collector->size_bytes = tracee_finish(program, TRACE_EXITED, WEXITSTATUS(status));
     else if (program)

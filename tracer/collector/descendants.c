@@ -61,6 +61,7 @@ static void count_ended(struct descendants *descendants, const struct descendant
         counts[child->latest.state == CHILD_WORKING ? TRACE_GAP_WORKERS : TRACE_GAP_COMMANDS]++;
     else if (!child->has_joined && child->latest.state != CHILD_IDLE)
         counts[TRACE_GAP_NOT_JOINED]++;
+    counts[TRACE_GAP_BUSY_COMMANDS] += child->latest.state == CHILD_BUSY_COMMAND;
 }
 
 /* Drops those that had ended by the sweep before, or with `at_once` all that have ended. */
@@ -112,7 +113,7 @@ void descendants_note_exec(struct descendants *descendants) {
     sweep(descendants, true);
     int64_t *counts = descendants->ended.counts;
     counts[TRACE_GAP_COMMANDS] += counts[TRACE_GAP_WORKERS];
-    counts[TRACE_GAP_WORKERS] = 0;
+    counts[TRACE_GAP_WORKERS] = counts[TRACE_GAP_BUSY_COMMANDS] = 0;
 }
 
 /* A child of a fork has the shared memory attached before it has said anything. */

@@ -4,7 +4,8 @@
 
 void gaps_warn(const struct gaps *gaps, const char *path) {
     for (enum trace_gap kind = 0; kind < TRACE_GAPS; kind++) {
-        if (gaps->counts[kind] > 0 && kind != TRACE_GAP_COMMANDS) {
+        if (gaps->counts[kind] > 0 && kind != TRACE_GAP_COMMANDS &&
+            trace_gap_effects[kind] != TRACE_ONLY_COUNTS) {
             g_autofree char *text = gaps->describe(kind, gaps->counts[kind]);
             text_print_line(stderr, "tracekit: warning: %s: %s", path, text);
         }

@@ -32,10 +32,11 @@ enum {
 
 /* What a descendant that is not being recorded is doing. */
 enum child_state {
-    CHILD_SPAWNED = 1, /* as its parent tells it; whatever the child says itself goes first */
-    CHILD_IDLE,        /* nothing worth recording so far */
-    CHILD_WORKING,     /* it runs the program's own code, or it failed to join the recording */
-    CHILD_EXECUTED,    /* it has become another program */
+    CHILD_SPAWNED = 1,  /* as its parent tells it; whatever the child says itself goes first */
+    CHILD_IDLE,         /* nothing worth recording so far */
+    CHILD_WORKING,      /* it runs the program's own code, or it failed to join the recording */
+    CHILD_EXECUTED,     /* it has become another program */
+    CHILD_BUSY_COMMAND, /* it has become another program, and done work there */
 };
 
 /* One word, so that a child that is killed leaves no half of one. */
