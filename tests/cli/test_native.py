@@ -86,6 +86,13 @@ class Native(NativeCase):
         self.assertEqual(self.stacks("out.bin"), {"chain": 100})
         self.assertIn("already named", self.refused("info", "run.tkdb", "--sysroot", "."))
 
+    def test_a_store_keeps_its_symbol_options_in_the_form_that_version_1_did(self):
+        self.write("a;b 1\n")
+        options = "--debug-dir", "/usr", "--sysroot", "/"
+        self.run_tool("ingest", "out.bin", "-o", "run.tkdb", *options)
+        facts = self.run_tool("info", "--json", "run.tkdb", *options).stdout
+        self.assertIn('"--sysroot / --debug-dir /usr"', facts)
+
     def test_debuginfod_is_asked_only_with_the_flag(self):
         library = self.build("libshop.so", "-g", f"-Wl,--build-id=0x{BUILD_ID}")
         self.write(library.read_bytes(), f"server/buildid/{BUILD_ID}/debuginfo")

@@ -1,4 +1,5 @@
 /* Builds tests/programs/chain.c in many ways, runs it, and names the stacks that it reports. */
+#include "base/setting.h"
 #include "reader/symbols/symbolize.h"
 #include "tests/support/unit.h"
 
@@ -210,6 +211,9 @@ __attribute__((destructor)) static void remove_folder(void) {
 }
 
 int main(void) {
+    static const char *const names[SETTINGS] = {
+        [SETTING_SYSROOT] = "--sysroot", [SETTING_DEBUG_DIR] = "--debug-dir"};
+    setting_use_names(names);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(calls_and_inlined_calls_have_their_lines_in_every_kind_of_dwarf),
         cmocka_unit_test(deep_recursion_keeps_every_level),
