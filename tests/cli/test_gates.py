@@ -256,8 +256,9 @@ class UnseenMemory(GateCase):
             for _ in range(1000):
                 capture.free(capture.allocate("main", 8))
 
-        self.write(busy(self.rising(5 * MB), churn))
-        self.run_tool("leaks", "--fail-on-growth", 0)
+        for total, status in (5_700_000, 0), (5_900_000, 3):  # 8 bytes for each event
+            self.write(busy(self.rising(total), churn))
+            self.run_tool("leaks", "--fail-on-growth", 0, status=status)
 
     def test_touching_a_block_explains_it_but_filling_a_mapped_arena_does_not(self):
         self.write(busy(self.rising(60 * MB), before=lambda run: run.allocate("main", 64 * MB)))
@@ -270,6 +271,16 @@ class UnseenMemory(GateCase):
     def test_the_overhead_of_blocks_that_were_traced_is_no_reason(self):
         self.write(busy(self.rising(90 * MB), lambda run: run.allocate("main>known", 600_000)))
         self.run_tool("leaks", "--ignore", "known", "--fail-on-growth", "1MB")
+
+    def test_traced_blocks_explain_up_to_twice_their_size(self):
+        for total, status in (118 * MB, 0), (124 * MB, 3):
+            self.write(busy(self.rising(total), lambda run: run.allocate("main>known", 600_000)))
+            self.run_tool("leaks", "--ignore", "known", "--fail-on-growth", "1MB", status=status)
+
+    def test_idle_time_after_a_rise_drops_out_unless_it_is_most_of_the_run(self):
+        for rises, status in (52, 3), (45, 0):
+            self.write(busy(lambda tick: 50 * MB + min(tick, rises) * MB))
+            self.run_tool("leaks", "--fail-on-growth", "1MB", status=status)
 
 
 def holding(capture, *blocks, ticks=0):
@@ -318,7 +329,7 @@ class OwnPeak(GateCase):
 
 
 class Phases(GateCase):
-    def verdict(self, after, working, kept=0):
+    def verdict(self, after, working, kept=0, last_use=0):
         """Of a line that grows for 100 snapshots and is then freed, `after` more before the end."""
         held = []
         capture = busy(each=lambda run: held.append(run.allocate("main>index", 200_000)))
@@ -328,6 +339,9 @@ class Phases(GateCase):
             capture.tick()
             if working:
                 holding(capture, ("main>answer", 5000))
+        if last_use:
+            holding(capture, ("main>index", last_use), ticks=1)
+            capture.tick()
         self.write(capture)
         site = next(s for s in self.json("leaks", "--json")["sites"] if s["function"] == "index")
         return site["verdict"], site["reason"]
@@ -343,6 +357,10 @@ class Phases(GateCase):
     def test_a_phase_gives_back_nine_tenths_of_its_gain(self):
         self.assertEqual(self.verdict(70, True, kept=19)[0], "levelled")
         self.assertEqual(self.verdict(70, True, kept=20)[0], "growing")
+
+    def test_a_later_fall_of_under_a_twentieth_does_not_prolong_a_phase(self):
+        self.assertIn("freed at 1.0 s", self.verdict(70, True, last_use=MB)[1])
+        self.assertEqual(self.verdict(70, True, last_use=MB + 1)[0], "growing")
 
     def test_a_shutdown_allocates_through_at_most_a_tenth_of_the_snapshots(self):
         self.assertEqual(self.verdict(11, True)[0], "growing")

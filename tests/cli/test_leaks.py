@@ -81,6 +81,20 @@ class Verdicts(Case):
         self.assertEqual(self.sites()[1]["function"], "(small objects)")
         self.assertIn("--trace-python-allocators", self.run_tool("leaks").stdout)
 
+    def test_only_mappings_of_an_arenas_size_are_taken_for_one(self):
+        for size, owner in (256 << 10, "(small objects)"), (512 << 10, "mapper"):
+            capture = service(leak=0, traced=False)
+            capture.allocate("main>mapper", size, MMAP)
+            self.write(capture)
+            self.assertEqual(self.sites()[1]["function"], owner)
+
+    def test_five_lines_are_listed_however_small(self):
+        capture = Capture()
+        for line in range(1, 9):
+            capture.allocate(f"main:{line}", 100)
+        self.write(capture)
+        self.assertIn("3 smaller sites left out (--all)", self.run_tool("leaks").stdout)
+
     def test_imports_are_one_site(self):
         capture = service(leak=0)
         importer = ("_find_and_load", "<frozen importlib._bootstrap>", 1)
