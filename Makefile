@@ -180,7 +180,7 @@ test-cli: checked
 	TRACEKIT=$(CHECKED)/tracekit $(PYTHON) -m unittest discover -t . -s tests/cli
 
 test-page: checked node_modules/.package-lock.json
-	TRACEKIT=$(CHECKED)/tracekit node --test tests/page/page.test.js
+	TRACEKIT=$(CHECKED)/tracekit node --test tests/page/*.test.js
 
 # setarch: ThreadSanitizer cannot start where addresses are as random as newer kernels make them.
 races: ## Run the tests of everything that has threads under ThreadSanitizer

@@ -15,7 +15,8 @@ bool analysis_select(struct analysis *analysis, const struct analysis_options *o
                      struct error *err) {
     series_link(&analysis->profile);
     classifier_init(&analysis->classifier, &analysis->profile, &options->mine);
-    return selection_build(&analysis->selection, &analysis->profile, &options->selection, err);
+    return pattern_scan(&analysis->hide, &analysis->profile.catalog, err) &&
+           selection_build(&analysis->selection, &analysis->profile, &options->selection, err);
 }
 
 void analysis_close(struct analysis *analysis) {

@@ -3,7 +3,7 @@
 
 import { compareAmounts, selectAmounts, sumAmounts } from "./data/amounts.js";
 import { comparedTable, markOutermost, tabulate, unmergedTable } from "./data/functions.js";
-import { search } from "./data/search.js";
+import { Search, matchesOf } from "./data/search.js";
 import { Graph } from "./flame/bars.js";
 import { fold } from "./flame/folding.js";
 import { Measure } from "./measure.js";
@@ -20,6 +20,8 @@ import { parseRange, splitNumbers } from "./state.js";
 export class Session {
   /** @type {Map<string, {inputs: unknown[], result: unknown}>} */
   #kept = new Map();
+  /** @type {Search | null} */
+  #search = null;
   /** @type {Pick} */
   pick = null;
 
@@ -185,10 +187,22 @@ export class Session {
     return this.keep("bar", [this.graph, pick], () => this.graph.root.descend(pick.keys));
   }
 
+  /** Null without a query. */
+  get search() {
+    const query = this.state.query.trim();
+    return this.keep("search", [query], () => {
+      this.#search?.cancel();
+      this.#search = query ? new Search(this.model, query, () => this.changed(false)) : null;
+      return this.#search;
+    });
+  }
+
   get matches() {
-    const { forest, state } = this;
-    return this.keep("matches", [forest, state.query], () =>
-      search(this.model, forest, state.query),
+    const { forest, search } = this;
+    return this.keep(
+      "matches",
+      [forest, search?.found],
+      () => search && matchesOf(this.model, forest, search),
     );
   }
 

@@ -98,7 +98,10 @@ static void draw_footer(struct app *app, struct pen pen) {
 
 static void draw_caption(struct app *app, struct pen pen) {
     g_autofree char *caption = views[app->view]->caption(app);
-    if (app->model.query->len && app->mode != MODE_FILTER)
+    model_matches(&app->model, FRAME_NONE); /* searches, if the view has not yet */
+    if (app->model.is_query_too_costly)
+        pen_put_right(&pen, STYLE_WARNING, " The filter takes too long ");
+    else if (app->model.query->len && app->mode != MODE_FILTER)
         pen_put_right(&pen, STYLE_WARNING, " /%s ", app->model.query->str);
     pen_put(&pen, STYLE_BOLD, " %s", caption);
 }

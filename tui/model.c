@@ -76,8 +76,10 @@ void model_changed(struct model *model, enum change change) {
         [CHANGED_SPLIT] = OUTLINE | INDEX | FOLDING | OF_SELECTION,
     };
     discard(model, outdated[change]);
-    if (change == CHANGED_QUERY)
+    if (change == CHANGED_QUERY) {
         model->matched.count = 0;
+        model->is_query_too_costly = false;
+    }
     model->generation++;
 }
 
@@ -128,20 +130,34 @@ struct amount model_total(struct model *model) {
     return model->total;
 }
 
-bool model_matches(struct model *model, uint32_t frame) {
-    if (!model->query->len)
-        return true;
+/* Which frames match depends on all of them, as plain text goes before a regular expression. */
+static void search_frames(struct model *model) {
+    enum { TEXTS_PER_FRAME = 3 };
     struct classifier *classifier = &model->analysis->classifier;
-    if (frame >= model->matched.count)
-        array_resize(&model->matched, classifier->profile->catalog.frames.count);
-    if (!model->matched.items[frame]) {
+    const struct catalog *catalog = &classifier->profile->catalog;
+    g_autoptr(GStringChunk) places = g_string_chunk_new(1 << 16);
+    text_array texts = {0};
+    for (uint32_t frame = 0; frame < catalog->frames.count; frame++) {
         g_autofree char *place = classifier_place(classifier, frame);
-        const char *function = catalog_function(&classifier->profile->catalog, frame);
-        bool found =
-            strcasestr(function, model->query->str) || strcasestr(place, model->query->str);
-        model->matched.items[frame] = 1 + found;
+        const char *colon = catalog->frames.items[frame].line > 0 ? strrchr(place, ':') : NULL;
+        array_push(&texts, catalog_function(catalog, frame));
+        array_push(&texts, g_string_chunk_insert(places, place));
+        array_push(&texts, colon ? g_string_chunk_insert_len(places, place, colon - place) : "");
     }
-    return model->matched.items[frame] == 2;
+    g_autofree bool *found =
+        model->is_query_too_costly ? NULL : pattern_search(model->query->str, &texts);
+    model->is_query_too_costly = !found;
+    model->matched.count = 0;
+    array_resize(&model->matched, texts.count / TEXTS_PER_FRAME);
+    for (size_t i = 0; found && i < texts.count; i++)
+        model->matched.items[i / TEXTS_PER_FRAME] |= found[i];
+    array_free(&texts);
+}
+
+bool model_matches(struct model *model, uint32_t frame) {
+    if (model->query->len && frame >= model->matched.count)
+        search_frames(model);
+    return !model->query->len || model->matched.items[frame];
 }
 
 /* For each site, whether its stack has the function; with FRAME_NONE, a match for the query. */

@@ -47,7 +47,8 @@ struct model {
     function_rows functions;
     struct leak_report leaks;
     struct comparison comparison;
-    ARRAY(uint8_t) matched; /* by frame: 0 not tried yet, 1 no, 2 yes */
+    ARRAY(bool) matched;      /* by frame */
+    bool is_query_too_costly; /* so nothing matches */
 };
 
 void model_init(struct model *model, struct analysis *analysis, struct analysis *baseline,
@@ -79,7 +80,7 @@ uint32_t model_heaviest_site(struct model *model, uint32_t function);
 /* Replaces the content of *frames with a site's, outermost first. */
 void model_unwind(struct model *model, uint32_t site, id_array *frames);
 
-/* Whether the query is in the frame's name or place, in any letter case. */
+/* Whether pattern_search() finds the query in the frame's name, file or place. */
 bool model_matches(struct model *model, uint32_t frame);
 
 static inline uint32_t model_function(struct model *model, uint32_t frame) {

@@ -125,13 +125,14 @@ static bool mark_stacks(const struct catalog *catalog, enum setting setting,
     struct pattern pattern;
     if (!pattern_compile(&pattern, setting_name(setting), texts, err))
         return false;
+    bool ok = pattern_scan(&pattern, catalog, err);
     *marked = texts->count ? memory_new(bool, catalog->stacks.count) : NULL;
     for (size_t i = 1; texts->count && i < catalog->stacks.count; i++) {
         struct stack stack = catalog->stacks.items[i];
         (*marked)[i] = (*marked)[stack.parent] || pattern_matches(&pattern, catalog, stack.frame);
     }
     pattern_free(&pattern);
-    return true;
+    return ok;
 }
 
 static bool find_unmatched_focus(struct filter *filter, const struct catalog *catalog,
@@ -141,12 +142,15 @@ static bool find_unmatched_focus(struct filter *filter, const struct catalog *ca
         if (!pattern_compile(&pattern, setting_name(SETTING_FOCUS),
                              &(text_array){.items = &texts->items[i], .count = 1}, err))
             return false;
+        bool ok = pattern_scan(&pattern, catalog, err);
         size_t stack = 1;
         while (stack < catalog->stacks.count &&
                !pattern_matches(&pattern, catalog, catalog->stacks.items[stack].frame))
             stack++;
         filter->unmatched_focus = stack < catalog->stacks.count ? NULL : texts->items[i];
         pattern_free(&pattern);
+        if (!ok)
+            return false;
     }
     return true;
 }

@@ -1,27 +1,95 @@
 #include "analysis/select/pattern.h"
 
-bool pattern_compile(struct pattern *pattern, const char *flag, const text_array *texts,
+#include "analysis/select/dialect.h"
+#include "base/quantity.h"
+
+#include <time.h>
+
+/* Backtracking is quick as a rule, but exponential for the likes of (a*)*b. After this many steps
+ * on one text, some milliseconds, PCRE's automaton takes over. */
+#define MOST_STEPS "1000000"
+/* One step can run through the whole text, so a longer text goes to the automaton first. */
+#define LONG_TEXT_BYTES 4096
+/* For each byte, the automaton compares its states in pairs. This many take about a second. */
+#define MOST_COMPARISONS 1e9
+/* CPU time for all texts. An ordinary pattern takes a few microseconds on each. */
+#define MOST_SCAN_NS (10 * NS_PER_SECOND)
+#define MOST_SEARCH_NS (2 * NS_PER_SECOND) /* someone is waiting to type the next key */
+
+enum answer { UNDECIDED, NO, YES };
+
+static bool compile(struct pattern *pattern, const char *text, GRegexCompileFlags flags,
+                    GError **error) {
+    struct spelled_pattern spelled = dialect_to_pcre(text);
+    flags |= G_REGEX_DOTALL | G_REGEX_DOLLAR_ENDONLY;
+    /* PCRE counts steps afresh at each start, so this has one start and skips ahead by itself. */
+    g_autofree char *anchored =
+        g_strdup_printf("(*LIMIT_MATCH=" MOST_STEPS ")\\A.*?(?:%s)", spelled.pcre);
+    g_autoptr(GRegex) alone = g_regex_new(spelled.pcre, flags, 0, error);
+    pattern->regex = alone ? g_regex_new(anchored, flags, 0, error) : NULL;
+    pattern->given = pattern->regex != NULL;
+    pattern->states = spelled.states;
+    g_free(spelled.pcre);
+    return pattern->given;
+}
+
+bool pattern_compile(struct pattern *pattern, const char *setting, const text_array *texts,
                      struct error *err) {
     *pattern = (struct pattern){0};
     g_autoptr(GString) any = g_string_new(NULL);
     for (size_t i = 0; i < texts->count; i++)
         g_string_append_printf(any, "%s%s", i ? "|" : "", texts->items[i]);
-    int status = texts->count ? regcomp(&pattern->regex, any->str, REG_EXTENDED | REG_NOSUB) : 0;
-    pattern->given = texts->count && status == 0;
-    if (status == 0)
-        return true;
-    char reason[128];
-    regerror(status, &pattern->regex, reason, sizeof reason);
-    return error_set(err, "%s: '%s' is not a regular expression: %s", flag, any->str, reason);
+    g_autoptr(GError) error = NULL;
+    if (texts->count && !compile(pattern, any->str, 0, &error)) {
+        const char *reason =
+            g_strrstr(error->message, ": "); /* what comes before quotes PCRE's spelling */
+        return error_set(err, "%s: '%s' is not a regular expression: %s", setting, any->str,
+                         reason ? reason + 2 : error->message);
+    }
+    pattern->label = g_strdup_printf("%s: '%s'", setting, any->str);
+    return true;
+}
+
+static int64_t cpu_ns(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return quantity_ns(now);
+}
+
+static enum answer run(const struct pattern *pattern, const char *text, bool as_automaton) {
+    if (as_automaton && pattern->states * pattern->states * (double)strlen(text) > MOST_COMPARISONS)
+        return UNDECIDED;
+    g_autoptr(GError) error = NULL;
+    bool found = (as_automaton ? g_regex_match_all_full
+                               : g_regex_match_full)(pattern->regex, text, -1, 0, 0, NULL, &error);
+    if (error)
+        return UNDECIDED;
+    return found ? YES : NO;
+}
+
+static bool text_matches(struct pattern *pattern, const char *text) {
+    enum { TRIES_PER_CLOCK = 16 }; /* reading the clock costs as much as a match */
+    if (pattern->is_too_costly || !*text)
+        return false;
+    bool is_slow = pattern->backtracks_badly || strlen(text) > LONG_TEXT_BYTES;
+    enum answer answer = run(pattern, text, is_slow);
+    if (answer == UNDECIDED) {
+        answer = run(pattern, text, !is_slow);
+        pattern->backtracks_badly = true;
+    }
+    bool is_late = pattern->deadline_ns && (is_slow || ++pattern->tries % TRIES_PER_CLOCK == 0) &&
+                   cpu_ns() > pattern->deadline_ns;
+    pattern->is_too_costly = answer == UNDECIDED || is_late;
+    return answer == YES;
 }
 
 static bool name_matches(struct pattern *pattern, const struct names *names, uint32_t name) {
     if (name >= pattern->by_name.count)
         array_resize(&pattern->by_name, names->texts.count);
     uint8_t *known = &pattern->by_name.items[name];
-    if (!*known)
-        *known = 1 + (name && regexec(&pattern->regex, names_text(names, name), 0, NULL, 0) == 0);
-    return *known == 2;
+    if (*known == UNDECIDED)
+        *known = text_matches(pattern, names_text(names, name)) ? YES : NO;
+    return *known == YES;
 }
 
 bool pattern_matches(struct pattern *pattern, const struct catalog *catalog, uint32_t frame) {
@@ -30,9 +98,46 @@ bool pattern_matches(struct pattern *pattern, const struct catalog *catalog, uin
                               name_matches(pattern, &catalog->names, found->file));
 }
 
+bool pattern_scan(struct pattern *pattern, const struct catalog *catalog, struct error *err) {
+    pattern->deadline_ns = cpu_ns() + MOST_SCAN_NS;
+    for (uint32_t frame = 0; pattern->given && frame < catalog->frames.count; frame++)
+        pattern_matches(pattern, catalog, frame);
+    pattern->deadline_ns = 0;
+    return !pattern->is_too_costly ||
+           error_set(err, "%s takes too long to match; write it with fewer repetitions",
+                     pattern->label);
+}
+
 void pattern_free(struct pattern *pattern) {
-    if (pattern->given)
-        regfree(&pattern->regex);
+    g_clear_pointer(&pattern->regex, g_regex_unref);
+    g_clear_pointer(&pattern->label, g_free);
     array_free(&pattern->by_name);
     pattern->given = false;
+}
+
+static bool has_text(const char *text, const char *lower) {
+    if (g_str_is_ascii(lower))
+        return strcasestr(text, lower);
+    g_autofree char *lowered = g_utf8_strdown(text, -1);
+    return strstr(lowered, lower);
+}
+
+bool *pattern_search(const char *query, const text_array *texts) {
+    g_autofree char *wanted = g_strstrip(g_utf8_make_valid(query, -1));
+    g_autofree char *lower = g_utf8_strdown(wanted, -1);
+    bool *found = memory_new(bool, texts->count + 1), any = false;
+    for (size_t i = 0; i < texts->count; i++) {
+        found[i] = has_text(texts->items[i], lower);
+        any |= found[i];
+    }
+    struct pattern pattern = {.deadline_ns = cpu_ns() + MOST_SEARCH_NS};
+    if (any || !strpbrk(wanted, "\\^$.|?*+([{") ||
+        !compile(&pattern, wanted, G_REGEX_CASELESS, NULL))
+        return found;
+    for (size_t i = 0; i < texts->count; i++)
+        found[i] = text_matches(&pattern, texts->items[i]);
+    if (pattern.is_too_costly)
+        g_clear_pointer(&found, g_free);
+    pattern_free(&pattern);
+    return found;
 }

@@ -1,7 +1,8 @@
-/** Finds text in the names, files and source of frames, folded ones too. */
+/** Finds a query in the names, files and source of frames, folded ones too. */
 
 import { sumAmounts } from "./amounts.js";
 import { rowsThrough } from "./model.js";
+import { findText, startPattern } from "./pattern.js";
 
 /** @import {Amounts} from "./amounts.js" */
 /** @import {Forest, Model} from "./model.js" */
@@ -13,21 +14,53 @@ import { rowsThrough } from "./model.js";
  * @property {Uint8Array} rows
  */
 
+const TEXTS_PER_FRAME = 5;
+
+/** One query. Plain text is found at once, and a regular expression in the background. */
+export class Search {
+  /** @type {boolean[]} by text */
+  found = [];
+  /** @type {"done" | "running" | "too costly"} */
+  status = "done";
+  cancel = () => {};
+
+  /**
+   * @param {Model} model
+   * @param {string} query
+   * @param {() => void} finished called if `found` and `status` change later
+   */
+  constructor(model, query, finished) {
+    const texts = model.frames.flatMap(({ func }, frame) => [
+      func.name,
+      func.signature,
+      func.file.name,
+      model.place(frame),
+      model.statement(frame),
+    ]);
+    const found = findText(query, texts);
+    this.found = found ?? [];
+    if (found) return;
+    this.status = "running";
+    this.cancel = startPattern(query, texts, (matched) => {
+      this.found = matched ?? [];
+      this.status = matched ? "done" : "too costly";
+      finished();
+    });
+  }
+}
+
 /**
  * @param {Model} model
  * @param {Forest} forest
- * @param {string} query
- * @returns {Matches | null} null for an empty query
+ * @param {Search} search
+ * @returns {Matches}
  */
-export function search(model, forest, query) {
-  const wanted = query.trim().toLowerCase();
-  if (!wanted) return null;
+export function matchesOf(model, forest, { found }) {
   const functions = new Uint8Array(model.functions.length);
-  const frames = Uint8Array.from(model.frames, ({ func }, frame) => {
-    const text = `${func.signature || func.name}\n${model.place(frame)}\n${model.statement(frame)}`;
-    const found = text.toLowerCase().includes(wanted) ? 1 : 0;
-    functions[func.id] |= found;
-    return found;
+  const frames = new Uint8Array(model.frames.length);
+  found.forEach((isFound, text) => {
+    const frame = Math.floor(text / TEXTS_PER_FRAME);
+    if (isFound) frames[frame] = functions[model.frames[frame].func.id] = 1;
   });
   return { frames, functions, rows: rowsThrough(forest, (frame) => frames[frame]) };
 }

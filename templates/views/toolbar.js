@@ -113,8 +113,10 @@ function switches(session) {
 }
 
 /** @param {Session} session */
-function matchText({ model, forest, amounts, matches, measure, total }) {
+function matchText({ model, forest, amounts, search, matches, measure, total }) {
   if (!matches) return "";
+  if (search?.status === "running") return "Searching…";
+  if (search?.status === "too costly") return "The pattern takes too long";
   const { count, value } = measureMatches(model, forest, amounts, matches);
   const words = [
     counted(count, "match", "matches"),

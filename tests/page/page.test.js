@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { chmodSync, copyFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { formatIn } from "../../templates/format.js";
 import { exported, folder, follow, open, press, root, run, valueOf } from "./report.js";
 
 const picked = (page) => page.textContent("#panel h2");
@@ -174,6 +173,19 @@ test("search counts folded frames and source, and filters the table", async () =
   assert.match(await page.textContent("#callees"), /^encode1.2 MB$/);
 });
 
+test("search takes a regular expression, and one that never ends leaves the page working", async () => {
+  const page = await open("table out.bin --leaks");
+  await page.clock.install();
+  await page.fill("#search", "^(DUMPS|cach.)$");
+  await page.waitForSelector("#matches >> text=2 matches");
+  assert.deepEqual((await names(page)).sort(), ["cache", "dumps"]);
+  await page.fill("#search", "((.*)*)*\\0");
+  await page.clock.fastForward(60_000);
+  assert.equal(await page.textContent("#matches"), "The pattern takes too long");
+  await page.fill("#search", "dumps");
+  assert.deepEqual(await names(page), ["dumps"]);
+});
+
 test("the stack is copied as plain text", async () => {
   const page = await open("flamegraph out.bin", {
     permissions: ["clipboard-read", "clipboard-write"],
@@ -298,11 +310,4 @@ test("on a phone in the dark nothing is wider than the screen, and canvases are 
     await page.$eval("body", (body) => getComputedStyle(body).backgroundColor),
     "rgb(20, 23, 28)",
   );
-});
-
-test("any unit of time or size is written as the text reports write it", () => {
-  assert.equal(formatIn("microseconds", 1_500_000), "1.5 s");
-  assert.equal(formatIn("Milliseconds", 250), "250 ms");
-  assert.equal(formatIn("kilobytes", 2000), "2.0 MB");
-  assert.equal(formatIn("ticks", 1500), "1,500");
 });

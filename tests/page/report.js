@@ -39,7 +39,8 @@ export async function open(words, options = {}) {
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (message) => faults.push(message.text()));
   page.on("request", (request) => {
-    if (!request.isNavigationRequest()) faults.push(`requested ${request.url()}`);
+    if (!request.isNavigationRequest() && !request.url().startsWith("blob:"))
+      faults.push(`requested ${request.url()}`);
   });
   await page.goto(pathToFileURL(path).href);
   await page.waitForSelector("#notice", { state: "hidden" });
