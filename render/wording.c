@@ -147,13 +147,14 @@ char *wording_reason(const struct leak_lines *leak_lines, const struct leak_line
     }
 }
 
-char *wording_blocks(struct amount left) {
-    if (left.count < 2)
-        return g_strdup_printf("%s in %s", quantity_size(left.value).text,
-                               quantity_counted(left.count, "block").text);
-    return g_strdup_printf("%s in %s blocks of about %s", quantity_size(left.value).text,
-                           quantity_count(left.count).text,
-                           quantity_size(left.value / left.count).text);
+char *wording_blocks(const struct profile *profile, struct amount left) {
+    const struct metric *metric = leak_lines_metric(profile);
+    GString *text = g_string_new(quantity_size(left.value).text);
+    if (metric && metric_has_counts(metric))
+        g_string_append_printf(text, " in %s", quantity_counted(left.count, metric->counts).text);
+    if (metric && metric_has_counts(metric) && left.count > 1)
+        g_string_append_printf(text, " of about %s", quantity_size(left.value / left.count).text);
+    return g_string_free(text, FALSE);
 }
 
 char *wording_rss_gap(const struct profile *profile) {

@@ -30,8 +30,8 @@ MUST_CHECK char *wording_arenas(const struct leak_lines *leak_lines);
 MUST_CHECK char *wording_reason(const struct leak_lines *leak_lines,
                                 const struct leak_line *leak_line);
 
-/* "4.0 MB in 1,200 blocks of about 3.3 kB" */
-MUST_CHECK char *wording_blocks(struct amount left);
+/* "4.0 MB in 1,200 blocks of about 3.3 kB"; or in whatever else the profile counts. */
+MUST_CHECK char *wording_blocks(const struct profile *profile, struct amount left);
 
 /* What the gap between the heap and the resident size can mean; NULL if there is no RSS. */
 MUST_CHECK char *wording_rss_gap(const struct profile *profile);

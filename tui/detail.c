@@ -23,7 +23,7 @@ uint32_t detail_line_frame(struct app *app, struct subject *subject) {
 
 static void add_verdict(struct app *app, const struct leak_line *leak_line) {
     g_autofree char *reason = wording_reason(&model_leaks(&app->model)->lines, leak_line);
-    g_autofree char *blocks = wording_blocks(leak_line->left);
+    g_autofree char *blocks = wording_blocks(app_profile(app), leak_line->left);
     int64_t rate = leak_line->judgement.bytes_per_second;
     g_autofree char *pace =
         rate ? g_strdup_printf(" (%s/s)", quantity_change("bytes", rate).text) : g_strdup("");

@@ -186,7 +186,7 @@ static char *describe(struct app *app, struct range range, bool is_heap) {
     const struct profile *profile = app_profile(app);
     struct quantity end = quantity_time(profile->ticks.items[range.last].end_ns);
     if (!app->timeline.is_set)
-        return g_strdup_printf("peak %s", end.text);
+        return g_strdup_printf(is_heap ? "peak %s" : "most at %s", end.text);
     if (!app->model.is_moment)
         return g_strdup_printf("%s to %s", quantity_time(ticks_start_ns(profile, range.first)).text,
                                end.text);

@@ -3,7 +3,8 @@
 #include "analysis/leaks/phase.h"
 #include "analysis/select/peaks.h"
 
-const char *const leak_lines_metrics[] = {METRIC_LEAKS, "inuse_space", "heap-space", NULL};
+const char *const leak_lines_metrics[] = {METRIC_LEAKS, METRIC_GO_IN_USE, METRIC_DDTRACE_IN_USE,
+                                          NULL};
 
 enum {
     ARENA_BYTES = 1 << 20,       /* pymalloc's, since Python 3.10 */

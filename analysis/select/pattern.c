@@ -8,9 +8,12 @@
 /* Backtracking is quick as a rule, but exponential for the likes of (a*)*b. After this many steps
  * on one text, some milliseconds, PCRE's automaton takes over. */
 #define MOST_STEPS "1000000"
-/* One step can run through the whole text, so a longer text goes to the automaton first. */
+/* One step can run through the whole text. So a long text goes to the automaton first, and one
+ * that is longer than any real name goes only there. */
 #define LONG_TEXT_BYTES 4096
-/* For each byte, the automaton compares its states in pairs. This many take about a second. */
+#define MOST_BACKTRACKED_BYTES 65536
+/* For each byte, the automaton compares its live states in pairs. If all are live, this many
+ * comparisons take about a second. */
 #define MOST_COMPARISONS 1e9
 /* CPU time for all texts. An ordinary pattern takes a few microseconds on each. */
 #define MOST_SCAN_NS (10 * NS_PER_SECOND)
@@ -22,9 +25,10 @@ static bool compile(struct pattern *pattern, const char *text, GRegexCompileFlag
                     GError **error) {
     struct spelled_pattern spelled = dialect_to_pcre(text);
     flags |= G_REGEX_DOTALL | G_REGEX_DOLLAR_ENDONLY;
-    /* PCRE counts steps afresh at each start, so this has one start and skips ahead by itself. */
+    /* PCRE counts steps afresh at each start, so this has one start and skips ahead by itself.
+     * It has one end too, as the automaton would list them all. */
     g_autofree char *anchored =
-        g_strdup_printf("(*LIMIT_MATCH=" MOST_STEPS ")\\A.*?(?:%s)", spelled.pcre);
+        g_strdup_printf("(*LIMIT_MATCH=" MOST_STEPS ")\\A.*?(?:%s).*\\z", spelled.pcre);
     g_autoptr(GRegex) alone = g_regex_new(spelled.pcre, flags, 0, error);
     pattern->regex = alone ? g_regex_new(anchored, flags, 0, error) : NULL;
     pattern->given = pattern->regex != NULL;
@@ -57,7 +61,9 @@ static int64_t cpu_ns(void) {
 }
 
 static enum answer run(const struct pattern *pattern, const char *text, bool as_automaton) {
-    if (as_automaton && pattern->states * pattern->states * (double)strlen(text) > MOST_COMPARISONS)
+    size_t bytes = strlen(text);
+    double comparisons = pattern->states * pattern->states * (double)MIN(bytes, LONG_TEXT_BYTES);
+    if (as_automaton ? comparisons > MOST_COMPARISONS : bytes > MOST_BACKTRACKED_BYTES)
         return UNDECIDED;
     g_autoptr(GError) error = NULL;
     bool found = (as_automaton ? g_regex_match_all_full

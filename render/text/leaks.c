@@ -28,7 +28,7 @@ static void print_stacks(struct page *page, size_t rank) {
     size_t shown = page->options->all ? count : MIN(count, MOST_STACKS);
     for (size_t i = 0; i < shown; i++) {
         const struct evidence_stack *stack = &page->evidence.stacks.items[first + i];
-        g_autofree char *blocks = wording_blocks(stack->left);
+        g_autofree char *blocks = wording_blocks(&page->report->analysis->profile, stack->left);
         printer_put(printer, INK_PLAIN, INDENT "stack %zu of %zu, innermost first: %s left", i + 1,
                     count, blocks);
         printer_end_line(printer);
@@ -108,7 +108,7 @@ static void print_growing(struct page *page, size_t rank) {
     const struct leak_line *leak_line = &report->lines.ranked.items[rank];
     struct printer *printer = &page->printer;
     g_autofree char *spark = wording_spark(leak_line->spark, SPARK_WIDTH, printer->unicode);
-    g_autofree char *blocks = wording_blocks(leak_line->left);
+    g_autofree char *blocks = wording_blocks(&report->analysis->profile, leak_line->left);
     printer_put(printer, INK_ALERT, "%-2zu GROWING  %s", rank + 1, spark);
     printer_put(printer, INK_PLAIN, "  %s/s, ",
                 quantity_change("bytes", leak_line->judgement.bytes_per_second).text);
@@ -303,8 +303,7 @@ void leaks_print_text(const struct leak_report *report, const struct leaks_optio
                       text_basename(profile->processes.items[0]->path), run, peak);
     struct selection left = report->analysis->selection;
     left.metric = leak_lines_metric(profile);
-    g_autofree char *when =
-        selection_is_ranged(&left) ? wording_selection(&left) : g_strdup("left at the end");
+    g_autofree char *when = wording_selection(&left);
     printer_paragraph(&page.printer, INK_BOLD, "%s In all, %s was %s.", growth,
                       quantity_size(leak_lines->left_bytes).text, when);
     printer_end_line(&page.printer);

@@ -12,7 +12,7 @@ function totalLine({ model, measure, total, range, state, who, comparison }) {
   if (state.tab === "leaks" && leaks)
     return [
       make("b", {}, leaks.sentence),
-      ` In all, ${formatSize(leaks.left)} was left at the end.`,
+      ` In all, ${formatSize(leaks.left)} was ${model.metric(leaks.metric)?.whole}.`,
     ];
   const amount = make(
     "b",

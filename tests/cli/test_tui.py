@@ -120,6 +120,12 @@ class Views(Terminal):
         self.assertEqual(listed, {"<module>", "dumps", "encode", "iterencode"})
         self.press("Escape", until=" serve ")
 
+    def test_the_filter_takes_a_regular_expression(self):
+        self.start("out.bin --metric allocated", size=(100, 34))
+        self.press("4", until="BLOCKS")
+        screen = self.press("/", *"^DUMPS|^enc.de$", until=r"^ /\S+de\$ ")
+        self.assertEqual(set(re.findall(r"\d  (\S+)  \S+py", screen)), {"dumps", "encode"})
+
     def test_the_selection_follows_a_switch(self):
         self.start("out.bin")
         self.press("j", until=r"^> levelled.*cache")

@@ -186,6 +186,20 @@ test("search takes a regular expression, and one that never ends leaves the page
   assert.deepEqual(await names(page), ["dumps"]);
 });
 
+test("a profile is worded by its metric's row", async () => {
+  for (const [name, caption, count, value] of [
+    ["go-cpu", /samples of CPU time$/, "Samples", "Time"],
+    ["go-heap", /objects in use$/, "Objects", "Size"],
+  ]) {
+    copyFileSync(join(root, `tests/fixtures/pprof/${name}.pb.gz`), join(folder, name));
+    const page = await open(`table ${name}`);
+    assert.match(await page.textContent("#caption"), caption);
+    assert.equal(await page.textContent("#sort-other"), count);
+    await press(page, "c");
+    assert.equal(await page.textContent("#sort-other"), value);
+  }
+});
+
 test("the stack is copied as plain text", async () => {
   const page = await open("flamegraph out.bin", {
     permissions: ["clipboard-read", "clipboard-write"],

@@ -1,6 +1,8 @@
 /* The C's side of tests/vectors.json, and the bounds on regular expressions. */
+#include "analysis/select/amounts.h"
 #include "analysis/select/pattern.h"
 #include "base/quantity.h"
+#include "model/limits.h"
 #include "tests/support/run.h"
 #include "tests/support/unit.h"
 
@@ -152,6 +154,14 @@ TEST(an_expression_that_backtracks_without_end_still_gets_the_right_answer) {
     }
 }
 
+TEST(the_longest_name_that_a_capture_can_have_is_matched) {
+    g_autofree char *name = g_strnfill(LIMIT_STRING_BYTES, 'a');
+    text_array texts = {(const char *[]){name}, 1, 1};
+    struct error err;
+    g_autofree bool *missed = match("[a-z]+\\d", &texts, &err), *found = match("a.*", &texts, &err);
+    assert_true(missed && !*missed && found && *found);
+}
+
 TEST(an_expression_that_no_method_can_afford_is_refused) {
     g_autofree char *run = g_strnfill(2000, 'a');
     text_array texts = {(const char *[]){run}, 1, 1};
@@ -173,6 +183,7 @@ int main(void) {
         cmocka_unit_test(a_search_finds_plain_text_first_as_in_the_page),
         cmocka_unit_test(a_malformed_expression_is_refused),
         cmocka_unit_test(an_expression_that_backtracks_without_end_still_gets_the_right_answer),
+        cmocka_unit_test(the_longest_name_that_a_capture_can_have_is_matched),
         cmocka_unit_test(an_expression_that_no_method_can_afford_is_refused),
     };
     vectors = json_load_file("tests/vectors.json", 0, NULL);

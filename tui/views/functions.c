@@ -47,7 +47,7 @@ static uint32_t frame_at(struct app *app, size_t row) {
 static const struct table_source source = {
     .columns = (const struct column[]){{"OWN", 14, 0, false, draw_own, own_key},
                                        {"TOTAL", 14, 50, false, draw_total, total_key},
-                                       {"", 13, 76, false, draw_count, count_key},
+                                       {"", 12, 76, false, draw_count, count_key},
                                        {0}},
     .count = count,
     .frame = frame_at,

@@ -132,12 +132,13 @@ static const struct table_source source = {
     .columns = (const struct column[]){{"TOTAL", 9, 0, false, draw_value, value_key},
                                        {"", 5, 40, false, draw_share, NULL},
                                        {"", BAR_WIDTH, 60, true, draw_bar, NULL},
-                                       {"COUNT", 10, 76, false, draw_count, count_key},
+                                       {"", 12, 76, false, draw_count, count_key},
                                        {0}},
     .count = count,
     .frame = frame_at,
     .is_listed = is_listed,
     .label = draw_label,
+    .ends_with_counts = true,
     .if_empty = "There is nothing in this selection.",
 };
 
