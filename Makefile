@@ -37,7 +37,7 @@ LIBRARY := $(call objects,$(LIBRARY_SOURCES)) $(PROTO).o
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/unit,*.c))
 C_FILES := $(call find,base model reader aggregate store analysis render tui cli tracer tests examples bench,*.[ch])
-EMBEDDED := $(addprefix $(BUILD)/,store/schema.sql.inc store/views.sql.inc \
+EMBEDDED := $(addprefix $(BUILD)/,$(addsuffix .inc,$(wildcard store/*.sql)) \
     $(addprefix templates/page.,html.inc css.inc js.inc))
 
 # The tests run on a second build, under AddressSanitizer and UndefinedBehaviorSanitizer.

@@ -87,6 +87,36 @@ static void add_facts(fact_list *facts, const struct capture *capture, const str
         facts_add(facts, FACT_SYMBOL_OPTIONS, "%s", symbols);
 }
 
+static void write_metrics(struct store *store, const struct capture *capture) {
+    const struct names *names = &capture->catalog.names;
+    if (capture->traces_heap) {
+        rows_write_metric(store, METRIC_ID_PEAK, METRIC_PEAK, "bytes", TIMELINE_HEAP);
+        rows_write_metric(store, METRIC_ID_LEAKS, METRIC_LEAKS, "bytes", TIMELINE_HEAP);
+        rows_write_metric(store, METRIC_ID_ALLOCATED, METRIC_ALLOCATED, "bytes", TIMELINE_NONE);
+        rows_write_metric(store, METRIC_ID_TEMPORARY, METRIC_TEMPORARY, "bytes", TIMELINE_NONE);
+    }
+    for (size_t i = 0; i < capture->metrics.count; i++) {
+        const struct capture_metric *metric = &capture->metrics.items[i];
+        rows_write_metric(store, METRIC_ID_FIRST_SAMPLED + (int64_t)i,
+                          names_text(names, metric->name), names_text(names, metric->unit),
+                          metric->timed ? TIMELINE_SAMPLES : TIMELINE_NONE);
+    }
+}
+
+void ingest_write_tables(struct store *store, const struct capture *capture) {
+    struct sql *sql = &store->sql;
+    const struct catalog *catalog = &capture->catalog;
+    rows_write_frames(sql, catalog, catalog->frames.count);
+    rows_write_stacks(sql, &catalog->stacks);
+    for (uint32_t id = 0; id < capture->thread_ids.count; id++)
+        rows_write_thread(store, id, capture->thread_ids.items[id],
+                          names_text(&catalog->names, capture->thread_names.items[id]));
+    rows_write_labels(sql, &catalog->names, capture->labels.items, capture->labels.count);
+    rows_write_contexts(sql, capture->contexts.items, capture->contexts.count);
+    rows_write_sites(sql, capture->sites.items, capture->sites.count, sizeof *capture->sites.items);
+    write_metrics(store, capture);
+}
+
 static bool ingest_stream(const struct format *format, struct stream *stream,
                           const struct ingest_options *options, struct ingest_progress *progress,
                           struct store *store, struct error *err) {
@@ -110,7 +140,7 @@ static bool ingest_stream(const struct format *format, struct stream *stream,
     if (ok) {
         progress->stage = INGEST_WRITING;
         add_facts(&store->facts, &capture, stream, options);
-        rows_write_capture(&store->sql, &capture);
+        ingest_write_tables(store, &capture);
     }
     capture_free(&capture);
     return ok && sql_check(&store->sql, err);

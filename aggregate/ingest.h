@@ -1,7 +1,7 @@
 /* From a capture to a filled store. */
 #pragma once
 
-#include "reader/io/source.h"
+#include "reader/capture.h"
 #include "reader/symbols/options.h"
 #include "store/store.h"
 
@@ -31,6 +31,10 @@ MUST_CHECK char *ingest_describe_symbols(const struct symbol_options *options);
 
 /* Whether a regular file is in a known format. Reads only its start. */
 MUST_CHECK bool ingest_recognise(const char *path, struct error *err);
+
+/* Writes what the entries refer to: frames, stacks, threads, labels, contexts, sites and metrics.
+ */
+void ingest_write_tables(struct store *store, const struct capture *capture);
 
 /* Reads the capture into a store that has been created, leaving it to be committed. */
 MUST_CHECK bool ingest_capture(const char *path, const struct ingest_options *options,

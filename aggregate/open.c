@@ -137,7 +137,10 @@ bool profile_open(struct profile *profile, const text_array *paths,
         struct job *job = &jobs.items[i];
         if (ok && !job->obtained)
             *err = job->failure;
-        ok = ok && job->obtained && load_store(profile, job->path, &job->store, err);
+        bool is_queried = options->for_query && jobs.count == 1 && job->store.layout == STORE_PLAIN;
+        ok = ok && job->obtained &&
+             load_store(profile, job->path, &job->store,
+                        is_queried ? LOAD_WITHOUT_SITES : LOAD_WHOLE, err);
         store_close(&job->store);
     }
     g_free(jobs.items);

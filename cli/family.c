@@ -42,18 +42,18 @@ static bool was_written_before(const char *path, int64_t time_ns) {
  * if the parent's own file agrees with the clock of the run. */
 static bool is_left_over(const char *path, const struct process *parent) {
     int64_t start_ns = facts_int(parent->facts, FACT_START_NS);
-    return was_written_before(path, start_ns) && !was_written_before(parent->path, start_ns);
+    return was_written_before(path, start_ns) && !was_written_before(parent->file, start_ns);
 }
 
 /* The file beside which its workers were written: for a store, its capture if that is still there
  * unchanged. NULL if there is none. */
 static char *capture_path(const struct process *process) {
-    if (!g_file_test(process->path, G_FILE_TEST_IS_REGULAR))
+    if (!g_file_test(process->file, G_FILE_TEST_IS_REGULAR))
         return NULL;
     if (!process->was_store)
         return sibling(process->path, text_basename(process->path));
     g_autofree char *path =
-        sibling(process->path, text_basename(facts_text(process->facts, FACT_CAPTURE_NAME)));
+        sibling(process->file, text_basename(facts_text(process->facts, FACT_CAPTURE_NAME)));
     struct stat status;
     return stat(path, &status) == 0 &&
                    modified_ns(&status) == facts_int(process->facts, FACT_CAPTURE_MTIME_NS)

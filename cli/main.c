@@ -8,7 +8,6 @@
 #include <locale.h>
 #include <malloc.h>
 #include <signal.h>
-#include <sqlite3.h>
 #include <unistd.h>
 
 static void end_by_signal(int number) {
@@ -43,10 +42,6 @@ static void prepare_process(void) {
         signal(SIGXFSZ, SIG_IGN);
     setlocale(LC_CTYPE, "");
     atexit(scratch_remove_all);
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    /* Thousands of stores may be open, so none sets memory aside before it needs it. */
-    sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
-    sqlite3_config(SQLITE_CONFIG_LOOKASIDE, 0, 0);
     /* The largest arrays go back to the system when they are freed, instead of fragmenting the
      * heap. The rest is kept for any thread to reuse, since touching a new page costs more than
      * filling it. */

@@ -15,6 +15,7 @@ void profile_free(struct profile *profile) {
     for (size_t i = 0; i < profile->processes.count; i++) {
         struct process *process = profile->processes.items[i];
         process->entries.operations->free(process->entries.state);
+        g_free(process->file);
         g_free(process->path);
         array_free(&process->metrics);
         array_free(&process->epochs);
@@ -56,8 +57,7 @@ static bool has_negative_values(const fact_list *facts, const struct metric *met
     for (const char *name; (name = facts_next(facts, FACT_SIGNED_METRIC, &next));)
         if (g_str_equal(name, metric->name))
             return true;
-    /* A store of version 1 does not say which metric has them. */
-    return facts_int(facts, FACT_NEGATIVE_VALUES) && !*facts_text(facts, FACT_SIGNED_METRIC);
+    return false;
 }
 
 bool profile_is_signed(const struct profile *profile, const struct metric *metric) {

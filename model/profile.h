@@ -19,8 +19,9 @@ struct process_metric {
 
 struct process {
     struct entry_source entries;
-    bool was_store; /* the path names a store, and not a capture */
-    char *path;     /* as the user gave it */
+    bool was_store; /* the file is a store, and not a capture */
+    char *file;     /* as the user named it */
+    char *path;     /* the same, or STORE/CAPTURE for one of several processes in a store */
     const fact_list *facts;
     enum ending ending;
     int64_t pid, peak_bytes, leaked_bytes;

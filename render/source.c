@@ -24,7 +24,7 @@ static void file_free(void *data) {
 
 void sources_init(struct sources *sources, const struct profile *profile,
                   enum source_policy policy) {
-    g_autofree char *folder = g_path_get_dirname(profile->processes.items[0]->path);
+    g_autofree char *folder = g_path_get_dirname(profile->processes.items[0]->file);
     *sources = (struct sources){.profile = profile,
                                 .capture_folder = g_canonicalize_filename(folder, NULL),
                                 .policy = policy,

@@ -4,13 +4,28 @@
 #include "store/pairs.h"
 #include "store/stored.h"
 
+/* One of the store's processes. */
+struct member {
+    struct process *process; /* NULL if its capture is in the profile already */
+    uint32_t index;          /* among the profile's processes */
+    uint32_t site_count;
+};
+
+/* A thread or a context. */
+struct owned {
+    uint32_t member, id; /* the id is the profile's, unless the member is left out */
+};
+
 /* A store's ids count from 0; these turn them into the profile's. */
 struct loader {
     struct profile *profile;
-    struct process *process;
     struct sql *sql;
+    bool is_plain;
+    ARRAY(struct member) members;
     id_array frames;
-    uint32_t stack_base, thread_base, label_base, context_base;
+    ARRAY(struct owned) threads, contexts;
+    uint32_t stack_base, label_base;
+    uint32_t last_site_member;
 };
 
 static uint32_t name_in(struct loader *loader, struct stmt *query, int column) {
@@ -30,50 +45,69 @@ static uint32_t chained_id(struct loader *loader, int64_t id, uint32_t base, siz
 }
 
 static void load_frames(struct loader *loader) {
-    struct stmt query = stmt_prepare(loader->sql, "SELECT function, file, module, line, kind,"
+    struct stmt query = stmt_prepare(loader->sql, "SELECT id, function, file, module, line, kind,"
                                                   " inlined FROM frame WHERE id > 0 ORDER BY id");
     array_push(&loader->frames, FRAME_NONE);
-    while (stmt_next(&query)) {
+    while (stmt_next_id(&query, loader->frames.count)) {
         struct frame frame = {
-            .line = (int32_t)stmt_int(&query, 3),
-            .kind = (uint16_t)position_of(stmt_text(&query, 4), frame_kind_names, FRAME_KINDS),
-            .flags = stmt_int(&query, 5) ? FRAME_INLINED : 0,
+            .line = (int32_t)stmt_int(&query, 4),
+            .kind = (uint16_t)position_of(stmt_text(&query, 5), frame_kind_names, FRAME_KINDS),
+            .flags = stmt_int(&query, 6) ? FRAME_INLINED : 0,
         };
-        frame.function = name_in(loader, &query, 0);
-        frame.file = name_in(loader, &query, 1);
-        frame.module = name_in(loader, &query, 2);
+        frame.function = name_in(loader, &query, 1);
+        frame.file = name_in(loader, &query, 2);
+        frame.module = name_in(loader, &query, 3);
         array_push(&loader->frames, catalog_frame(&loader->profile->catalog, frame));
     }
     stmt_finish(&query);
 }
 
-static void load_stacks(struct loader *loader) {
-    stack_table *stacks = &loader->profile->catalog.stacks;
-    loader->stack_base = (uint32_t)stacks->count - 1;
-    struct pair_reader reader = pairs_open(loader->sql, "stack_block");
-    while (pairs_next(&reader)) {
-        for (size_t i = reader.blocks == 1; i < reader.pairs.count; i++) { /* not the empty one */
-            struct pair pair = reader.pairs.items[i];
-            struct stack stack = {
-                chained_id(loader, pair.first, loader->stack_base, stacks->count),
-                loader->frames.items[sql_id(loader->sql, pair.second, loader->frames.count)]};
-            if (stack.frame == FRAME_NONE)
-                sql_corrupt(loader->sql, "a stack has no frame");
-            array_push(stacks, stack);
-        }
+typedef void pair_adder(struct loader *loader, int64_t first, int64_t second);
+
+/* Reads a plain table of an id and a pair, or a packed table of blocks, from the row `first`. */
+static ALWAYS_INLINE void load_pairs(struct loader *loader, const char *table, size_t first,
+                                     pair_adder *add) {
+    g_autofree char *text =
+        loader->is_plain
+            ? g_strdup_printf("SELECT * FROM %s WHERE id >= %zu ORDER BY id", table, first)
+            : g_strconcat(table, "_block", NULL);
+    if (loader->is_plain) {
+        struct stmt query = stmt_prepare(loader->sql, text);
+        for (size_t id = first; stmt_next_id(&query, id); id++)
+            add(loader, stmt_int(&query, 1), stmt_int(&query, 2));
+        stmt_finish(&query);
+        return;
     }
+    struct pair_reader reader = pairs_open(loader->sql, text);
+    for (; pairs_next(&reader); first = 0)
+        for (size_t i = first; i < reader.pairs.count; i++)
+            add(loader, reader.pairs.items[i].first, reader.pairs.items[i].second);
     pairs_close(&reader);
+}
+
+static inline void add_stack(struct loader *loader, int64_t parent, int64_t frame) {
+    stack_table *stacks = &loader->profile->catalog.stacks;
+    struct stack stack = {chained_id(loader, parent, loader->stack_base, stacks->count),
+                          loader->frames.items[sql_id(loader->sql, frame, loader->frames.count)]};
+    if (stack.frame == FRAME_NONE)
+        sql_corrupt(loader->sql, "a stack has no frame");
+    array_push(stacks, stack);
 }
 
 static void load_threads(struct loader *loader) {
     struct profile *profile = loader->profile;
-    loader->thread_base = (uint32_t)profile->threads.count;
-    struct stmt query = stmt_prepare(loader->sql, "SELECT tid, name FROM thread ORDER BY id");
-    while (stmt_next(&query))
-        array_push(&profile->threads,
-                   (struct profile_thread){.process = (uint32_t)profile->processes.count - 1,
-                                           .name = name_in(loader, &query, 1),
-                                           .id = (uint64_t)stmt_int(&query, 0)});
+    struct stmt query = stmt_prepare(
+        loader->sql, loader->is_plain ? "SELECT id, tid, name, process_id FROM thread ORDER BY id"
+                                      : "SELECT id, tid, name, 0 FROM thread ORDER BY id");
+    while (stmt_next_id(&query, loader->threads.count)) {
+        uint32_t member = sql_id(loader->sql, stmt_int(&query, 3), loader->members.count);
+        array_push(&loader->threads, (struct owned){member, (uint32_t)profile->threads.count});
+        if (loader->members.items[member].process)
+            array_push(&profile->threads,
+                       (struct profile_thread){.process = loader->members.items[member].index,
+                                               .name = name_in(loader, &query, 2),
+                                               .id = (uint64_t)stmt_int(&query, 1)});
+    }
     stmt_finish(&query);
 }
 
@@ -81,11 +115,11 @@ static void load_labels(struct loader *loader) {
     struct profile *profile = loader->profile;
     loader->label_base = (uint32_t)profile->labels.count - 1;
     struct stmt query =
-        stmt_prepare(loader->sql, "SELECT parent_id, key, value, unit FROM label ORDER BY id");
-    while (stmt_next(&query)) {
+        stmt_prepare(loader->sql, "SELECT id, parent_id, key, value, unit FROM label ORDER BY id");
+    while (stmt_next_id(&query, profile->labels.count - loader->label_base)) {
         struct label label = {
-            chained_id(loader, stmt_int(&query, 0), loader->label_base, profile->labels.count),
-            name_in(loader, &query, 1), name_in(loader, &query, 2), name_in(loader, &query, 3)};
+            chained_id(loader, stmt_int(&query, 1), loader->label_base, profile->labels.count),
+            name_in(loader, &query, 2), name_in(loader, &query, 3), name_in(loader, &query, 4)};
         array_push(&profile->labels, label);
     }
     stmt_finish(&query);
@@ -93,147 +127,221 @@ static void load_labels(struct loader *loader) {
 
 static void load_contexts(struct loader *loader) {
     struct profile *profile = loader->profile;
-    loader->context_base = (uint32_t)profile->contexts.count;
-    struct stmt query =
-        stmt_prepare(loader->sql, "SELECT thread_id, allocator, label_id FROM context ORDER BY id");
-    while (stmt_next(&query)) {
+    struct stmt query = stmt_prepare(
+        loader->sql, "SELECT id, thread_id, allocator, label_id FROM context ORDER BY id");
+    while (stmt_next_id(&query, loader->contexts.count)) {
+        uint32_t id = sql_id(loader->sql, stmt_int(&query, 1), loader->threads.count);
+        if (loader->sql->failed)
+            break;
+        struct owned thread = loader->threads.items[id];
         struct context context = {
-            loader->thread_base + sql_id(loader->sql, stmt_int(&query, 0),
-                                         profile->threads.count - loader->thread_base),
-            position_of(stmt_text(&query, 1), allocator_names, ALLOCATORS),
-            chained_id(loader, stmt_int(&query, 2), loader->label_base, profile->labels.count)};
-        array_push(&profile->contexts, context);
+            thread.id, position_of(stmt_text(&query, 2), allocator_names, ALLOCATORS),
+            chained_id(loader, stmt_int(&query, 3), loader->label_base, profile->labels.count)};
+        array_push(&loader->contexts,
+                   (struct owned){thread.member, (uint32_t)profile->contexts.count});
+        if (loader->members.items[thread.member].process)
+            array_push(&profile->contexts, context);
     }
     stmt_finish(&query);
+}
+
+static inline void add_site(struct loader *loader, int64_t stack, int64_t context_id) {
+    struct profile *profile = loader->profile;
+    uint32_t id = sql_id(loader->sql, context_id, loader->contexts.count);
+    if (id >= loader->contexts.count)
+        return;
+    struct owned context = loader->contexts.items[id];
+    if (context.member < loader->last_site_member)
+        sql_corrupt(loader->sql, "a process's sites are not consecutive");
+    loader->last_site_member = context.member;
+    struct member *member = &loader->members.items[context.member];
+    struct site site = {
+        chained_id(loader, stack, loader->stack_base, profile->catalog.stacks.count), context.id};
+    member->site_count++;
+    if (member->process)
+        array_push(&profile->sites, site);
 }
 
 static void load_sites(struct loader *loader) {
-    struct profile *profile = loader->profile;
-    size_t contexts = profile->contexts.count - loader->context_base;
-    loader->process->first_site = (uint32_t)profile->sites.count;
-    struct pair_reader reader = pairs_open(loader->sql, "site_block");
-    while (pairs_next(&reader)) {
-        for (size_t i = 0; i < reader.pairs.count; i++) {
-            struct pair pair = reader.pairs.items[i];
-            struct site site = {
-                chained_id(loader, pair.first, loader->stack_base, profile->catalog.stacks.count),
-                loader->context_base + sql_id(loader->sql, pair.second, contexts)};
-            array_push(&profile->sites, site);
-        }
-    }
-    pairs_close(&reader);
-    loader->process->site_count = (uint32_t)profile->sites.count - loader->process->first_site;
+    load_frames(loader);
+    loader->stack_base = (uint32_t)loader->profile->catalog.stacks.count - 1;
+    load_pairs(loader, "stack", STACK_EMPTY + 1, add_stack);
+    load_threads(loader);
+    load_labels(loader);
+    load_contexts(loader);
+    load_pairs(loader, "site", 0, add_site);
 }
 
-static void load_epochs(struct loader *loader) {
-    struct process *process = loader->process;
-    struct stmt query = stmt_prepare(
-        loader->sql, "SELECT end_ns, heap_bytes, peak_bytes, rss_bytes FROM epoch ORDER BY id");
-    while (stmt_next(&query)) {
-        struct epoch epoch = {stmt_int(&query, 0), stmt_int(&query, 1), stmt_int(&query, 2),
-                              stmt_int(&query, 3)};
-        if (epoch.end_ns < process->duration_ns || epoch.end_ns > LIMIT_TIME_NS)
+static void load_epochs(struct loader *loader, struct process *process) {
+    struct stored_process *stored = stored_of(process);
+    stored->plain.first_epoch = stored_read_epochs(stored, &process->epochs);
+    stored->plain.epoch_count = (int64_t)process->epochs.count;
+    for (size_t i = 0; i < process->epochs.count; i++) {
+        struct epoch *epoch = &process->epochs.items[i];
+        if (epoch->end_ns < process->duration_ns || epoch->end_ns > LIMIT_TIME_NS)
             sql_corrupt(loader->sql, "its timeline is out of order");
-        if (!epoch.rss_bytes && process->epochs.count)
-            epoch.rss_bytes = array_last(&process->epochs).rss_bytes;
-        process->duration_ns = epoch.end_ns;
-        array_push(&process->epochs, epoch);
+        if (!epoch->rss_bytes && i)
+            epoch->rss_bytes = epoch[-1].rss_bytes;
+        process->duration_ns = epoch->end_ns;
     }
-    stmt_finish(&query);
     if (process->epochs.count == 0)
         sql_corrupt(loader->sql, "it has no timeline");
 }
 
-static bool add_metric(struct loader *loader, struct metric metric, int64_t store_id,
-                       struct error *err) {
-    struct profile *profile = loader->profile;
-    array_push(&loader->process->metrics, (struct process_metric){metric.name, store_id});
+static bool add_metric(struct profile *profile, struct process *process,
+                       struct stored_metric stated, struct error *err) {
+    struct metric metric =
+        metric_describe(&profile->catalog.names, stated.name, stated.unit, stated.timeline);
+    array_push(&process->metrics, (struct process_metric){metric.name, stated.id});
     const struct metric *known = profile_metric(profile, metric.name);
     if (!known)
         array_push(&profile->metrics, metric);
     else if (known->unit != metric.unit)
         return error_set(err, "%s: its %s is in %s, so it cannot be added to a profile in %s",
-                         loader->process->path, metric.name, metric.unit, known->unit);
+                         process->path, metric.name, metric.unit, known->unit);
     else if (known->timeline != metric.timeline)
         profile->metrics.items[known - profile->metrics.items].timeline = TIMELINE_NONE;
     return true;
 }
 
-static bool load_metrics(struct loader *loader, struct error *err) {
+static const char *interned(struct loader *loader, const char *text) {
     struct names *names = &loader->profile->catalog.names;
-    struct stmt query = stmt_prepare(
-        loader->sql, "SELECT id, name, unit, timeline FROM metric ORDER BY id LIMIT 1000");
+    return names_text(names, names_intern(names, text));
+}
+
+static bool load_metrics(struct loader *loader, struct process *process, struct error *err) {
+    static const char plain[] = "SELECT id, name, unit, timeline FROM process_metric"
+                                " JOIN metric ON id = metric_id WHERE process_id = ?"
+                                " ORDER BY process_metric.rowid LIMIT 1000";
+    static const char packed[] = "SELECT * FROM metric WHERE ? = 0 ORDER BY id LIMIT 1000";
+    struct stored_process *stored = stored_of(process);
+    struct stmt query = stmt_prepare(loader->sql, loader->is_plain ? plain : packed);
+    stmt_bind_int(&query, stored->id);
     bool ok = true;
     while (ok && stmt_next(&query)) {
-        int64_t id = stmt_int(&query, 0);
-        struct metric metric =
-            metric_describe(names, stmt_text(&query, 1), stmt_text(&query, 2),
-                            position_of(stmt_text(&query, 3), timeline_kind_names, TIMELINE_KINDS));
-        ok = add_metric(loader, metric, id, err);
-        if (ok && id == METRIC_ID_LEAKS) { /* over the whole run, growth is what is left */
-            loader->process->traces_heap = true;
-            ok = add_metric(loader, metric_describe(names, METRIC_GROWTH, "bytes", TIMELINE_HEAP),
-                            id, err);
+        struct stored_metric metric = {
+            stmt_int(&query, 0), interned(loader, stmt_text(&query, 1)),
+            interned(loader, stmt_text(&query, 2)),
+            position_of(stmt_text(&query, 3), timeline_kind_names, TIMELINE_KINDS)};
+        array_push(&stored->metrics, metric);
+        ok = add_metric(loader->profile, process, metric, err);
+        if (ok && metric.id == METRIC_ID_LEAKS) { /* over the whole run, growth is what is left */
+            struct stored_metric growth = {metric.id, interned(loader, METRIC_GROWTH),
+                                           interned(loader, "bytes"), TIMELINE_HEAP};
+            process->traces_heap = true;
+            ok = add_metric(loader->profile, process, growth, err);
         }
     }
     stmt_finish(&query);
-    if (loader->process->metrics.count == 0)
+    if (process->metrics.count == 0)
         sql_corrupt(loader->sql, "it has no metric");
     return ok;
 }
 
-static bool load_process(struct profile *profile, struct process *process,
-                         struct stored_process *stored, struct error *err) {
-    const fact_list *facts = process->facts;
-    process->ending = position_of(facts_text(facts, FACT_ENDING), ending_names, ENDINGS);
-    process->pid = facts_int(facts, FACT_PID);
-    process->peak_bytes = facts_int(facts, FACT_PEAK_BYTES);
-    process->leaked_bytes = facts_int(facts, FACT_LEAKED_BYTES);
-
-    struct loader loader = {.profile = profile, .process = process, .sql = &stored->store.sql};
-    load_frames(&loader);
-    load_stacks(&loader);
-    load_threads(&loader);
-    load_labels(&loader);
-    load_contexts(&loader);
-    load_sites(&loader);
-    load_epochs(&loader);
-    stored->packed =
-        (struct packed_table){loader.sql, process->site_count,
-                              sql_id(loader.sql, facts_int(facts, FACT_STRIDE_BITS), 32)};
-    array_free(&loader.frames);
-    return load_metrics(&loader, err);
-}
-
-/* Notes the capture, and says whether it was there before. Two runs can write the same bytes only
- * in a format that does not say when they began; then only a store stands for another input. */
-static bool note_capture(struct profile *profile, bool is_store, const fact_list *facts) {
-    const char *hash = facts_text(facts, FACT_CAPTURE_HASH);
-    void *has_store;
-    if (g_hash_table_lookup_extended(profile->has_store_by_hash, hash, NULL, &has_store))
-        return facts_int(facts, FACT_START_NS) || is_store || has_store;
-    g_hash_table_insert(profile->has_store_by_hash, g_strdup(hash), GINT_TO_POINTER(is_store));
-    return false;
-}
-
-static int64_t magnitude_of(const fact_list *facts) {
-    return MAX(facts_int(facts, FACT_MAGNITUDE), facts_int(facts, FACT_ALLOCATED_BYTES));
-}
-
-bool load_store(struct profile *profile, const char *path, struct store *store, struct error *err) {
-    bool is_store = store_detect(path), is_there = note_capture(profile, is_store, &store->facts);
-    if (is_there || __builtin_add_overflow(profile->magnitude, magnitude_of(&store->facts),
-                                           &profile->magnitude)) {
-        store_close(store);
-        return is_there || error_set(err,
-                                     "%s: with the other captures, its values add up to more "
-                                     "than the limit of 2^63",
-                                     path);
+/* Gives each process its sites, which begin at `next_site` in the profile, epochs and metrics. */
+static bool complete_processes(struct loader *loader, uint32_t next_site, struct error *err) {
+    int64_t stored_sites = 0;
+    for (size_t i = 0; i < loader->members.count;
+         stored_sites += loader->members.items[i++].site_count) {
+        struct process *process = loader->members.items[i].process;
+        if (!process)
+            continue;
+        process->first_site = next_site;
+        process->site_count = loader->members.items[i].site_count;
+        next_site += process->site_count;
+        struct stored_process *stored = stored_of(process);
+        stored->has_sites = loader->frames.count > 0;
+        stored->frame_count = loader->profile->catalog.frames.count;
+        stored->packed = (struct packed_table){
+            loader->sql, process->site_count,
+            sql_id(loader->sql, facts_int(process->facts, FACT_STRIDE_BITS), 32)};
+        stored->plain = (struct plain_table){.sql = loader->sql,
+                                             .first_site = stored_sites,
+                                             .site_count = process->site_count,
+                                             .has_last_sites = i == loader->last_site_member};
+        load_epochs(loader, process);
+        if (!load_metrics(loader, process, err))
+            return false;
     }
-    struct process *process = memory_new(struct process, 1);
-    struct stored_process *stored = stored_attach(process, store);
-    process->was_store = is_store;
-    process->path = g_strdup(g_str_equal(path, "-") ? "standard input" : path);
-    array_push(&profile->processes, process);
-    return load_process(profile, process, stored, err) && store_check(&stored->store, err);
+    return true;
+}
+
+/* Two runs can write the same bytes only in a format that does not say when they began; then only a
+ * store stands for another input. */
+static bool is_in_profile(const struct profile *profile, bool is_store, const fact_list *facts) {
+    void *has_store;
+    return g_hash_table_lookup_extended(profile->has_store_by_hash,
+                                        facts_text(facts, FACT_CAPTURE_HASH), NULL, &has_store) &&
+           (facts_int(facts, FACT_START_NS) || is_store || has_store);
+}
+
+/* One of several processes in a store is named as if the store were a folder of the captures. */
+static char *path_of(struct loader *loader, const char *file, size_t id) {
+    if (loader->members.count == 1)
+        return g_strdup(file);
+    struct stmt query = stmt_prepare(loader->sql, "SELECT path FROM process WHERE id = ?");
+    stmt_bind_int(&query, (int64_t)id);
+    char *path = g_build_filename(file, stmt_next(&query) ? stmt_text(&query, 0) : "", NULL);
+    stmt_finish(&query);
+    return path;
+}
+
+/* Adds those of the store's processes that are new to the profile, with their facts. */
+static bool add_processes(struct loader *loader, const char *path, struct store *store,
+                          struct error *err) {
+    struct profile *profile = loader->profile;
+    bool is_store = store_detect(path);
+    array_resize(&loader->members, store->facts_by_process.count);
+    for (size_t i = 0; i < loader->members.count; i++) {
+        const fact_list *facts = &store->facts_by_process.items[i];
+        if (is_in_profile(profile, is_store, facts))
+            continue;
+        int64_t most =
+            MAX(facts_int(facts, FACT_MAGNITUDE), facts_int(facts, FACT_ALLOCATED_BYTES));
+        if (__builtin_add_overflow(profile->magnitude, most, &profile->magnitude))
+            return error_set(
+                err,
+                "%s: with the other captures, its values add up to more than the limit of 2^63",
+                path);
+        struct process *process = memory_new(struct process, 1);
+        stored_attach(process, store, i);
+        process->was_store = is_store;
+        process->file = g_strdup(g_str_equal(path, "-") ? "standard input" : path);
+        process->path = path_of(loader, process->file, i);
+        process->ending = position_of(facts_text(facts, FACT_ENDING), ending_names, ENDINGS);
+        process->pid = facts_int(facts, FACT_PID);
+        process->peak_bytes = facts_int(facts, FACT_PEAK_BYTES);
+        process->leaked_bytes = facts_int(facts, FACT_LEAKED_BYTES);
+        loader->members.items[i] =
+            (struct member){process, .index = (uint32_t)profile->processes.count};
+        array_push(&profile->processes, process);
+    }
+    /* Only now, since two processes of one store are never the same. */
+    for (size_t i = 0; i < loader->members.count; i++) {
+        const struct process *process = loader->members.items[i].process;
+        if (process)
+            g_hash_table_insert(profile->has_store_by_hash,
+                                g_strdup(facts_text(process->facts, FACT_CAPTURE_HASH)),
+                                GINT_TO_POINTER(is_store));
+    }
+    return true;
+}
+
+bool load_store(struct profile *profile, const char *path, struct store *store,
+                enum load_depth depth, struct error *err) {
+    struct store *shared = stored_share(store);
+    struct loader loader = {
+        .profile = profile, .sql = &shared->sql, .is_plain = shared->layout == STORE_PLAIN};
+    size_t first_process = profile->processes.count;
+    uint32_t first_site = (uint32_t)profile->sites.count;
+    bool ok = add_processes(&loader, path, shared, err);
+    if (ok && profile->processes.count > first_process && depth == LOAD_WHOLE)
+        load_sites(&loader);
+    ok = ok && complete_processes(&loader, first_site, err) && store_check(shared, err);
+    array_free(&loader.members);
+    array_free(&loader.frames);
+    array_free(&loader.threads);
+    array_free(&loader.contexts);
+    stored_release(shared);
+    return ok;
 }

@@ -1,9 +1,14 @@
-/* Reads a store's plain tables into a profile, trusting none of their ids. */
+/* Reads a store's processes into a profile, trusting none of its ids. */
 #pragma once
 
 #include "model/profile.h"
 #include "store/store.h"
 
+enum load_depth {
+    LOAD_WHOLE,
+    LOAD_WITHOUT_SITES, /* facts, epochs and metrics; only for a plain store */
+};
+
 /* Takes the store over, even on failure. A capture that is already there is left out. */
 MUST_CHECK bool load_store(struct profile *profile, const char *path, struct store *store,
-                           struct error *err);
+                           enum load_depth depth, struct error *err);

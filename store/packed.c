@@ -181,12 +181,14 @@ void unpacker_close(struct unpacker *unpacker) {
     array_free(&unpacker->fetched);
 }
 
-void packed_check(const struct packed_table *table) {
-    static const char text[] = "SELECT -1, " FIELDS " FROM packed";
-    struct unpacker rows = {.query = stmt_borrow(table->sql, text), .table = *table};
-    while (unpacker_next(&rows))
-        ;
-    unpacker_close(&rows);
+void packed_delete(struct sql *sql, int64_t first_epoch, int64_t last_epoch) {
+    pthread_mutex_lock(&sql->lock);
+    struct stmt delete = stmt_prepare(sql, "DELETE FROM packed WHERE epoch BETWEEN ? AND ?");
+    stmt_bind_int(&delete, first_epoch);
+    stmt_bind_int(&delete, last_epoch);
+    stmt_next(&delete);
+    stmt_finish(&delete);
+    pthread_mutex_unlock(&sql->lock);
 }
 
 size_t packed_count_epochs(const struct packed_table *table, struct entry_key key,

@@ -1,5 +1,5 @@
-/* The store's values by site. There are millions, and they are only ever read in bulk, so they go
- * in as runs of digits, many to a row; schema.sql says how, and what each kind means. */
+/* A packed store's values by site. There are millions, and reports only read them in bulk, so they
+ * go in as runs of digits, many to a row; packed.sql says how, and what each kind means. */
 #pragma once
 
 #include "base/array.h"
@@ -49,8 +49,8 @@ void unpacker_open(struct unpacker *unpacker, const struct packed_table *table,
 bool unpacker_next(struct unpacker *unpacker);
 void unpacker_close(struct unpacker *unpacker);
 
-/* Reads every row, so that a malformed one fails the connection: the views would not notice it. */
-void packed_check(const struct packed_table *table);
+/* Deletes the rows of those epochs, of every kind. It takes the connection's lock. */
+void packed_delete(struct sql *sql, int64_t first_epoch, int64_t last_epoch);
 
 /* In how many of the epochs from key.epoch to `last_epoch` there are entries. */
 size_t packed_count_epochs(const struct packed_table *table, struct entry_key key,

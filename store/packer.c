@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 
-static void *write_batchs(void *data) {
+static void *write_batches(void *data) {
     struct packer *packer = data;
     for (size_t slot; relay_receive(&packer->relay, &slot);) {
         struct row_batch *batch = &packer->ring[slot];
@@ -26,7 +26,7 @@ void packer_open(struct packer *packer, struct sql *sql) {
                               .insert = packed_prepare_insert(sql)};
     packer->batch = packer->ring;
     relay_init(&packer->relay, ROW_BATCHES, 1);
-    packer->thread = parallel_start(write_batchs, packer);
+    packer->thread = parallel_start(write_batches, packer);
 }
 
 void packer_begin(struct packer *packer, struct entry_key key) {

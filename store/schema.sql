@@ -1,49 +1,110 @@
--- The store's tables. The views over them (views.sql) are the stable interface.
--- Ids count up from 0 without gaps, and a parent's id is smaller than its child's.
+-- The tables of a store that is kept or queried. The views (views.sql) are the stable interface.
+--
+-- Ids count up from 0 without gaps, through the whole store, and a parent's id is smaller than its
+-- child's. A process's sites are consecutive, and so are its epochs.
 
-CREATE TABLE fact (name TEXT NOT NULL, value TEXT NOT NULL);
+-- path is the capture's, as it was given. offset_ns is how long after the first process it began.
+CREATE TABLE process (id INTEGER PRIMARY KEY, path TEXT, offset_ns INTEGER, ending TEXT);
+
+-- A name may repeat.
+CREATE TABLE fact (process_id INTEGER, name TEXT NOT NULL, value TEXT NOT NULL);
+
+-- Where the memory or the time went ----------------------------------------------------------------
 
 CREATE TABLE frame (
     id INTEGER PRIMARY KEY,
     function TEXT, file TEXT, line INTEGER, module TEXT, kind TEXT, inlined INTEGER
 );
 
--- Stacks and sites are pairs of ids, each id in eight digits, 256 pairs to a block. So pair N is
--- the 16 digits from position N % 256 * 16 + 1 of block N / 256.
--- A stack is its parent and its frame. Stack 0 is the empty one, and frame 0 its placeholder.
-CREATE TABLE stack_block (id INTEGER PRIMARY KEY, digits TEXT);
--- A site is its stack and its context.
-CREATE TABLE site_block (id INTEGER PRIMARY KEY, digits TEXT);
+-- A stack is its innermost frame and its caller's stack. Stack 0 is empty, and frame 0 is its frame.
+CREATE TABLE stack (id INTEGER PRIMARY KEY, parent_id INTEGER, frame_id INTEGER);
 
-CREATE TABLE thread (id INTEGER PRIMARY KEY, tid INTEGER, name TEXT);
+CREATE TABLE thread (id INTEGER PRIMARY KEY, tid INTEGER, name TEXT, process_id INTEGER);
 
--- A set of labels is its last label and the set before it. Set 0 is empty.
+-- A set of labels is its last label and the set before it. Set 0 is empty, and has no row.
 CREATE TABLE label (id INTEGER PRIMARY KEY, parent_id INTEGER, key TEXT, value TEXT, unit TEXT);
 
 CREATE TABLE context (id INTEGER PRIMARY KEY, thread_id INTEGER, allocator TEXT, label_id INTEGER);
 
--- timeline is 'heap', 'samples' or 'none'.
-CREATE TABLE metric (id INTEGER PRIMARY KEY, name TEXT, unit TEXT, timeline TEXT);
+-- A site is a stack in its context. It belongs to the process of its context's thread.
+CREATE TABLE site (id INTEGER PRIMARY KEY, stack_id INTEGER, context_id INTEGER);
 
+-- What was measured, and when ----------------------------------------------------------------------
+
+-- Id 0 is the heap, which only has changes. Ids 1 to 4 are peak, leaks, allocated and temporary, if
+-- the store has allocation events. Those that a format states itself follow, from 5.
+CREATE TABLE metric (id INTEGER PRIMARY KEY, name TEXT, unit TEXT);
+
+-- The metrics that a process has, in its own order. timeline is 'heap', 'samples' or 'none'.
+CREATE TABLE process_metric (process_id INTEGER, metric_id INTEGER, timeline TEXT);
+
+-- The time between two snapshots. end_ns counts from the start of its process. heap_bytes is the
+-- heap at its end, peak_bytes the most in it, and rss_bytes the highest sample, or 0.
 CREATE TABLE epoch (
     id INTEGER PRIMARY KEY,
-    end_ns INTEGER, heap_bytes INTEGER, peak_bytes INTEGER, rss_bytes INTEGER
+    end_ns INTEGER, heap_bytes INTEGER, peak_bytes INTEGER, rss_bytes INTEGER, process_id INTEGER
 );
 
-CREATE TABLE size (bytes INTEGER PRIMARY KEY, count INTEGER);
+-- How many allocations had a size.
+CREATE TABLE size (
+    process_id INTEGER, bytes INTEGER, count INTEGER,
+    PRIMARY KEY (process_id, bytes)
+) WITHOUT ROWID;
 
--- Values by site: up to 512 entries to a row, each a site, a value, a count and, for a lifetime, a
--- birth. A field's digits are one number for each entry, all of one width, to be added to its base.
--- The width may be 0, except for sites. Epochs and births are shifted left by the fact stride_bits.
---   total:    a metric over the whole run; epoch is NULL
---   change:   the net change in an epoch, of the heap (metric 0) or of a sampled metric
---   rise:     the heap's change from the start of an epoch to that epoch's peak
---   high:     a site's change from the start of an epoch to the most that it held in it. Small ones
---             are left out; in no epoch do those add up to more than the fact high_slack_bytes
---   lifetime: blocks freed in that epoch, or never (NULL), by the epoch that allocated them
-CREATE TABLE packed (
-    epoch INTEGER, kind TEXT, metric_id INTEGER, entries INTEGER,
-    site_base INTEGER, value_base INTEGER, count_base INTEGER, born_base INTEGER,
-    site_digits TEXT, value_digits TEXT, count_digits TEXT, born_digits TEXT
+-- Values by site. A value and a count of zero have no row ------------------------------------------
+
+-- A metric over the whole run.
+CREATE TABLE total (
+    metric_id INTEGER, site_id INTEGER, value INTEGER, count INTEGER,
+    PRIMARY KEY (metric_id, site_id)
+) WITHOUT ROWID;
+
+-- The net change in an epoch, of the heap or of a sampled metric.
+CREATE TABLE change (
+    metric_id INTEGER, epoch_id INTEGER, site_id INTEGER, value INTEGER, count INTEGER,
+    PRIMARY KEY (metric_id, epoch_id, site_id)
+) WITHOUT ROWID;
+
+-- The change from the start of an epoch to the moment of the heap's peak in it.
+CREATE TABLE rise (
+    epoch_id INTEGER, site_id INTEGER, bytes INTEGER, count INTEGER,
+    PRIMARY KEY (epoch_id, site_id)
+) WITHOUT ROWID;
+
+-- The change from the start of an epoch to the most that the site itself held in it. Small ones are
+-- left out; in no epoch do those add up to more than the fact high_slack_bytes.
+CREATE TABLE high (
+    epoch_id INTEGER, site_id INTEGER, bytes INTEGER, count INTEGER,
+    PRIMARY KEY (epoch_id, site_id)
+) WITHOUT ROWID;
+
+-- Blocks allocated in the epoch born_id and freed in the later epoch died_id, or never (NULL).
+CREATE TABLE lifetime (
+    died_id INTEGER, site_id INTEGER, born_id INTEGER, bytes INTEGER, count INTEGER
 );
-CREATE INDEX packed_by_epoch ON packed (epoch, kind, metric_id);
+
+-- Answers, as judged with no flags when the store was written. Reports work out their own ----------
+
+-- A leak line, in the order of the leak report.
+CREATE TABLE verdict (function TEXT, file TEXT, line INTEGER, verdict TEXT, growth_bytes INTEGER);
+
+-- What one process left at a leak line, and how much it grew there.
+CREATE TABLE verdict_share (
+    function TEXT, file TEXT, line INTEGER, process_id INTEGER, bytes INTEGER, growth_bytes INTEGER
+);
+
+-- In the cache, a digest of the stores that this one was made from. Empty in a kept store.
+CREATE TABLE origin (digest TEXT);
+
+-- Indexes come last: they are made once the rows are in.
+CREATE INDEX fact_by_process ON fact (process_id);
+CREATE INDEX metric_by_process ON process_metric (process_id);
+CREATE INDEX epoch_by_process ON epoch (process_id);
+CREATE INDEX change_by_site ON change (site_id);
+CREATE INDEX rise_by_site ON rise (site_id);
+CREATE INDEX lifetime_by_site ON lifetime (site_id);
+CREATE INDEX lifetime_by_death ON lifetime (died_id, site_id);
+
+-- Tells the query planner that there are few metrics, so that it goes through them to find a site's
+-- totals. Statistics of the large tables made some joins 40 times slower.
+ANALYZE metric;

@@ -16,8 +16,22 @@ static void note_status(struct sql *sql, int status) {
     sql->failed = true;
 }
 
+static void configure(void) {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    /* Thousands of stores may be open, so none sets memory aside before it needs it. */
+    sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
+    sqlite3_config(SQLITE_CONFIG_LOOKASIDE, 0, 0);
+    sqlite3_initialize();
+}
+
+void sql_initialize(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, configure);
+}
+
 void sql_open(struct sql *sql, const char *uri, int flags, const char *name) {
     *sql = (struct sql){.name = g_strdup(name), .lock = PTHREAD_MUTEX_INITIALIZER};
+    sql_initialize();
     flags |= SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     note_status(sql, sqlite3_open_v2(uri, &sql->db, flags, NULL));
 }
@@ -51,9 +65,19 @@ int64_t sql_int(struct sql *sql, const char *query) {
     return value;
 }
 
+/* OR FAIL saves SQLite from keeping what it would need to undo half a statement. */
+char *sql_insert_text(const char *table, size_t columns, size_t rows) {
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "INSERT OR FAIL INTO %s VALUES (?", table);
+    for (size_t i = 1; i < columns * rows; i++)
+        g_string_append(text, i % columns ? ", ?" : "), (?");
+    return g_string_free(g_string_append_c(text, ')'), FALSE);
+}
+
 bool sql_corrupt(struct sql *sql, const char *what) {
     if (!sql->failed)
         error_format(&sql->failure, "%s: the store is damaged (%s)", sql->name, what);
+    sql->is_damaged = sql->is_damaged || !sql->failed;
     sql->failed = true;
     return false;
 }
@@ -90,6 +114,15 @@ void stmt_bind_text(struct stmt *stmt, const char *text) {
 void stmt_bind_null(struct stmt *stmt) {
     if (stmt->handle)
         note_status(stmt->sql, sqlite3_bind_null(stmt->handle, ++stmt->bound));
+}
+
+void stmt_bind_value(struct stmt *stmt, struct value value) {
+    if (value.type == VALUE_INTEGER)
+        stmt_bind_int(stmt, value.integer);
+    else if (value.type == VALUE_TEXT)
+        stmt_bind_bytes(stmt, value.bytes, value.size);
+    else /* no answer has a real number or a blob */
+        stmt_bind_null(stmt);
 }
 
 bool stmt_next(struct stmt *stmt) {

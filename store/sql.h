@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/value.h"
 
 #include <pthread.h>
 #include <sqlite3.h>
@@ -13,6 +14,7 @@ struct sql {
     char *name;           /* of the file, for messages */
     pthread_mutex_t lock; /* for those who share it; nothing here takes it */
     atomic_bool failed;
+    bool is_damaged;         /* the failure is the content's fault */
     sqlite3_stmt *spares[8]; /* see stmt_borrow() */
     struct error failure;
 };
@@ -23,6 +25,9 @@ struct stmt {
     int bound; /* parameters so far */
 };
 
+/* Comes before any other use of SQLite; sql_open() calls it. */
+void sql_initialize(void);
+
 void sql_open(struct sql *sql, const char *uri, int flags, const char *name);
 void sql_close(struct sql *sql);
 void sql_run(struct sql *sql, const char *statements);
@@ -32,6 +37,9 @@ void sql_copy(struct sql *sql, struct sql *from);
 
 /* The first column of the first row, or 0. */
 int64_t sql_int(struct sql *sql, const char *query);
+
+/* The statement that inserts so many rows, with a parameter for each value. */
+MUST_CHECK char *sql_insert_text(const char *table, size_t columns, size_t rows);
 
 /* Records that the content makes no sense. Always false. */
 bool sql_corrupt(struct sql *sql, const char *what);
@@ -51,12 +59,19 @@ void stmt_bind_int(struct stmt *stmt, int64_t value);
 void stmt_bind_text(struct stmt *stmt, const char *text);
 void stmt_bind_bytes(struct stmt *stmt, const char *text, size_t size);
 void stmt_bind_null(struct stmt *stmt);
+void stmt_bind_value(struct stmt *stmt, struct value value);
 
 /* True while there is a row. After the last, the statement can be bound and run again. */
 bool stmt_next(struct stmt *stmt);
 
 static inline int64_t stmt_int(struct stmt *stmt, int column) {
     return sqlite3_column_int64(stmt->handle, column);
+}
+
+/* Like stmt_next(), for rows whose first column counts up: any id but `expected` is damage. */
+static inline bool stmt_next_id(struct stmt *stmt, size_t expected) {
+    return stmt_next(stmt) &&
+           (stmt_int(stmt, 0) == (int64_t)expected || sql_corrupt(stmt->sql, "a row is missing"));
 }
 
 /* Valid until the next row; "" for NULL. */

@@ -1,12 +1,12 @@
 #include "store/stored.h"
 
-static void *open_entries(void *state, struct entry_key key, int64_t last_epoch) {
+static void *open_packed(void *state, struct entry_key key, int64_t last_epoch) {
     struct unpacker *unpacker = memory_new(struct unpacker, 1);
     unpacker_open(unpacker, &((struct stored_process *)state)->packed, key, last_epoch);
     return unpacker;
 }
 
-static bool next_entries(struct entry_reader *reader) {
+static bool next_packed(struct entry_reader *reader) {
     struct unpacker *unpacker = reader->cursor;
     if (!unpacker_next(unpacker))
         return false;
@@ -16,44 +16,115 @@ static bool next_entries(struct entry_reader *reader) {
     return true;
 }
 
-static void close_entries(void *unpacker) {
+static void close_packed(void *unpacker) {
     unpacker_close(unpacker);
     g_free(unpacker);
 }
 
-static size_t count_epochs(void *state, struct entry_key key, int64_t last_epoch) {
+static size_t count_packed(void *state, struct entry_key key, int64_t last_epoch) {
     return packed_count_epochs(&((struct stored_process *)state)->packed, key, last_epoch);
 }
 
+static void *open_plain(void *state, struct entry_key key, int64_t last_epoch) {
+    struct plain_reader *rows = memory_new(struct plain_reader, 1);
+    plain_open(rows, &((struct stored_process *)state)->plain, key, last_epoch);
+    return rows;
+}
+
+static bool next_plain(struct entry_reader *reader) {
+    struct plain_reader *rows = reader->cursor;
+    if (!plain_next(rows))
+        return false;
+    reader->epoch = rows->epoch;
+    reader->items = rows->entries.items;
+    reader->count = rows->entries.count;
+    return true;
+}
+
+static void close_plain(void *rows) {
+    plain_close(rows);
+    g_free(rows);
+}
+
+static size_t count_plain(void *state, struct entry_key key, int64_t last_epoch) {
+    return plain_count_epochs(&((struct stored_process *)state)->plain, key, last_epoch);
+}
+
+/* A query for the rows of this process. A packed store has no others. */
+static struct stmt select_own(const struct stored_process *stored, const char *columns,
+                              const char *table, const char *order) {
+    g_autofree char *text =
+        g_strdup_printf("SELECT %s FROM %s WHERE %s = ? ORDER BY %s", columns, table,
+                        stored->store->layout == STORE_PLAIN ? "process_id" : "0", order);
+    struct stmt query = stmt_prepare(&stored->store->sql, text);
+    stmt_bind_int(&query, stored->id);
+    return query;
+}
+
 static void read_sizes(void *state, size_array *sizes) {
-    struct stmt query = stmt_prepare(&((struct stored_process *)state)->store.sql,
-                                     "SELECT bytes, count FROM size ORDER BY bytes");
+    struct stmt query = select_own(state, "bytes, count", "size", "bytes");
     while (stmt_next(&query))
         array_push(sizes, (struct size_count){stmt_int(&query, 0), stmt_int(&query, 1)});
     stmt_finish(&query);
 }
 
+int64_t stored_read_epochs(const struct stored_process *stored, epoch_array *epochs) {
+    struct stmt query =
+        select_own(stored, "id, end_ns, heap_bytes, peak_bytes, rss_bytes", "epoch", "id");
+    bool has_row = stmt_next(&query);
+    size_t first = has_row ? sql_id(query.sql, stmt_int(&query, 0), UINT32_MAX) : 0;
+    for (size_t id = first; has_row; has_row = stmt_next_id(&query, ++id))
+        array_push(epochs, (struct epoch){stmt_int(&query, 1), stmt_int(&query, 2),
+                                          stmt_int(&query, 3), stmt_int(&query, 4)});
+    stmt_finish(&query);
+    return (int64_t)first;
+}
+
 static bool check(void *state, struct error *err) {
-    return store_check(&((struct stored_process *)state)->store, err);
+    return store_check(((struct stored_process *)state)->store, err);
 }
 
 static void free_stored(void *state) {
-    store_close(&((struct stored_process *)state)->store);
-    g_free(state);
+    struct stored_process *stored = state;
+    stored_release(stored->store);
+    array_free(&stored->metrics);
+    g_free(stored);
 }
 
-struct stored_process *stored_attach(struct process *process, struct store *store) {
-    static const struct entry_operations operations = {.open = open_entries,
-                                                       .next = next_entries,
-                                                       .close = close_entries,
-                                                       .count_epochs = count_epochs,
-                                                       .read_sizes = read_sizes,
-                                                       .check = check,
-                                                       .free = free_stored};
-    struct stored_process *stored = memory_new(struct stored_process, 1);
-    stored->store = *store;
+struct store *stored_share(struct store *store) {
+    struct store *shared = g_rc_box_dup(sizeof *store, store);
     *store = (struct store){0};
-    process->facts = &stored->store.facts;
-    process->entries = (struct entry_source){stored, &operations};
-    return stored;
+    return shared;
+}
+
+static void close_shared(void *store) {
+    store_close(store);
+}
+
+void stored_release(struct store *shared) {
+    g_rc_box_release_full(shared, close_shared);
+}
+
+void stored_attach(struct process *process, struct store *shared, size_t id) {
+    static const struct entry_operations operations[] = {
+        [STORE_PACKED] = {.open = open_packed,
+                          .next = next_packed,
+                          .close = close_packed,
+                          .count_epochs = count_packed,
+                          .read_sizes = read_sizes,
+                          .check = check,
+                          .free = free_stored},
+        [STORE_PLAIN] = {.open = open_plain,
+                         .next = next_plain,
+                         .close = close_plain,
+                         .count_epochs = count_plain,
+                         .read_sizes = read_sizes,
+                         .check = check,
+                         .free = free_stored},
+    };
+    struct stored_process *stored = memory_new(struct stored_process, 1);
+    stored->store = g_rc_box_acquire(shared);
+    stored->id = (int64_t)id;
+    process->facts = &shared->facts_by_process.items[id];
+    process->entries = (struct entry_source){stored, &operations[shared->layout]};
 }

@@ -3,15 +3,35 @@
 
 #include "model/profile.h"
 #include "store/packed.h"
+#include "store/plain.h"
 #include "store/store.h"
 
-struct stored_process {
-    struct store store;
-    struct packed_table packed;
+/* A metric as its process states it; the profile's may be a compromise between processes. */
+struct stored_metric {
+    int64_t id;
+    const char *name, *unit; /* interned, so they compare by address */
+    enum timeline_kind timeline;
 };
 
-/* Gives the process its facts and entries. It takes the store over, and frees the result. */
-struct stored_process *stored_attach(struct process *process, struct store *store);
+struct stored_process {
+    struct store *store;        /* shared by all its processes */
+    int64_t id;                 /* among them */
+    struct packed_table packed; /* the store's layout says which of the two is in use */
+    struct plain_table plain;
+    ARRAY(struct stored_metric) metrics;
+    bool has_sites;     /* they were loaded */
+    size_t frame_count; /* of the profile, once this process was in it; reports add their own */
+};
+
+/* Moves a store to where processes can share it. The last release closes it. */
+MUST_CHECK struct store *stored_share(struct store *store);
+void stored_release(struct store *shared);
+
+/* Gives the process the facts and entries of one in a shared store. */
+void stored_attach(struct process *process, struct store *shared, size_t id);
+
+/* Appends the epochs as they were recorded, and gives the id of the first. */
+int64_t stored_read_epochs(const struct stored_process *stored, epoch_array *epochs);
 
 static inline struct stored_process *stored_of(const struct process *process) {
     return process->entries.state;

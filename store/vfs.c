@@ -145,6 +145,7 @@ static int keep_name(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *name, int size,
 
 static void register_vfs(void) {
     static sqlite3_vfs vfs;
+    sql_initialize();
     sqlite3_vfs *usual = sqlite3_vfs_find(NULL);
     vfs = *usual;
     vfs.zName = VFS_NAME;

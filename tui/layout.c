@@ -19,7 +19,7 @@ static void draw_header(struct app *app, struct pen pen) {
         pen_put_right(&pen, STYLE_DIM, "  ? help ");
     if (*notices)
         pen_put_right(&pen, STYLE_WARNING, " warning: see Info ");
-    pen_put(&pen, STYLE_BOLD, " %s", text_basename(profile->processes.items[0]->path));
+    pen_put(&pen, STYLE_BOLD, " %s", text_basename(profile->processes.items[0]->file));
     pen_put(&pen, STYLE_PLAIN, "  %s", run);
     if (profile->peak_bytes)
         pen_put(&pen, STYLE_PLAIN, ", %speak %s",

@@ -66,7 +66,9 @@ static struct split_sum read_epoch(struct scan *scan, enum entry_kind kind, int6
 }
 
 static void consider(struct moment *best, struct moment moment) {
-    if (moment.bytes > best->bytes)
+    /* Of equal highs the first site's wins, in whatever order a store gives an epoch's entries. */
+    bool is_tie = moment.bytes == best->bytes && best->kind == MOMENT_HIGH;
+    if (moment.bytes > best->bytes || (is_tie && moment.site < best->site))
         *best = moment;
 }
 
@@ -105,9 +107,7 @@ static struct moment *find_moments(struct process *process, const bool *sites) {
     struct scan scan = {.process = process,
                         .chosen = sites + process->first_site,
                         .sites = memory_new(struct site_state, process->site_count),
-                        .slack_bytes = *facts_text(process->facts, FACT_HIGH_SLACK_BYTES)
-                                           ? facts_int(process->facts, FACT_HIGH_SLACK_BYTES)
-                                           : -1};
+                        .slack_bytes = facts_int(process->facts, FACT_HIGH_SLACK_BYTES)};
     int64_t epochs = (int64_t)process->epochs.count;
     for (enum entry_kind kind = ENTRY_CHANGE; kind < ENTRY_KINDS; kind++) {
         scan.rows[kind] = entries_open(&process->entries,

@@ -39,7 +39,7 @@ static bool parse_times(const struct profile *profile, const struct selection_op
                         struct range *range, struct error *err) {
     if (profile_duration_ns(profile) == 0 && profile->ticks.count > 1)
         return error_set(err, "%s: it does not say how long the run was, so it takes no time range",
-                         profile->processes.items[0]->path);
+                         profile->processes.items[0]->file);
     if (options->from_ns > profile_duration_ns(profile))
         return error_set(err, "%s %s: the run lasted only %s", setting_name(SETTING_FROM),
                          quantity_time(options->from_ns).text,
@@ -73,7 +73,7 @@ bool selection_build(struct selection *selection, const struct profile *profile,
                          setting_name(SETTING_FROM), setting_name(SETTING_TO));
     if ((timed || options->snapshots) && selection->metric->timeline == TIMELINE_NONE)
         return error_set(err, "%s: '%s' is known for the whole run only, so it takes no time range",
-                         profile->processes.items[0]->path, selection->metric->name);
+                         profile->processes.items[0]->file, selection->metric->name);
     if (options->snapshots && !parse_snapshots(profile, options->snapshots, &selection->range, err))
         return false;
     if (timed && !parse_times(profile, options, &selection->range, err))

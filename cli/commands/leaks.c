@@ -33,7 +33,7 @@ static const struct option_group limit_options = {
 };
 
 static bool check_metric(const struct analysis *analysis, struct error *err) {
-    const char *path = analysis->profile.processes.items[0]->path;
+    const char *path = analysis->profile.processes.items[0]->file;
     if (!leak_lines_metric(&analysis->profile))
         return error_set(err,
                          "%s: this profile does not say what memory was left; try `tracekit "

@@ -84,6 +84,6 @@ void draft_add_comparisons(struct draft *draft) {
     json_object_set_new(
         draft->data, "baseline",
         json_pack("{so so}", "title",
-                  json_text(text_basename(before->profile.processes.items[0]->path)), "metrics",
+                  json_text(text_basename(before->profile.processes.items[0]->file)), "metrics",
                   metrics));
 }

@@ -133,7 +133,7 @@ void draft_add_findings(struct draft *draft) {
     json_t *data = draft->data;
     leak_report_finish(&draft->content->leaks);
     g_autofree char *run = wording_run(profile), *rss_gap = wording_rss_gap(profile);
-    json_set_text(data, "title", text_basename(profile->processes.items[0]->path));
+    json_set_text(data, "title", text_basename(profile->processes.items[0]->file));
     json_object_set_new(data, "run", draft_name(draft, run));
     json_set_bool(data, "complete", profile_ending(profile) == ENDING_COMPLETE);
     json_object_set_new(data, "warnings", warnings_json(draft));

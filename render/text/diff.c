@@ -88,7 +88,7 @@ void diff_print_text(const struct diff_report *report, FILE *out) {
         printer_put(&printer, INK_DIM, "%-8s", side == BEFORE ? "Before" : "After");
         printer_paragraph(&printer, INK_PLAIN, "%s %s in %s (%s)",
                           quantity_in(unit, totals[side].value).text, what,
-                          profile->processes.items[0]->path, run);
+                          profile->processes.items[0]->file, run);
     }
     printer_put(&printer, INK_DIM, "%-8s", "Change");
     printer_put(&printer, INK_BOLD, "%s", quantity_change(unit, change_of(totals)).text);

@@ -37,7 +37,7 @@ void printer_heading(struct printer *printer, const struct selection *selection,
     int64_t in_jit = jit_samples(selection), down = falls(selection);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s: %s. %s %s",
-                    text_basename(selection->profile->processes.items[0]->path), run,
+                    text_basename(selection->profile->processes.items[0]->file), run,
                     quantity_in(unit, total).text, what);
     if (in_jit)
         g_string_append_printf(text, ", at least %s of them in JIT code",

@@ -283,7 +283,7 @@ static void print_advice(struct page *page, size_t left_out) {
                           quantity_counted((int64_t)left_out, "smaller site").text,
                           setting_name(SETTING_ALL));
     printer_put(printer, INK_DIM, "Next: %s, or tracekit tui %s", setting_name(SETTING_STACKS),
-                page->classifier->profile->processes.items[0]->path);
+                page->classifier->profile->processes.items[0]->file);
     printer_end_line(printer);
 }
 
@@ -300,7 +300,7 @@ void leaks_print_text(const struct leak_report *report, const struct leaks_optio
     g_autofree char *run = wording_run(profile), *peak = wording_peak(report->analysis, leak_lines);
     g_autofree char *growth = wording_growth(leak_lines);
     printer_paragraph(&page.printer, INK_PLAIN, "%s: %s. %s",
-                      text_basename(profile->processes.items[0]->path), run, peak);
+                      text_basename(profile->processes.items[0]->file), run, peak);
     struct selection left = report->analysis->selection;
     left.metric = leak_lines_metric(profile);
     g_autofree char *when = wording_selection(&left);

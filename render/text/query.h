@@ -1,11 +1,10 @@
-/* A user's own SQL, run read-only on a store. */
+/* The rows of a user's own query, as a table, JSON or CSV. */
 #pragma once
 
-#include "store/store.h"
+#include "model/value.h"
 
 #include <stdio.h>
 
 enum query_format { QUERY_TABLE, QUERY_JSON, QUERY_CSV };
 
-MUST_CHECK bool query_print(struct store *store, const char *query, enum query_format format,
-                            FILE *out, struct error *err);
+void query_print(struct row_source *rows, enum query_format format, FILE *out);

@@ -35,6 +35,16 @@ class ManyCaptures(Case):
         self.assertEqual(self.merged(*self.folder.glob(".tracekit-cache/*.tkdb")), self.expected)
         self.run_tool("flamegraph", *self.names, preexec_fn=few_descriptors)
 
+    def test_they_make_one_store_and_one_query(self):
+        self.run_tool("ingest", *self.names, "-o", "all.tkdb", preexec_fn=few_descriptors)
+        self.assertEqual(self.merged("all.tkdb"), self.expected)
+        query = "SELECT capture, bytes FROM leaks JOIN process_sites USING (site)"
+        query += " JOIN processes USING (process)"
+        for inputs in self.names, ["all.tkdb"]:
+            rows = self.json("sql", "--json", query, *inputs, preexec_fn=few_descriptors)
+            found = {row["capture"]: row["bytes"] for row in rows}
+            self.assertEqual(found, {name: i + 1 for i, name in enumerate(self.names)})
+
     def test_temporary_stores_merge_and_leave_nothing(self):
         temporary = self.folder / "temporary"
         temporary.mkdir()

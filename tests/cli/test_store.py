@@ -31,6 +31,13 @@ def has_file_open_in(pid, folder):
     return False
 
 
+def select(path, view):
+    """The view's columns and sorted rows, as stock SQLite gives them."""
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        rows = db.execute(f"SELECT * FROM {view}")
+        return [column[0] for column in rows.description], sorted(rows, key=repr)
+
+
 class StoreCase(Case):
     def setUp(self):
         super().setUp()
@@ -193,31 +200,69 @@ class Kept(StoreCase):
         )
         self.assertEqual(db.execute("SELECT sum(value) FROM changes").fetchone(), (1000,))
 
-    def test_a_tampered_store_is_refused(self):
-        clean = (self.folder / "run.tkdb").read_bytes()
+    def assert_refused(self, clean, statements, words, *commands):
+        with self.subTest(statements):
+            self.write(clean, "run.tkdb")
+            self.change(statements)
+            for command in ("summary", "--leaks", "--snapshots", "1:9"), ("ingest",), *commands:
+                self.assertRegex(self.refused(*command, "run.tkdb"), f"run.tkdb.*{words}")
+
+    def test_a_store_of_another_shape_is_refused_in_either_layout(self):
         endless = "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n)"
-        endless += " SELECT id, 1, 2 FROM n"
-        for statements, words in (
-            ("UPDATE stack_block SET digits = '00000000000000000000000100000001'", "damaged"),
-            ("ALTER TABLE label ADD COLUMN more AS (hex(zeroblob(9)))", "has been altered"),
-            ("UPDATE stack_block SET digits = 'not digits at all'", "damaged"),
-            ("UPDATE site_block SET digits = '0000000100000099'", "damaged"),
-            ("UPDATE packed SET site_base = 5", "damaged"),
-            ("UPDATE packed SET value_digits = '1x'", "damaged"),
-            ("UPDATE packed SET entries = 2, value_digits = '123'", "damaged"),
-            ("UPDATE packed SET entries = 0", "damaged"),
-            ("UPDATE packed SET entries = 513", "damaged"),
-            ("UPDATE packed SET entries = 512, site_digits = ''", "damaged"),
-            ("UPDATE packed SET born_base = 1 << 32", "damaged"),
-            ("PRAGMA user_version = 99", "version 99"),
-            ("PRAGMA application_id = 1", "not a tracekit store"),
-            (f"DROP TABLE thread; CREATE VIEW thread(id, tid, name) AS {endless}", ""),
+        endless += " SELECT id, 1, 2, 0 FROM n"
+        for clean in (self.folder / "run.tkdb").read_bytes(), self.store.read_bytes():
+            for statements, words in (
+                ("ALTER TABLE label ADD COLUMN more AS (hex(zeroblob(9)))", "has been altered"),
+                ("PRAGMA user_version = 3", "version 3"),
+                ("PRAGMA user_version = 0", "version 0"),
+                ("PRAGMA application_id = 1", "not a tracekit store"),
+                ("DELETE FROM epoch WHERE id = 1", "damaged"),
+                (f"DROP TABLE epoch; CREATE VIEW epoch AS {endless}", ""),
+            ):
+                self.assert_refused(clean, statements, words, ("sql", "SELECT * FROM leaks"))
+
+    def test_tampered_plain_rows_are_refused(self):
+        clean = (self.folder / "run.tkdb").read_bytes()
+        for statements in (
+            "UPDATE stack SET parent_id = id",
+            "UPDATE stack SET frame_id = 99",
+            "DELETE FROM stack WHERE id = 1",
+            "UPDATE site SET context_id = 99",
+            "UPDATE site SET id = id + 1",
+            "UPDATE thread SET process_id = 1",
+            "UPDATE fact SET process_id = -1",
+            "DELETE FROM thread",
+            "DELETE FROM process",
+            "DELETE FROM process_metric",
+            "UPDATE lifetime SET site_id = 5",
+            "UPDATE lifetime SET born_id = born_id + 100",
         ):
-            with self.subTest(statements):
-                self.write(clean, "run.tkdb")
-                self.change(statements)
-                for command in ("transform", "json"), ("sql", "SELECT * FROM leaks"):
-                    self.assertRegex(self.refused(*command, "run.tkdb"), f"run.tkdb.*{words}")
+            self.assert_refused(clean, statements, "damaged")
+
+    def test_a_query_ends_on_stacks_and_labels_that_go_in_a_circle(self):
+        self.change(
+            "UPDATE stack SET parent_id = id; UPDATE context SET label_id = 1;"
+            "INSERT INTO label VALUES (1, 1, 'key', 'value', '')"
+        )
+        for view in "site_frames", "site_labels", "leaks":
+            rows = self.json("sql", "--json", f"SELECT * FROM {view}", "run.tkdb")
+            self.assertEqual(len(rows), 1)
+
+    def test_tampered_packed_rows_are_refused(self):
+        clean = self.store.read_bytes()
+        for statements in (
+            "UPDATE stack_block SET digits = '00000000000000000000000100000001'",
+            "UPDATE stack_block SET digits = 'not digits at all'",
+            "UPDATE site_block SET digits = '0000000100000099'",
+            "UPDATE packed SET site_base = 5",
+            "UPDATE packed SET value_digits = '1x'",
+            "UPDATE packed SET entries = 2, value_digits = '123'",
+            "UPDATE packed SET entries = 0",
+            "UPDATE packed SET entries = 513",
+            "UPDATE packed SET entries = 512, site_digits = ''",
+            "UPDATE packed SET born_base = 1 << 32",
+        ):
+            self.assert_refused(clean, statements, "damaged", ("sql", "SELECT * FROM leaks"))
 
 
 class Sql(StoreCase):
@@ -231,7 +276,7 @@ class Sql(StoreCase):
 
     def test_nothing_can_be_written(self):
         for query in (
-            "DELETE FROM site_block",
+            "DELETE FROM site",
             "ATTACH 'x.db' AS x",
             "VACUUM INTO 'x.db'",
             "SELECT 1; SELECT 2",
@@ -241,7 +286,87 @@ class Sql(StoreCase):
         self.assertEqual(self.peak(), 1000)
 
 
+class QueryCache(StoreCase):
+    def setUp(self):
+        super().setUp()
+        self.plain = self.store.with_name("out.bin.plain")
+
+    def left(self, *words):
+        return self.json("sql", "--json", "SELECT sum(bytes) AS n FROM leaks", *words)[0]["n"]
+
+    def test_a_capture_is_converted_once_and_a_failed_query_keeps_the_result(self):
+        self.assertEqual(self.left(), 1000)
+        first = self.plain.stat().st_ctime_ns
+        self.assertIn("overflow", self.refused("sql", "SELECT abs(-1 << 63)"))
+        self.assertEqual((self.peak(), self.left()), (1000, 1000))
+        self.assertEqual(self.plain.stat().st_ctime_ns, first)
+
+    def test_it_follows_its_captures_and_options(self):
+        self.write(growing(10, size=7), "other.bin")
+        self.assertEqual((self.left(), self.left("out.bin", "other.bin")), (1000, 1070))
+        self.write(growing(20, size=7), "other.bin")
+        self.assertEqual(self.left("out.bin", "other.bin"), 1140)
+        self.write(growing(20))
+        self.assertEqual(self.left(), 2000)
+        epochs = self.json("sql", "--json", "SELECT * FROM timeline", "--max-memory-records", 5)
+        self.assertEqual(len(epochs), 6)
+
+    def test_a_truncated_or_foreign_one_is_rebuilt(self):
+        self.left()
+        for content in (self.plain.read_bytes()[:20000], self.store.read_bytes(), b""):
+            self.plain.write_bytes(content)
+            self.assertEqual(self.left(), 1000)
+
+    def test_it_is_no_easier_to_read_than_any_of_its_captures(self):
+        self.write(growing(3), "secret.bin").chmod(0o600)
+        self.left("out.bin", "secret.bin")
+        self.assertEqual(self.store.with_name("out.bin.merged").stat().st_mode & 0o777, 0o600)
+
+    def test_no_store_and_a_kept_store_leave_nothing(self):
+        self.run_tool("ingest", "--no-store", "-o", "run.tkdb")
+        self.assertEqual((self.left("--no-store"), self.left("run.tkdb")), (1000, 1000))
+        self.assertEqual(sorted(os.listdir(self.folder)), ["out.bin", "run.tkdb"])
+
+
 class Released(Case):
+    def released(self, name):
+        return self.write(gzip.decompress((FIXTURES / f"store/{name}.gz").read_bytes()), name)
+
+    def test_version_1_keeps_the_columns_and_rows_of_its_own_views(self):
+        views = "peak leaks totals sites site_frames site_labels timeline lifetimes changes rises"
+        for name in "v1.tkdb", "v1-thinned.tkdb":
+            path = self.released(name)
+            self.run_tool("ingest", "-f", path, "-o", "new.tkdb")
+            for view in *views.split(), "sizes":
+                with self.subTest(name=name, view=view):
+                    columns, rows = select(path, view)
+                    self.assertEqual(select(self.folder / "new.tkdb", view), (columns, rows))
+                    found = self.json("sql", "--json", f"SELECT * FROM {view}", path)
+                    self.assertCountEqual(found, [dict(zip(columns, row)) for row in rows])
+            old, new = (select(self.folder / file, "facts")[1] for file in (name, "new.tkdb"))
+            self.assertLess(set(old), set(new))
+
+    def test_version_1_opens_where_nothing_can_be_written_and_stays_as_it_was(self):
+        path = self.released("v1.tkdb")
+        before = path.read_bytes()
+        self.write(b"in the way, even for root", ".tracekit-cache")
+        path.chmod(0o444)
+        self.folder.chmod(0o555)
+        self.addCleanup(self.folder.chmod, 0o755)
+        growing = self.json("sql", "--json", "SELECT function FROM verdicts LIMIT 1", path)
+        self.assertEqual(growing, [{"function": "leak"}])
+        self.assertEqual(sum(self.stacks(path).values()), 9_420_177)
+        self.assertEqual(path.read_bytes(), before)
+        self.assertEqual(sorted(os.listdir(self.folder)), [".tracekit-cache", "v1.tkdb"])
+
+    def test_the_migration_supplies_the_facts_that_version_1_lacks(self):
+        path = self.released("v1.tkdb")
+        with contextlib.closing(sqlite3.connect(path)) as db:
+            db.executescript("INSERT INTO fact VALUES ('negative_values', '1')")
+        facts = self.run_tool("sql", "--csv", "SELECT * FROM facts", path).stdout.split()
+        for fact in "high_slack_bytes,'-1", "signed_metric,peak", "signed_metric,leaks":
+            self.assertIn(fact, facts)
+
     def test_a_thinned_store_of_version_1_opens_whole(self):
         path = self.write(gzip.decompress((FIXTURES / "store/v1-thinned.tkdb.gz").read_bytes()))
         leak = "main>leak>dumps>encode>iterencode"

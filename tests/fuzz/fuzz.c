@@ -8,6 +8,9 @@
 #include "render/text/info.h"
 #include "render/text/summary.h"
 #include "render/text/tree.h"
+#include "store/convert.h"
+#include "store/query.h"
+#include "store/stored.h"
 #include "tests/support/analysis.h"
 
 #include "reader/detect.h"
@@ -44,6 +47,29 @@ static void write_reports(struct analysis *analysis, FILE *out) {
     leak_report_free(&leaks);
 }
 
+static void read_views(struct store *store) {
+    static const char text[] =
+        "SELECT (SELECT max(stack) FROM totals), (SELECT max(depth) FROM site_frames),"
+        " (SELECT max(key) FROM site_labels), (SELECT max(end_seconds) FROM processes)";
+    struct query query;
+    struct error err;
+    if (!query_begin(&query, store, text, &err))
+        return;
+    query.rows.next(&query.rows);
+    if (!query_finish(&query, &err) && !*err.message)
+        abort();
+}
+
+/* As `sql` does: on the store itself if it is plain, and else on a conversion. */
+static void convert_and_query(const struct profile *profile) {
+    struct store converted, *given = stored_of(profile->processes.items[0])->store;
+    struct error err;
+    if (store_create_plain(&converted, NULL, &err) && convert_profile(profile, &converted, &err) &&
+        store_commit(&converted, &err))
+        read_views(given->layout == STORE_PLAIN ? given : &converted);
+    store_close(&converted);
+}
+
 static void run_whole(const char *path, FILE *out) {
     struct ingest_options options = {.most_snapshots = INGEST_UNSET,
                                      .temporary_threshold = INGEST_UNSET};
@@ -51,8 +77,10 @@ static void run_whole(const char *path, FILE *out) {
         options = (struct ingest_options){16, 1, {.sysroot = "/dev/null"}};
     struct analysis analysis;
     if (run_analysis(&analysis, path, options) &&
-        analysis.profile.catalog.stacks.count <= MOST_REPORTED_STACKS)
+        analysis.profile.catalog.stacks.count <= MOST_REPORTED_STACKS) {
         write_reports(&analysis, out);
+        convert_and_query(&analysis.profile);
+    }
     analysis_close(&analysis);
 }
 

@@ -1,10 +1,19 @@
 #include "tests/support/run.h"
 
+#include "aggregate/ingest.h"
 #include "base/quantity.h"
+#include "store/convert.h"
 #include "store/load.h"
-#include "store/rows.h"
 #include "store/stored.h"
 #include "tests/support/unit.h"
+
+static void load(struct profile *profile, struct store *store) {
+    struct error err;
+    assert_true(store_commit(store, &err));
+    profile_init(profile);
+    assert_true(load_store(profile, "run", store, LOAD_WHOLE, &err));
+    ticks_build(profile);
+}
 
 void run_events(struct run *run, const struct tally_options *options, const struct event *events,
                 size_t count) {
@@ -34,11 +43,13 @@ void run_events(struct run *run, const struct tally_options *options, const stru
     }
     tally_finish(tally, &capture);
     tally_free(tally);
-    rows_write_capture(&store.sql, &capture);
+    ingest_write_tables(&store, &capture);
     capture_free(&capture);
-    assert_true(store_commit(&store, &err));
-    profile_init(&run->profile);
-    assert_true(load_store(&run->profile, "run", &store, &err));
-    ticks_build(&run->profile);
-    run->sql = &stored_of(run->profile.processes.items[0])->store.sql;
+    struct profile packed;
+    load(&packed, &store);
+    assert_true(store_create_plain(&store, NULL, &err));
+    assert_true(convert_profile(&packed, &store, &err));
+    profile_free(&packed);
+    load(&run->profile, &store);
+    run->sql = &stored_of(run->profile.processes.items[0])->store->sql;
 }

@@ -1,4 +1,4 @@
-/* A made-up run: events in, a store and a profile out. */
+/* A made-up run: events in, and through a packed store to a plain one and its profile. */
 #pragma once
 
 #include "aggregate/pass/tally.h"

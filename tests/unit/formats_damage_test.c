@@ -1,12 +1,28 @@
 /* Profiles of the formats other than memray's, cut short and with bytes changed. */
 #include "aggregate/ingest.h"
 #include "reader/io/stream.h"
+#include "store/packed.h"
 #include "tests/support/unit.h"
 
 struct outcome {
     bool read, complete;
     int64_t total; /* of the counts of every metric but those that frees make smaller */
 };
+
+/* The counts of every metric that only grows as more is read. */
+static int64_t count_samples(struct store *store) {
+    int64_t total = 0, last_metric = sql_int(&store->sql, "SELECT max(id) FROM metric");
+    for (int64_t metric = METRIC_ID_ALLOCATED; metric <= last_metric; metric++) {
+        struct unpacker rows;
+        unpacker_open(&rows, &(struct packed_table){&store->sql, UINT32_MAX, 0},
+                      (struct entry_key){ENTRY_TOTAL, metric, NO_EPOCH}, NO_EPOCH);
+        while (unpacker_next(&rows))
+            for (size_t i = 0; i < rows.entries.count; i++)
+                total += rows.entries.items[i].amount.count;
+        unpacker_close(&rows);
+    }
+    return total;
+}
 
 static struct outcome ingest(const char *bytes, size_t size) {
     struct ingest_options options = {.most_snapshots = 2, .temporary_threshold = 1};
@@ -21,11 +37,7 @@ static struct outcome ingest(const char *bytes, size_t size) {
         assert_true(g_str_has_prefix(err.message, path));
     else if (!outcome.complete)
         assert_true(*facts_text(&store.facts, FACT_ENDING_DETAIL));
-    struct stmt query = stmt_prepare(
-        &store.sql, "SELECT total(count) FROM unpacked WHERE kind = 'total' AND metric_id > ?");
-    stmt_bind_int(&query, METRIC_ID_LEAKS);
-    outcome.total = outcome.read && stmt_next(&query) ? stmt_int(&query, 0) : 0;
-    stmt_finish(&query);
+    outcome.total = outcome.read ? count_samples(&store) : 0;
     store_close(&store);
     return outcome;
 }

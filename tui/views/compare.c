@@ -65,7 +65,7 @@ static bool applies(const struct app *app) {
 
 static char *caption(struct app *app) {
     const struct comparison *comparison = model_comparison(&app->model);
-    const char *name = text_basename(app->model.baseline->profile.processes.items[0]->path);
+    const char *name = text_basename(app->model.baseline->profile.processes.items[0]->file);
     const struct metric *metric = app_selection(app)->metric;
     if (!comparison)
         return g_strdup_printf("%s has no %s to compare with", name, metric->name);
