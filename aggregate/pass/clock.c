@@ -4,7 +4,7 @@
 
 enum { SNAPSHOTS_TO_FORESEE = 1 << 10, MOST_FORESEEN_BITS = 4 };
 
-/* Pieces that are written under too short a stride have to be joined afterwards, so where the run's
+/* Epochs that are written under too short a stride have to be joined afterwards, so where the run's
  * length is stated, the pace so far tells the stride early. It errs on the low side. */
 static void foresee_stride(struct clock *clock) {
     double pace = (double)clock->snapshots / (double)MAX(clock->open.end_ns, NS_PER_SECOND);
@@ -26,18 +26,18 @@ bool clock_snapshot(struct clock *clock, int64_t time_ns, int64_t rss_bytes) {
         foresee_stride(clock);
     if (clock->stride_bits > bits_before)
         clock->widened = number;
-    return clock_piece(clock, number) == number;
+    return clock_number(clock, number) == number;
 }
 
 int64_t clock_close(struct clock *clock, int64_t snapshots, int64_t heap_bytes,
                     int64_t peak_bytes) {
-    struct piece_of_time piece = {clock_piece(clock, snapshots), clock->open};
-    piece.epoch.heap_bytes = heap_bytes;
-    piece.epoch.peak_bytes = peak_bytes;
-    array_push(&clock->closed, piece);
+    struct closed_epoch closed = {clock_number(clock, snapshots), clock->open};
+    closed.epoch.heap_bytes = heap_bytes;
+    closed.epoch.peak_bytes = peak_bytes;
+    array_push(&clock->closed, closed);
     clock->open.rss_bytes = 0;
     clock->opened = clock->snapshots;
-    return piece.number;
+    return closed.number;
 }
 
 void clock_stretch(struct clock *clock, int64_t duration_ns) {

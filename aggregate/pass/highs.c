@@ -3,7 +3,7 @@
 #include "store/store.h"
 
 void highs_join(const struct packed_table *table, int64_t first, int64_t last, struct sums *highs) {
-    /* Within a piece, the change comes last: the others count from the piece's start. */
+    /* Within an epoch, the change comes last: the others count from the epoch's start. */
     static const enum entry_kind kinds[] = {ENTRY_HIGH, ENTRY_RISE, ENTRY_CHANGE};
     enum { KINDS = G_N_ELEMENTS(kinds) };
     struct unpacker rows[KINDS];

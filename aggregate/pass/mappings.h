@@ -3,15 +3,15 @@
 
 #include "base/array.h"
 
-struct shelf_entry {
-    uint64_t end; /* of the shelf's last piece */
-    struct shelf *shelf;
+struct chunk_entry {
+    uint64_t end; /* of the chunk's last region */
+    struct chunk *chunk;
 };
 
-/* A sorted array, cut into shelves so that a change moves little. A zeroed one is empty. */
+/* A sorted array, cut into chunks so that a change moves little. A zeroed one is empty. */
 struct mappings {
-    ARRAY(struct shelf_entry) shelves;
-    size_t last_shelf; /* that was searched, and is likely to be next */
+    ARRAY(struct chunk_entry) chunks;
+    size_t last_chunk; /* that was searched, and is likely to be next */
 };
 
 /* Part of a mapping that has gone, or that is still there at the end. */
@@ -19,8 +19,8 @@ struct mapping_part {
     uint32_t site, born;
     uint64_t address;
     int64_t size;
-    int pieces_change; /* -1 if a piece vanished, 1 if one was split, else 0 */
-    bool is_last;      /* nothing more of its mapping is left */
+    int count_change; /* -1 if a region vanished, 1 if one was split, else 0 */
+    bool is_last;     /* nothing more of its mapping is left */
 };
 
 typedef void mapping_visitor(void *context, const struct mapping_part *part);

@@ -62,7 +62,7 @@ static ALWAYS_INLINE void end_lifetime(struct tally *tally, uint32_t site, uint3
                                        struct amount amount) {
     if (born < tally->clock.opened)
         sums_add(&tally->lifetimes,
-                 (struct sum_key){site, (uint32_t)clock_piece(&tally->clock, born)}, amount);
+                 (struct sum_key){site, (uint32_t)clock_number(&tally->clock, born)}, amount);
 }
 
 static ALWAYS_INLINE void release_block(struct tally *tally, struct slot *slot) {
@@ -79,7 +79,7 @@ static G_GNUC_NO_INLINE void release_missed(struct tally *tally, struct slot *sl
 static void release_mapping(void *context, const struct mapping_part *part) {
     struct tally *tally = context;
     site_totals_change(&tally->totals, part->site,
-                       (struct amount){-part->size, part->pieces_change});
+                       (struct amount){-part->size, part->count_change});
     end_lifetime(tally, part->site, part->born, (struct amount){part->size, part->is_last});
 }
 
@@ -327,7 +327,7 @@ const char *tally_overflow(const struct tally *tally) {
 }
 
 static void add_survivor(struct tally *tally, uint32_t site, uint32_t born, struct amount amount) {
-    sums_add(&tally->lifetimes, (struct sum_key){site, (uint32_t)clock_piece(&tally->clock, born)},
+    sums_add(&tally->lifetimes, (struct sum_key){site, (uint32_t)clock_number(&tally->clock, born)},
              amount);
 }
 

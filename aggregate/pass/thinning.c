@@ -3,7 +3,7 @@
 #include "aggregate/pass/highs.h"
 #include "store/rows.h"
 
-/* The pieces of one final epoch, by number. */
+/* The numbers of the epochs that are joined into one. */
 struct group {
     int64_t epoch, first, last, with_peak;
 };
@@ -16,10 +16,10 @@ static void gather(const struct thinning *thinning, struct sums *sums, struct en
     unpacker_open(&rows, &(struct packed_table){thinning->sql, thinning->site_count, 0}, from,
                   last);
     while (unpacker_next(&rows)) {
-        int64_t died = clock_piece(thinning->clock, rows.epoch);
+        int64_t died = clock_number(thinning->clock, rows.epoch);
         for (size_t i = 0; i < rows.entries.count; i++) {
             struct entry entry = rows.entries.items[i];
-            entry.born = (uint32_t)clock_piece(thinning->clock, entry.born);
+            entry.born = (uint32_t)clock_number(thinning->clock, entry.born);
             if (from.kind != ENTRY_LIFETIME || entry.born != died)
                 sums_add(sums, (struct sum_key){entry.site, entry.born}, entry.amount);
         }
@@ -43,16 +43,9 @@ static void join_packed(const struct thinning *thinning, struct group group, str
     highs_join(&(struct packed_table){thinning->sql, thinning->site_count, 0}, group.first,
                group.last, &sums[HIGHS]);
 
-    pthread_mutex_lock(&thinning->sql->lock);
-    struct stmt delete =
-        stmt_prepare(thinning->sql, "DELETE FROM packed WHERE epoch BETWEEN ? AND ?");
-    stmt_bind_int(&delete, group.first);
-    stmt_bind_int(&delete, group.last);
-    stmt_next(&delete);
-    stmt_finish(&delete);
-    pthread_mutex_unlock(&thinning->sql->lock);
+    packed_delete(thinning->sql, group.first, group.last);
     for (size_t i = 0; i < count; i++) {
-        keys[i].epoch = clock_piece(thinning->clock, group.last);
+        keys[i].epoch = clock_number(thinning->clock, group.last);
         sums_flush(&sums[i], thinning->packer, keys[i]);
     }
 }
@@ -63,20 +56,20 @@ void thinning_finish(const struct thinning *thinning) {
     size_t sum_count = SAMPLED + thinning->timed_metrics->count;
     g_autofree struct sums *sums = memory_new(struct sums, sum_count);
     packer_flush(thinning->packer);
-    const struct piece_of_time *piece = clock->closed.items, *end = piece + clock->closed.count;
-    while (piece < end) {
-        struct group group = {clock_epoch(clock, piece->number), piece->number, piece->number,
-                              piece->number};
-        struct epoch joined = piece->epoch;
-        while (++piece < end && clock_epoch(clock, piece->number) == group.epoch) {
-            if (piece->epoch.peak_bytes >= joined.peak_bytes + thinning->peak_margin)
-                group.with_peak = piece->number;
-            group.last = piece->number;
-            joined = (struct epoch){piece->epoch.end_ns, piece->epoch.heap_bytes,
-                                    MAX(joined.peak_bytes, piece->epoch.peak_bytes),
-                                    MAX(joined.rss_bytes, piece->epoch.rss_bytes)};
+    const struct closed_epoch *closed = clock->closed.items, *end = closed + clock->closed.count;
+    while (closed < end) {
+        struct group group = {clock_final_epoch(clock, closed->number), closed->number,
+                              closed->number, closed->number};
+        struct epoch joined = closed->epoch;
+        while (++closed < end && clock_final_epoch(clock, closed->number) == group.epoch) {
+            if (closed->epoch.peak_bytes >= joined.peak_bytes + thinning->peak_margin)
+                group.with_peak = closed->number;
+            group.last = closed->number;
+            joined = (struct epoch){closed->epoch.end_ns, closed->epoch.heap_bytes,
+                                    MAX(joined.peak_bytes, closed->epoch.peak_bytes),
+                                    MAX(joined.rss_bytes, closed->epoch.rss_bytes)};
         }
-        if (clock->stride_bits && group.epoch <= clock_epoch(clock, clock->widened))
+        if (clock->stride_bits && group.epoch <= clock_final_epoch(clock, clock->widened))
             join_packed(thinning, group, sums);
         array_push(&epochs, joined);
     }

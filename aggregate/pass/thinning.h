@@ -1,4 +1,4 @@
-/* Joins the pieces that a run was written in (clock.h) into its final epochs. */
+/* Joins the epochs that were written under a shorter stride (clock.h) into the final ones. */
 #pragma once
 
 #include "aggregate/pass/clock.h"
