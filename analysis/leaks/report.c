@@ -15,6 +15,13 @@ void leak_report_judge(struct leak_report *report) {
     report->is_judged = true;
 }
 
+void leak_report_explain(struct leak_report *report) {
+    leak_report_judge(report);
+    if (!report->is_explained)
+        findings_build(&report->findings, &report->lines, report->analysis);
+    report->is_explained = true;
+}
+
 /* The later run's rules serve both, so that a new rule does not make a leak look fixed. */
 static void compare(struct leak_report *report) {
     struct suppressions rules =
@@ -37,11 +44,13 @@ void leak_report_finish(struct leak_report *report) {
 void leak_report_build(struct leak_report *report, struct analysis *analysis,
                        const struct suppressions *given, struct analysis *baseline) {
     leak_report_begin(report, analysis, given, baseline);
+    leak_report_explain(report);
     leak_report_finish(report);
 }
 
 void leak_report_free(struct leak_report *report) {
     baseline_free(&report->compared);
+    findings_free(&report->findings);
     leak_lines_free(&report->lines);
     suppressions_free(&report->suppressions);
     *report = (struct leak_report){0};

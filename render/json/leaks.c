@@ -1,6 +1,7 @@
 #include "render/leaks.h"
 #include "analysis/leaks/evidence.h"
 #include "render/doubts.h"
+#include "render/json/findings.h"
 #include "render/json/gates.h"
 #include "render/wording.h"
 
@@ -138,6 +139,10 @@ void leaks_print_json(const struct leak_report *report, const struct leaks_optio
     struct stack_evidence evidence;
     evidence_gather(&evidence, report->analysis, leak_lines);
     struct json_stream stream = json_stream_begin(out, document);
+    json_stream_array(&stream, "findings");
+    for (size_t i = 0; i < report->findings.ranked.count; i++)
+        json_stream_item(&stream,
+                         finding_json(report, &report->findings.ranked.items[i], options->sources));
     json_stream_array(&stream, "sites");
     for (size_t rank = 0; rank < leak_lines->ranked.count; rank++)
         if (options->all || leak_lines->ranked.items[rank].left.value ||
