@@ -122,10 +122,9 @@ static void find_fork_children(struct profile *profile) {
     }
 }
 
-bool profile_open(struct profile *profile, const text_array *paths,
-                  const struct cache_options *options, const struct loading_observer *observer,
-                  struct error *err) {
-    profile_init(profile);
+bool profile_add(struct profile *profile, const text_array *paths,
+                 const struct cache_options *options, const struct loading_observer *observer,
+                 const struct admission *admission, struct error *err) {
     struct jobs jobs = {.items = memory_new(struct job, paths->count), .options = *options};
     add_jobs(&jobs, paths);
     struct binaries *binaries = jobs.count > 1 ? binaries_new(BINARIES_KEPT_OPEN) : NULL;
@@ -138,15 +137,18 @@ bool profile_open(struct profile *profile, const text_array *paths,
         if (ok && !job->obtained)
             *err = job->failure;
         bool is_queried = options->for_query && jobs.count == 1 && job->store.layout == STORE_PLAIN;
-        ok = ok && job->obtained &&
-             load_store(profile, job->path, &job->store,
-                        is_queried ? LOAD_WITHOUT_SITES : LOAD_WHOLE, err);
+        ok = ok && job->obtained;
+        if (ok && (!admission || admission->admits(admission->context, job->path,
+                                                   &job->store.facts_by_process.items[0])))
+            ok = load_store(profile, job->path, &job->store,
+                            is_queried ? LOAD_WITHOUT_SITES : LOAD_WHOLE, err);
         store_close(&job->store);
     }
     g_free(jobs.items);
-    if (ok) {
-        find_fork_children(profile);
-        ticks_build(profile);
-    }
     return ok;
+}
+
+void profile_complete(struct profile *profile) {
+    find_fork_children(profile);
+    ticks_build(profile);
 }

@@ -16,7 +16,16 @@ struct loading_observer {
     void *context;
 };
 
-/* `observer` may be NULL. The profile must be freed even if this fails. */
-MUST_CHECK bool profile_open(struct profile *profile, const text_array *paths,
-                             const struct cache_options *options,
-                             const struct loading_observer *observer, struct error *err);
+/* Decides by a capture's facts whether it joins the profile. */
+struct admission {
+    bool (*admits)(void *context, const char *path, const fact_list *facts);
+    void *context;
+};
+
+/* A profile is opened by profile_init(), any number of additions, and profile_complete().
+ * `observer` and `admission` may be NULL. The profile must be freed even if this fails. */
+MUST_CHECK bool profile_add(struct profile *profile, const text_array *paths,
+                            const struct cache_options *options,
+                            const struct loading_observer *observer,
+                            const struct admission *admission, struct error *err);
+void profile_complete(struct profile *profile);

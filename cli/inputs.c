@@ -16,6 +16,14 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+/* A worker's file goes with its parent's, and is no candidate by itself. */
+static bool has_parent_here(const char *name) {
+    g_autofree char *parent = profile_parent_name(name);
+    struct error ignored;
+    return parent && g_file_test(parent, G_FILE_TEST_IS_REGULAR) &&
+           ingest_recognise(parent, &ignored);
+}
+
 static GPtrArray *list_candidates(void) {
     GPtrArray *captures = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) stores = g_ptr_array_new_with_free_func(g_free);
@@ -27,7 +35,7 @@ static GPtrArray *list_candidates(void) {
             continue;
         if (g_str_has_suffix(name, ".tkdb") && store_detect(name))
             g_ptr_array_add(stores, g_strdup(name));
-        else if (ingest_recognise(name, &ignored))
+        else if (!has_parent_here(name) && ingest_recognise(name, &ignored))
             g_ptr_array_add(captures, g_strdup(name));
     }
     if (captures->len == 0)
@@ -96,16 +104,4 @@ char *inputs_report_path(const struct inputs *inputs, const char *kind, const ch
     int stem = (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name));
     return g_strdup_printf("%stracekit-%s-%.*s.%s", access(folder, W_OK) == 0 ? folder : "", kind,
                            stem, name, extension);
-}
-
-int64_t inputs_count_children(const char *path) {
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    const char *name = text_basename(path);
-    int64_t count = 0;
-    for (const char *other; listing && (other = g_dir_read_name(listing));) {
-        g_autofree char *parent = g_str_has_prefix(other, name) ? profile_parent_name(other) : NULL;
-        count += g_strcmp0(parent, name) == 0;
-    }
-    return count;
 }

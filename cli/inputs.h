@@ -21,6 +21,3 @@ MUST_CHECK bool inputs_protect(const text_array *inputs, const char *path, struc
  * (here, if that folder is read-only), as tracekit-KIND-STEM.EXTENSION. */
 MUST_CHECK char *inputs_report_path(const struct inputs *inputs, const char *kind,
                                     const char *extension, bool keeps_suffix);
-
-/* How many captures of forked children lie beside a capture. */
-int64_t inputs_count_children(const char *path);

@@ -10,13 +10,26 @@
 #include "render/text/gates.h"
 
 static bool open_run(struct analysis *analysis, const text_array *paths,
-                     const struct cache_options *cache, const struct analysis_options *options,
-                     struct error *err) {
+                     const struct analysis_settings *settings, struct error *err) {
+    if (!analysis_init(analysis, &settings->options, err))
+        return false;
+    struct profile *profile = &analysis->profile;
     struct progress_bar bar;
-    bool ok = analysis_init(analysis, options, err) &&
-              profile_open(&analysis->profile, paths, cache, progress_bar_start(&bar), err);
+    const struct loading_observer *observer = progress_bar_start(&bar);
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    profile_init(profile);
+    bool ok =
+        profile_add(profile, paths, &settings->cache, observer, NULL, err) &&
+        (!settings->workers || family_add_workers(profile, &settings->cache, observer, notes, err));
     progress_bar_erase(&bar);
-    return ok;
+    if (!ok)
+        return false;
+    profile_complete(profile);
+    if (!settings->workers)
+        family_count_unread(profile);
+    for (size_t i = 0; i < notes->len; i++)
+        text_print_line(stderr, "tracekit: note: %s", (char *)notes->pdata[i]);
+    return true;
 }
 
 static bool select_metric(struct analysis *analysis, struct analysis_options options,
@@ -29,7 +42,6 @@ static bool select_metric(struct analysis *analysis, struct analysis_options opt
             text_print_line(
                 stderr, "tracekit: warning: %s has no metric '%s', and adds nothing to it",
                 analysis->profile.processes.items[i]->path, analysis->selection.metric->name);
-    family_count_unread(&analysis->profile);
     return true;
 }
 
@@ -66,11 +78,10 @@ static const char *shared_folded_metric(const struct profile *run, const struct 
 }
 
 static bool load(struct report *report, const struct report_settings *settings, struct error *err) {
-    const struct cache_options *cache = &settings->analysis.cache;
     const struct analysis_options *options = &settings->analysis.options;
     bool compares = settings->baselines.count > 0;
-    if (!open_run(&report->analysis, &report->inputs.paths, cache, options, err) ||
-        (compares && !open_run(&report->baseline, &settings->baselines, cache, options, err)))
+    if (!open_run(&report->analysis, &report->inputs.paths, &settings->analysis, err) ||
+        (compares && !open_run(&report->baseline, &settings->baselines, &settings->analysis, err)))
         return false;
     const char *metric = options->selection.metric;
     if (!metric)
@@ -111,6 +122,16 @@ static bool open_output(struct report *report, const struct report_settings *set
            output_open(&report->output, path, settings->output.force, err);
 }
 
+/* Workers' files are inputs too, but are known only once their parents have been read. */
+static bool protect_workers(const struct profile *profile, const char *path, struct error *err) {
+    text_array files = {0};
+    for (size_t i = 0; i < profile->processes.count; i++)
+        array_push(&files, profile->processes.items[i]->file);
+    bool ok = !path || inputs_protect(&files, path, err);
+    array_free(&files);
+    return ok;
+}
+
 bool report_begin(struct report *report, struct report_settings *settings,
                   const text_array *operands, const struct report_plan *plan, struct error *err) {
     *report = (struct report){.gates.allow_doubt = settings->allow_incomplete};
@@ -119,6 +140,8 @@ bool report_begin(struct report *report, struct report_settings *settings,
         suppressions_read(&report->suppressions, &settings->suppressions, err) &&
         inputs_find(&report->inputs, operands, plan->first_input, err) &&
         open_output(report, settings, plan, err) && load(report, settings, err) &&
+        protect_workers(&report->analysis.profile, settings->output.path, err) &&
+        protect_workers(&report->baseline.profile, settings->output.path, err) &&
         (!report->has_baseline || plan->first_input > 0 ||
          family_check_sides(&report->analysis.profile, &report->baseline.profile, err));
     if (ok)

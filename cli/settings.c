@@ -25,6 +25,8 @@ const struct option_group json_option = {
 const struct option_group store_options = {
     "Reading",
     (const struct option_spec[]){
+        {"workers", 0, OPTION_FLAG, FIELD(analysis.workers),
+         .help = "Also read the PATH.PID files that each capture's forked processes wrote"},
         {"max-memory-records", 0, OPTION_COUNT, FIELD(analysis.cache.ingest.most_snapshots), "N",
          .help = "Keep at most N snapshots (default 10000)", .least = 1, .most = INT32_MAX},
         {"temporary-allocation-threshold", 0, OPTION_COUNT,
@@ -95,7 +97,7 @@ const struct option_group baseline_option = {
     "Report",
     (const struct option_spec[]){
         {"baseline", 0, OPTION_TEXTS, FIELD(baselines), "FILE",
-         .help = "Compare with this earlier capture; repeat it for several processes"},
+         .help = "Compare with this earlier capture; --workers applies to it too"},
         {0},
     },
 };

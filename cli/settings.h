@@ -15,6 +15,7 @@ struct analysis_settings {
     struct cache_options cache;
     struct analysis_options options;
     bool leaks, temporary; /* memray's ways of naming a metric */
+    bool workers;
 };
 
 struct source_settings {

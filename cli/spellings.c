@@ -34,4 +34,5 @@ const char *const setting_spellings[SETTINGS] = {
     [SETTING_TEMPORARY_ALLOCATION_THRESHOLD] = "--temporary-allocation-threshold",
     [SETTING_THREAD] = "--thread",
     [SETTING_TO] = "--to",
+    [SETTING_WORKERS] = "--workers",
 };

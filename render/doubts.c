@@ -12,19 +12,19 @@ static const struct {
     [DOUBT_INCOMPLETE] = {"incomplete", "{file} is incomplete", "record a run to its end"},
     [DOUBT_UNREAD_WORKERS] = {"unread-workers",
                               "{file} has {captures} of forked processes unread beside it",
-                              "to read all, name {file} {file}.*"},
+                              "to read all, add {workers}"},
     [DOUBT_MISSING_WORKERS] = {"missing-workers", "the run wrote {captures} more than those named",
-                               "keep the files of its children with it, and name them all"},
+                               "keep the files of its children with it, and add {workers}"},
     [DOUBT_LAUNCHER] =
         {"launcher", "{file} has only a launcher, and not the programs that it ran",
-         "record the program itself, or record with {follow} and name every capture"},
+         "record the program itself, or record with {follow} and read with {workers}"},
     [DOUBT_SPAWNED_WORKERS] = {"spawned-workers",
                                "workers were spawned ({detail}) and not recorded",
                                "use the fork start method with {follow}, or record inside "
                                "each worker and name those captures too"},
     [DOUBT_FORKED_WORKERS] = {"forked-workers",
                               "workers were started ({detail}) and no capture of them was read",
-                              "record with {follow} and name their captures too"},
+                              "record with {follow} and read with {workers}"},
     [DOUBT_EMPTY] = {"empty", "the capture is empty",
                      "record a build that does some work and has no allocator or sanitizer linked "
                      "in statically"},
@@ -57,6 +57,7 @@ static const struct {
     {"focus", SETTING_FOCUS},
     {"follow", SETTING_FOLLOW_FORK},
     {"metric", SETTING_METRIC},
+    {"workers", SETTING_WORKERS},
 };
 
 const char *doubt_name(struct doubt doubt) {

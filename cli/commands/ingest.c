@@ -31,7 +31,7 @@ const struct command ingest_command = {
         "report reads it in place of them, on any machine, with no need for the program's\n"
         "binaries. The sqlite3 shell can query it.",
     .examples = "tracekit ingest out.bin -o run.tkdb\n"
-                "tracekit ingest out.bin out.bin.* -o run.tkdb   # with forked workers\n"
+                "tracekit ingest --workers out.bin -o run.tkdb   # with forked workers\n"
                 "zcat out.bin.gz | tracekit ingest - -o run.tkdb",
     .options = (const struct option_group *const[]){&output_options, &store_options, NULL},
     .settings_size = sizeof(struct report_settings),

@@ -102,7 +102,7 @@ const struct command leaks_command = {
         "3, and says why, if the run cannot be judged. For a metric other than growth or\n"
         "leaks, use summary.",
     .examples = "tracekit leaks out.bin\n"
-                "tracekit leaks out.bin out.bin.*            # with forked workers\n"
+                "tracekit leaks --workers out.bin            # with forked workers\n"
                 "tracekit leaks fixed.bin --baseline out.bin\n"
                 "tracekit leaks --json --fail-on-growth 1MB",
     .options =

@@ -56,10 +56,6 @@ static void report(const struct record_settings *settings, const struct collecto
                         "ran the recorder's library. It, or its interpreter, may be static or "
                         "setuid, or lack a library of its own",
                         program);
-    int64_t older = collector->children ? inputs_count_children(path) - collector->children : 0;
-    if (older > 0)
-        text_print_line(stderr, "tracekit: warning: %s.* also matches %s from an earlier run", path,
-                        quantity_counted(older, "capture").text);
     if (settings->quiet || !collector->size_bytes)
         return;
     g_autoptr(GString) line = g_string_new(NULL);
@@ -71,7 +67,7 @@ static void report(const struct record_settings *settings, const struct collecto
     g_string_append_printf(line, ". Next: tracekit %s %s", settings->cpu ? "summary" : "leaks",
                            path);
     if (collector->children)
-        g_string_append_printf(line, " %s.*", path);
+        g_string_append(line, " --workers");
     text_print_line(stderr, "%s", line->str);
 }
 
@@ -142,7 +138,7 @@ const struct command record_command = {
         "through. Build it with -g to get files and lines. Record Python with memray.",
     .examples = "tracekit record -- ./app --port 8080 && tracekit leaks\n"
                 "tracekit record --cpu -o cpu.bin -- ./app && tracekit flamegraph cpu.bin\n"
-                "tracekit record --follow-fork -- make && tracekit summary out.bin out.bin.*",
+                "tracekit record --follow-fork -- make && tracekit summary --workers out.bin",
     .options = (const struct option_group *const[]){&record_options, NULL},
     .settings_size = sizeof(struct record_settings),
     .runs_program = true,

@@ -53,7 +53,7 @@ static int run(void *data, const text_array *operands, struct error *err) {
     }
     enum query_format plain = settings->csv ? QUERY_CSV : QUERY_TABLE;
     struct cache_options *cache = &settings->report.analysis.cache;
-    cache->for_query = true;
+    cache->for_query = !settings->report.analysis.workers; /* which may join a store */
     struct report report;
     struct report_plan plan = {.first_input = 1, .without_selection = true};
     bool ok = report_begin(&report, &settings->report, operands, &plan, err) &&

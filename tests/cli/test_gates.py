@@ -58,7 +58,7 @@ class UnreadWorkers(GateCase):
             self.write(busy(pid=pid), name)
 
     def test_every_worker_must_be_named(self):
-        self.assertIn("name out.bin out.bin.*", self.doubts("unread-workers", "out.bin"))
+        self.assertIn("add --workers", self.doubts("unread-workers", "out.bin"))
         self.assertIn("1 capture ", self.doubts("unread-workers", "out.bin", "./out.bin.2"))
         self.passes("out.bin", "out.bin.2", self.folder / "out.bin.3")
 

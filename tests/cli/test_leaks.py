@@ -250,7 +250,7 @@ class Processes(Case):
             [1000, 6_000_100, 5_000_100],
         )
         self.assertEqual(sum(self.stacks(*files, "--process", 3).values()), 5_000_100)
-        self.assertIn("out.bin out.bin.*", self.run_tool("leaks").stderr)
+        self.assertIn("add --workers", self.run_tool("leaks").stderr)
 
     def test_runs_that_do_not_overlap_share_no_peak(self):
         self.write(service(pid=2, start_ms=5000), "later.bin")

@@ -134,7 +134,7 @@ class Children(RecordingCase):
         self.assertEqual(self.stacks(*OWN, *children), {"fork_or_churn>in_child": 2000})
         self.assertTrue(self.json("info", "--json", *children)["complete"])
         done = self.record("--follow-fork", program(), "orphan")
-        self.assertIn("also matches 10 captures from an earlier run", done.stderr)
+        self.assertIn("and 9 more: from an earlier run", self.run_tool("info", "--workers").stderr)
 
     def test_other_programs_are_recorded_only_if_followed(self):
         command = "sh", "-c", '"$0" after; true', program()

@@ -12,7 +12,7 @@ SERVICE = ROOT / "examples/service.py"
 
 class Service(LiveCase):
     def growing(self):
-        sites = self.json("leaks", "--json", *sorted(self.folder.glob("out.bin*")))["sites"]
+        sites = self.json("leaks", "--json", "--workers")["sites"]
         return [site["function"] for site in sites if site["verdict"] == "growing"]
 
     def test_the_leak_alone_grows_however_it_is_recorded(self):

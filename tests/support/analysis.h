@@ -10,7 +10,11 @@ static inline bool run_analysis(struct analysis *analysis, const char *path,
     static const struct analysis_options options = {.selection = {.from_ns = -1, .to_ns = -1}};
     struct cache_options cache = {.ingest = ingest, .no_store = true};
     struct error err;
-    return analysis_init(analysis, &options, &err) &&
-           profile_open(&analysis->profile, &(text_array){&path, 1, 1}, &cache, NULL, &err) &&
-           analysis_select(analysis, &options, &err);
+    if (!analysis_init(analysis, &options, &err))
+        return false;
+    profile_init(&analysis->profile);
+    if (!profile_add(&analysis->profile, &(text_array){&path, 1, 1}, &cache, NULL, NULL, &err))
+        return false;
+    profile_complete(&analysis->profile);
+    return analysis_select(analysis, &options, &err);
 }
