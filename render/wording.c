@@ -127,8 +127,7 @@ char *wording_reason(const struct leak_lines *leak_lines, const struct leak_line
     if (found.evidence == EVIDENCE_PHASE)
         return g_strdup_printf("built up, and freed at %s while the run went on", since.text);
     if (found.evidence == EVIDENCE_SLIGHT)
-        return g_strdup(leak_line->most < 2 * GROWTH_LEAST_BYTES ? "rises, but by very little"
-                                                                 : "rises late, but not steadily");
+        return g_strdup("rises late, but not steadily");
     switch (found.verdict) {
     case VERDICT_GROWING:
         return reason_for_growth(found);
@@ -139,6 +138,8 @@ char *wording_reason(const struct leak_lines *leak_lines, const struct leak_line
     case VERDICT_STARTUP:
     case VERDICT_ONE_STEP:
         return g_strdup_printf("there by %s%s", since.text, freed ? ", freed later" : "");
+    case VERDICT_CREEPING:
+        return g_strdup("rises steadily, but by too little to call a leak");
     case VERDICT_LEVELLED:
         return g_strdup_printf(freed ? "full by %s, freed later" : "flat since %s", since.text);
     default:

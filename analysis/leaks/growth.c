@@ -177,8 +177,7 @@ static bool keeps_rising(const struct buckets *cut, int64_t growth) {
     /* Growth in nearly every bucket is believed even on top of something far larger. */
     bool steady = count_moves(cut->low, HALF, UP) >= STEADY_RISES ||
                   count_moves(cut->blocks, HALF, UP) >= STEADY_RISES;
-    if (growth < GROWTH_LEAST_BYTES ||
-        growth < floor[LAST] / (steady ? STEADY_GROWTH_SHARE : GROWTH_SHARE))
+    if (growth <= 0 || growth < floor[LAST] / (steady ? STEADY_GROWTH_SHARE : GROWTH_SHARE))
         return false;
     /* A full cache holds as many blocks as ever, and its bytes wander both ways. */
     if (cut->blocks[LAST] <= highest(cut->blocks, HALF + 1) &&
@@ -242,9 +241,14 @@ struct judgement growth_judge(const struct point *points, const int64_t *end_ns,
     bool saws = trough < window.count && trough > middle_of(window);
     struct buckets cut = cut_up(saws ? part_of(window, 0, trough) : window);
     int64_t growth = cut.floor[LAST] - (saws ? cut.floor[HALF] : highest(cut.low, HALF + 1));
-    if (!(saws ? troughs_rise(cut, growth) : keeps_rising(&cut, growth)))
-        return whole.count - window.count <= LATE_SHUTDOWN_POINTS ? judge_late_rise(window)
-                                                                  : not_growing;
+    bool rises = saws ? troughs_rise(cut, growth) : keeps_rising(&cut, growth);
+    if (!rises || growth < GROWTH_LEAST_BYTES) {
+        bool may_be_late = whole.count - window.count <= LATE_SHUTDOWN_POINTS;
+        struct judgement found = may_be_late ? judge_late_rise(window) : not_growing;
+        if (!found.verdict && rises && !is_slowing(&cut))
+            found.verdict = VERDICT_CREEPING;
+        return found;
+    }
     if (!saws && is_slowing(&cut))
         return (struct judgement){.evidence = EVIDENCE_SLOWING};
     return growing(&cut, growth, HALF, saws ? EVIDENCE_TROUGHS : EVIDENCE_PLAIN);

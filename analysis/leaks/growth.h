@@ -10,5 +10,6 @@
 /* A shutdown takes at most the last 1/N of a run: freeing is quicker than the work was. */
 enum { SHUTDOWN_SHARE = 5 };
 
-/* The verdict is VERDICT_GROWING or none. With none, the evidence may be EVIDENCE_SLOWING. */
+/* The verdict is VERDICT_GROWING, VERDICT_CREEPING or none. With none, the evidence may be
+ * EVIDENCE_SLOWING. */
 struct judgement growth_judge(const struct point *points, const int64_t *end_ns, size_t count);

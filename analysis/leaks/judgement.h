@@ -12,6 +12,7 @@ enum verdict {
     VERDICT_STARTUP,
     VERDICT_ONE_STEP,
     VERDICT_LEVELLED,
+    VERDICT_CREEPING, /* it would be growing, but for GROWTH_LEAST_BYTES */
     VERDICTS
 };
 extern const char *const verdict_names[VERDICTS];
@@ -22,7 +23,7 @@ enum evidence {
     EVIDENCE_TROUGHS, /* growing: it empties now and then, but less each time */
     EVIDENCE_LATE,    /* growing: only since `since_ns` */
     EVIDENCE_SLOWING, /* levelled: still rising, but ever more slowly */
-    EVIDENCE_SLIGHT,  /* levelled: at its highest late in the run, but it fails the rule */
+    EVIDENCE_SLIGHT,  /* levelled: at its highest late in the run, but not by a steady rise */
     EVIDENCE_PHASE,   /* levelled: freed at `since_ns`, after which the run went on */
 };
 

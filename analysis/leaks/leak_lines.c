@@ -190,7 +190,8 @@ static void judge_process(struct leak_lines *leak_lines, const struct analysis *
             found = (struct judgement){VERDICT_STARTUP, .since_ns = curves.end_ns[start]};
         else if (curve && judged)
             found = verdict_judge(curve->points, curves.end_ns, curves.length, start);
-        if ((found.verdict == VERDICT_GROWING || found.verdict == VERDICT_LEVELLED) &&
+        if ((found.verdict == VERDICT_GROWING || found.verdict == VERDICT_CREEPING ||
+             found.verdict == VERDICT_LEVELLED) &&
             phase_has_ended(curve, curves.length, process, analysis->selection.range))
             found =
                 (struct judgement){VERDICT_LEVELLED, EVIDENCE_PHASE, .since_ns = curve->fell_ns};

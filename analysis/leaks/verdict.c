@@ -25,7 +25,7 @@ const char *const verdict_names[VERDICTS] = {
     [VERDICT_UNJUDGED] = "unjudged", [VERDICT_GROWING] = "growing",
     [VERDICT_CYCLES] = "cycles",     [VERDICT_SPIKE] = "spike",
     [VERDICT_STARTUP] = "start-up",  [VERDICT_ONE_STEP] = "one step",
-    [VERDICT_LEVELLED] = "levelled"};
+    [VERDICT_LEVELLED] = "levelled", [VERDICT_CREEPING] = "creeping"};
 
 static int64_t level_of(int64_t most) {
     return most - most / LEVEL_SHARE;
@@ -70,8 +70,10 @@ struct judgement verdict_judge(const struct point *points, const int64_t *end_ns
         judgement.verdict = VERDICT_SPIKE;
     else if (reached <= start + (length - start) / START_UP_SHARE)
         judgement.verdict = VERDICT_STARTUP;
-    else
-        judgement.verdict = largest_rise >= level_of(most) ? VERDICT_ONE_STEP : VERDICT_LEVELLED;
+    else if (largest_rise >= level_of(most))
+        judgement.verdict = VERDICT_ONE_STEP;
+    else if (judgement.verdict != VERDICT_CREEPING)
+        judgement.verdict = VERDICT_LEVELLED;
     if (judgement.verdict == VERDICT_LEVELLED && !judgement.evidence &&
         (length - reached) * UNPROVEN_SHARE < length)
         judgement.evidence = EVIDENCE_SLIGHT;

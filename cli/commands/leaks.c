@@ -98,9 +98,9 @@ const struct command leaks_command = {
     .summary = "Find what keeps growing, and gate a build on it",
     .description =
         "Ranks the lines of your code by how their memory grows over the run. Each gets a\n"
-        "verdict: growing, levelled, start-up, one step, spike or cycles. A gate exits with\n"
-        "3, and says why, if the run cannot be judged. For a metric other than growth or\n"
-        "leaks, use summary.",
+        "verdict: growing, creeping, levelled, start-up, one step, spike or cycles. A gate\n"
+        "exits with 3, and says why, if the run cannot be judged. For a metric other than\n"
+        "growth or leaks, use summary.",
     .examples = "tracekit leaks out.bin\n"
                 "tracekit leaks --workers out.bin            # with forked workers\n"
                 "tracekit leaks fixed.bin --baseline out.bin\n"

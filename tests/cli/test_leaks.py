@@ -35,6 +35,7 @@ class Verdicts(Case):
             [verdicts["fill_cache", 49], verdicts["spike", 57], verdicts["load_catalog", 36]],
             ["levelled", "spike", "start-up"],
         )
+        self.assertEqual(verdicts["leak_per_request", 42], "creeping")
 
     def test_leaking_shapes_are_found_and_harmless_ones_are_not(self):
         called = shapes.score(range(8))

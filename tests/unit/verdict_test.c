@@ -389,6 +389,25 @@ TEST(a_level_that_is_reached_in_the_last_quarter_is_not_said_to_hold) {
     assert_int_equal(judge().evidence, EVIDENCE_SLIGHT);
 }
 
+TEST(a_steady_rise_that_is_too_small_for_a_leak_is_creeping) {
+    flat(0);
+    ramp(0, POINTS, 50);
+    assert_int_equal(judge().verdict, VERDICT_CREEPING);
+    assert_int_equal(judge().growth_bytes, 0);
+    add(0, POINTS, 20 * KB);
+    assert_int_equal(judge().verdict, VERDICT_CREEPING);
+}
+
+TEST(a_small_rise_that_stops_or_slows_has_levelled) {
+    flat(0);
+    ramp(0, POINTS * 6 / 10, 50);
+    assert_int_equal(judge().verdict, VERDICT_LEVELLED);
+    flat(0);
+    for (size_t first = 0, bytes = 270; first < POINTS; first += POINTS / 4, bytes = bytes * 2 / 3)
+        ramp(first, first + POINTS / 4, (int64_t)bytes);
+    assert_int_equal(judge().verdict, VERDICT_LEVELLED);
+}
+
 TEST(start_up_ends_with_nine_tenths_of_the_imports_or_half_way) {
     flat(0);
     ramp(0, 50, KB);
@@ -428,6 +447,8 @@ int main(void) {
         cmocka_unit_test(start_up_is_the_first_tenth_after_the_imports),
         cmocka_unit_test(nine_tenths_of_the_most_count_as_all_of_it),
         cmocka_unit_test(a_level_that_is_reached_in_the_last_quarter_is_not_said_to_hold),
+        cmocka_unit_test(a_steady_rise_that_is_too_small_for_a_leak_is_creeping),
+        cmocka_unit_test(a_small_rise_that_stops_or_slows_has_levelled),
         cmocka_unit_test(start_up_ends_with_nine_tenths_of_the_imports_or_half_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
