@@ -15,6 +15,7 @@ bool analysis_select(struct analysis *analysis, const struct analysis_options *o
                      struct error *err) {
     series_link(&analysis->profile);
     classifier_init(&analysis->classifier, &analysis->profile, &options->mine);
+    analysis->classifier.hide = &analysis->hide;
     return pattern_scan(&analysis->hide, &analysis->profile.catalog, err) &&
            selection_build(&analysis->selection, &analysis->profile, &options->selection, err);
 }

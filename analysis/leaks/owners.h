@@ -1,5 +1,6 @@
 /* Which line answers for a site: the innermost one of the user's own code, where there is one.
- * That is where a fix goes, while the innermost frame is often deep in a library. */
+ * That is where a fix goes, while the innermost frame is often deep in a library. Frames that the
+ * user hides and allocation wrappers (wrappers.h) leave it to their callers. */
 #pragma once
 
 #include "analysis/select/classifier.h"

@@ -89,15 +89,18 @@ static enum role role_of(const struct catalog *catalog, uint32_t frame, const ch
                : ROLE_NONE;
 }
 
-/* Code of the language's own library, compiled into the user's binary, and known by name alone. */
-static bool is_runtime_function(const char *function) {
-    static const char *const starts[] = {
-        "std::",  "__gnu_cxx::", "operator new", "alloc::",   "core::",      "<alloc::", "<core::",
-        "<std::", "__rust_",     "__rdl_",       "__rustc::", "hashbrown::", "runtime.", 0};
-    size_t head = strcspn(function, "<(");
-    const char *after_return_type = g_strrstr_len(function, (gssize)head, " ");
-    return has_any(function, starts, true) ||
-           (after_return_type && has_any(after_return_type + 1, starts, true));
+/* Code of the language's own library, compiled into the user's binary. A source file says so better
+ * than a name does, so beside one only the names count that no program may take for itself. */
+static bool is_runtime_function(const char *function, const char *file) {
+    static const char *const reserved[] = {"std::", "operator new", "runtime.", 0};
+    static const char *const namespaces[] = {"__", "alloc::", "core::", "hashbrown::", 0};
+    function += !*file && *function == '<'; /* Rust's <Type as Trait>::method */
+    const char *space = g_strrstr_len(function, (gssize)strcspn(function, "<("), " ");
+    const char *const names[] = {function, space ? space + 1 : function}; /* after a return type */
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (has_any(names[i], reserved, true) || (!*file && has_any(names[i], namespaces, true)))
+            return true;
+    return false;
 }
 
 /* "json" for json/encoder.py, "threading" for threading.py, "os" for <frozen os>. */
@@ -129,7 +132,7 @@ static struct frame_class work_out(struct classifier *classifier, uint32_t frame
                                 .origin = owner.origin,
                                 .known = true};
     if (catalog->frames.items[frame].kind != FRAME_PYTHON && found.origin == ORIGIN_MINE &&
-        is_runtime_function(catalog_function(catalog, frame))) {
+        is_runtime_function(catalog_function(catalog, frame), file)) {
         found.origin = ORIGIN_SYSTEM;
         found.package = names_intern(&catalog->names, "std");
     }

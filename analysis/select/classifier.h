@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/select/paths.h"
+#include "analysis/select/pattern.h"
 
 /* Frames with a role are machinery, and are hidden unless all frames are asked for. */
 enum role { ROLE_NONE, ROLE_INTERPRETER, ROLE_PROFILER, ROLE_IMPORT, ROLE_RUNNER };
@@ -17,6 +18,7 @@ struct frame_class {
 struct classifier {
     struct profile *profile;
     struct paths paths;
+    struct pattern *hide; /* borrowed, and already scanned; or NULL */
     bool has_python; /* without Python frames, the interpreter's own are all that there is to see */
     bool has_only_python, hides_scaffolding; /* as every capture says */
     ARRAY(struct frame_class) by_frame;
@@ -32,6 +34,12 @@ struct frame_class classify_anew(struct classifier *classifier, uint32_t frame);
 static inline struct frame_class classify(struct classifier *classifier, uint32_t frame) {
     bool known = frame < classifier->by_frame.count && classifier->by_frame.items[frame].known;
     return known ? classifier->by_frame.items[frame] : classify_anew(classifier, frame);
+}
+
+/* Whether the user asked not to see it. */
+static inline bool classifier_hides(struct classifier *classifier, uint32_t frame) {
+    return classifier->hide && classifier->hide->given &&
+           pattern_matches(classifier->hide, &classifier->profile->catalog, frame);
 }
 
 /* For a frame that a report derives from another. */

@@ -42,7 +42,13 @@ static const struct {
 } layouts[] = {
     {"/site-packages/", 0, ORIGIN_PACKAGE},
     {"/dist-packages/", 0, ORIGIN_PACKAGE},
-    {"/.cargo/registry/src/", 1, ORIGIN_PACKAGE},
+    {"cargo/registry/src/", 1, ORIGIN_PACKAGE},
+    {"cargo/git/checkouts/", 0, ORIGIN_PACKAGE},
+    {"/usr/share/cargo/registry/", 0, ORIGIN_PACKAGE},
+    {"/.conan2/p/", 0, ORIGIN_PACKAGE},
+    {"/vcpkg_installed/", 2, ORIGIN_PACKAGE},
+    {"/_deps/", 0, ORIGIN_PACKAGE}, /* CMake's FetchContent */
+    {"/usr/local/include/", 0, ORIGIN_PACKAGE},
     {"/pkg/mod/", 0, ORIGIN_PACKAGE},
     {"/lib/python3", 1, ORIGIN_STDLIB},
     {"/lib64/python3", 1, ORIGIN_STDLIB},
@@ -50,6 +56,9 @@ static const struct {
     {"/lib/pypy", 1, ORIGIN_STDLIB},
     {"/lib-python/", 1, ORIGIN_STDLIB},
     {"/rustc/", 2, ORIGIN_STDLIB},
+    {"/rust/deps/", 0, ORIGIN_STDLIB}, /* the crates that Rust's library is built from */
+    {"/rustlib/src/rust/", 1, ORIGIN_STDLIB},
+    {"/usr/src/rustc-", 2, ORIGIN_STDLIB},
     {"/include/c++/", 1, ORIGIN_SYSTEM},
     {"/usr/include/", 0, ORIGIN_SYSTEM},
     {"/lib/gcc/", 2, ORIGIN_SYSTEM},
@@ -101,6 +110,11 @@ static const char *below_go_library(const char *path) {
     return NULL;
 }
 
+/* The parts of Rust's library that come compiled name their files from the compiler's own tree. */
+static const char *below_rust_library(const char *path) {
+    return g_str_has_suffix(path, ".rs") ? below_folder(path, "library") : NULL;
+}
+
 static struct path_class classify_by_layout(const struct paths *paths, const char *path) {
     const char *below;
     if (g_str_has_prefix(path, "<frozen ") || g_str_has_prefix(path, "<builtin>"))
@@ -110,7 +124,8 @@ static struct path_class classify_by_layout(const struct paths *paths, const cha
     for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++)
         if ((below = after(path, layouts[i].marker, layouts[i].skip)))
             return (struct path_class){layouts[i].origin, below};
-    if ((below = below_any(path, &paths->stdlibs)) || (below = below_go_library(path)))
+    if ((below = below_any(path, &paths->stdlibs)) || (below = below_go_library(path)) ||
+        (below = below_rust_library(path)))
         return (struct path_class){ORIGIN_STDLIB, below};
     if (is_launcher(paths, path))
         return (struct path_class){ORIGIN_PACKAGE, text_basename(path)};

@@ -1,0 +1,40 @@
+/* Loses a string behind two wrappers, and a record from a constructor that has two callers. */
+#include <stdlib.h>
+#include <string.h>
+
+struct record {
+    long fields[6];
+};
+
+static void *volatile escaped;
+
+static void *checked_malloc(size_t size) {
+    void *block = malloc(size);
+    if (!block)
+        abort();
+    return escaped = block;
+}
+
+static char *copy_text(const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(checked_malloc(size), text, size);
+}
+
+static struct record *record_new(void) {
+    return checked_malloc(sizeof(struct record));
+}
+
+static void keep_route(void) {
+    escaped = copy_text("from one relay to the next, and on to a third");
+}
+
+int main(void) {
+    for (int i = 0; i < 100; i++) {
+        free(copy_text("subject"));
+        free(copy_text("a sender's name"));
+        keep_route();
+        free(record_new());
+        escaped = record_new();
+    }
+    return 0;
+}
