@@ -22,8 +22,9 @@ enum {
 
     /* A container's storage: the old block and the new one, */
     STORAGE_BLOCKS = 2,
-    /* resized so often, */
+    /* resized between so many times (growth by an eighth passes a terabyte within the most), */
     LEAST_RESIZES = 8,
+    MOST_RESIZES = 256,
     /* whose sizes add up to at most so many times the last. Growth by an eighth gives nine. */
     RESIZED_BYTES_FACTOR = 10,
 
@@ -221,7 +222,7 @@ static void compare_callers(struct search *search) {
 /* One block that grows passes from caller to caller, and only this line has its whole curve. */
 static bool resizes_one_block(struct usage usage) {
     return usage.held_blocks <= STORAGE_BLOCKS && usage.blocks >= LEAST_RESIZES &&
-           usage.bytes <= RESIZED_BYTES_FACTOR * usage.held_bytes;
+           usage.blocks <= MOST_RESIZES && usage.bytes <= RESIZED_BYTES_FACTOR * usage.held_bytes;
 }
 
 /* If all callers hold a like share, it is probably the line's own function that keeps or loses. */

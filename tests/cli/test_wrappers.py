@@ -119,6 +119,8 @@ class Owners(Case):
         self.assertEqual(owners([10] * 6), {"last"})
         self.assertEqual(owners([10] * 7, held=2), {"wrap"})
         self.assertEqual(owners([10] * 7, held=3), {"last"})
+        self.assertEqual(owners([10] * 255), {"wrap"})
+        self.assertEqual(owners([10] * 256), {"last"})
         self.assertEqual(owners([500] * 18), {"wrap"})
         self.assertEqual(owners([500] * 19), {"last"})
 
