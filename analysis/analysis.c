@@ -33,10 +33,17 @@ struct amount *analysis_amounts(const struct analysis *analysis, const char *met
     return selection.metric ? selection_amounts(&selection) : NULL;
 }
 
-struct amount *analysis_outline(struct analysis *analysis, enum grouping grouping,
-                                struct outline *outline) {
+struct outline_options analysis_outline_options(const struct analysis *analysis,
+                                                enum grouping grouping) {
     struct outline_options options = analysis->outline;
     options.grouping = grouping;
+    options.pool_arenas = !options.all_frames;
+    return options;
+}
+
+struct amount *analysis_outline(struct analysis *analysis, enum grouping grouping,
+                                struct outline *outline) {
+    struct outline_options options = analysis_outline_options(analysis, grouping);
     outline_init(outline, &analysis->classifier, &options);
     g_autofree struct amount *by_site = selection_amounts(&analysis->selection);
     return outline_amounts(outline, by_site);

@@ -31,6 +31,10 @@ void analysis_close(struct analysis *analysis);
 /* The amounts by site of another metric, under the same range and filter; NULL if there is none. */
 MUST_CHECK struct amount *analysis_amounts(const struct analysis *analysis, const char *metric);
 
+/* For an outline that people read, as against an export: it pools arenas. */
+struct outline_options analysis_outline_options(const struct analysis *analysis,
+                                                enum grouping grouping);
+
 /* Makes an outline of the selection, and returns the own amounts of its stacks. */
 MUST_CHECK struct amount *analysis_outline(struct analysis *analysis, enum grouping grouping,
                                            struct outline *outline);

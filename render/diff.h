@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/leaks/gates.h"
+#include "analysis/leaks/outcome.h"
 #include "analysis/views/comparison.h"
 
 #include <stdio.h>
@@ -11,6 +12,7 @@ struct diff_report {
     const struct comparison *comparison;
     const struct gates *gates;
     size_t most_rows;
+    const struct outcome *outcome; /* NULL unless both runs have a timeline of the heap */
 };
 
 void diff_print_text(const struct diff_report *report, FILE *out);

@@ -116,7 +116,8 @@ static void need_outline(struct model *model) {
     if (!is_due(model, OUTLINE))
         return;
     struct analysis *analysis = model->analysis;
-    outline_init(&model->outline, &analysis->classifier, &analysis->outline);
+    struct outline_options options = analysis_outline_options(analysis, analysis->outline.grouping);
+    outline_init(&model->outline, &analysis->classifier, &options);
     model->site_stacks = memory_new(uint32_t, analysis->profile.sites.count);
     for (uint32_t site = 0; site < analysis->profile.sites.count; site++)
         model->site_stacks[site] = outline_site(&model->outline, site);

@@ -1,7 +1,7 @@
-/* Did the fix work: a leak report held against a baseline's, function by function. */
+/* Did the fix work: a leak report held against a baseline's: by finding, and by function. */
 #pragma once
 
-#include "analysis/leaks/leak_lines.h"
+#include "analysis/leaks/outcome.h"
 
 /* A function's leak lines in one run, summed. */
 struct function_leaks {
@@ -13,12 +13,11 @@ struct leak_baseline {
     ARRAY(struct function_leaks) before, after; /* by the later run's frames, grouped by function */
     id_array gone;                              /* such frames that grew before, and do not now */
     struct classifier *classifier;
-    struct doubt doubt; /* about the baseline */
+    struct outcome outcome;
 };
 
 /* Adds to the later run's frames those that only the earlier one has. */
-void baseline_build(struct leak_baseline *compared, const struct leak_lines *earlier,
-                    const struct leak_lines *later);
+void baseline_build(struct leak_baseline *compared, const struct judged_run runs[SIDES]);
 void baseline_free(struct leak_baseline *compared);
 
 /* What a leak line's function did in the baseline. */

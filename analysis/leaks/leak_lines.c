@@ -7,24 +7,8 @@ const char *const leak_lines_metrics[] = {METRIC_LEAKS, METRIC_GO_IN_USE, METRIC
                                           NULL};
 
 enum {
-    ARENA_BYTES = 1 << 20,       /* pymalloc's, since Python 3.10 */
-    OLD_ARENA_BYTES = 256 << 10, /* before that, and in 32-bit builds */
-    ALWAYS_LISTED = 5,           /* leak lines, so that a small program's report is not empty */
+    ALWAYS_LISTED = 5, /* leak lines, so that a small program's report is not empty */
 };
-
-/* pymalloc takes arenas of one size from mmap, and an arena is charged to whoever needed it first,
- * whatever fills it later. */
-static bool is_arena(const struct profile *profile, uint32_t site, struct amount amount) {
-    const struct context *context = profile_context(profile, site);
-    if (context->allocator != ALLOCATOR_MMAP || amount.count == 0)
-        return false;
-    const fact_list *facts =
-        profile->processes.items[profile->threads.items[context->thread].process]->facts;
-    return g_str_has_prefix(facts_text(facts, FACT_PYTHON_ALLOCATOR), "pymalloc") &&
-           !facts_int(facts, FACT_PYMALLOC_TRACED) &&
-           (amount.value == amount.count * ARENA_BYTES ||
-            amount.value == amount.count * OLD_ARENA_BYTES);
-}
 
 static struct amount *whole_run(const struct analysis *analysis, const char *metric) {
     struct selection selection = analysis->selection;
@@ -48,9 +32,9 @@ static struct amount *amounts_left(const struct analysis *analysis) {
 }
 
 static uint32_t owner_of(struct leak_lines *leak_lines, const struct profile *profile,
-                         uint32_t site, struct amount evidence) {
+                         uint32_t site) {
     uint32_t frame = owners_frame(&leak_lines->owners, profile->sites.items[site].stack);
-    if (frame != leak_lines->owners.imports && is_arena(profile, site, evidence))
+    if (frame != leak_lines->owners.imports && arenas_has_site(leak_lines->owners.classifier, site))
         return leak_lines->arenas;
     return outline_group(leak_lines->owners.classifier, frame, GROUP_LINE);
 }
@@ -77,10 +61,6 @@ static void pool_sites(struct leak_lines *leak_lines, struct analysis *analysis,
     const struct profile *profile = &analysis->profile;
     const struct amount *left = leak_lines->left_by_site;
     g_autofree struct amount *peak = analysis_amounts(analysis, METRIC_PEAK);
-    g_autofree struct amount *allocated = NULL;
-    for (size_t i = 0; !allocated && i < profile->processes.count; i++)
-        if (!facts_int(profile->processes.items[i]->facts, FACT_PYMALLOC_TRACED))
-            allocated = whole_run(analysis, METRIC_ALLOCATED);
     g_autofree struct amount *objects = whole_run(analysis, METRIC_OBJECTS);
     g_autofree uint32_t *rules = suppressions_by_stack(suppressions, &profile->catalog);
     leak_lines->peak_bytes = peak ? amounts_sum(peak, profile->sites.count).value : 0;
@@ -96,9 +76,7 @@ static void pool_sites(struct leak_lines *leak_lines, struct analysis *analysis,
         }
         if (rule || !filter_has_site(&analysis->selection.filter, site))
             continue;
-        uint32_t frame =
-            owner_of(leak_lines, profile, site,
-                     allocated && allocated[site].count ? allocated[site] : left[site]);
+        uint32_t frame = owner_of(leak_lines, profile, site);
         leak_lines->by_site[site] = table_intern(&frames, &frame);
         if (frames.count > leak_lines->ranked.count)
             array_push(&leak_lines->ranked,

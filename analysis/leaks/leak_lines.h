@@ -6,8 +6,7 @@
 #include "analysis/leaks/owners.h"
 #include "analysis/leaks/suppressions.h"
 #include "analysis/leaks/verdict.h"
-
-#define OWNER_ARENAS "(small objects)"
+#include "analysis/select/arenas.h"
 
 enum { SPARK_POINTS = 40 };
 

@@ -29,7 +29,13 @@ static void compare(struct leak_report *report) {
     struct leak_lines earlier;
     leak_lines_pool(&earlier, report->baseline, &rules);
     leak_lines_judge(&earlier, report->baseline);
-    baseline_build(&report->compared, &earlier, &report->lines);
+    struct findings findings;
+    findings_build(&findings, &earlier, report->baseline);
+    leak_report_explain(report);
+    baseline_build(&report->compared,
+                   (struct judged_run[]){{report->baseline, &earlier, &findings},
+                                         {report->analysis, &report->lines, &report->findings}});
+    findings_free(&findings);
     leak_lines_free(&earlier);
     suppressions_free(&rules);
 }

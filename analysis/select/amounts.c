@@ -95,6 +95,17 @@ struct amount *selection_amounts(const struct selection *selection) {
     return amounts;
 }
 
+struct amount *amounts_of_run(const struct profile *profile, const char *name) {
+    const struct metric *metric = profile_metric(profile, name);
+    struct amount *amounts = memory_new(struct amount, profile->sites.count);
+    for (size_t i = 0; metric && i < profile->processes.count; i++) {
+        int64_t id = process_metric_id(profile->processes.items[i], metric);
+        if (id >= 0)
+            add_total(profile->processes.items[i], id, amounts);
+    }
+    return amounts;
+}
+
 int64_t *selection_by_tick(const struct profile *profile, const struct metric *metric) {
     int64_t *sums = memory_new(int64_t, profile->ticks.count);
     for (size_t i = 0; i < profile->processes.count; i++) {

@@ -14,3 +14,6 @@ struct amount amounts_sum(const struct amount *amounts, size_t count);
 
 /* By how much the selection's true peak may be above the one that reports give. */
 int64_t selection_peak_uncertainty(const struct selection *selection);
+
+/* Each process's own totals of a metric by site, with no range or filter; zeros if it has none. */
+MUST_CHECK struct amount *amounts_of_run(const struct profile *profile, const char *name);

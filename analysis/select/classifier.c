@@ -20,6 +20,7 @@ void classifier_init(struct classifier *classifier, struct profile *profile,
 void classifier_free(struct classifier *classifier) {
     paths_free(&classifier->paths);
     array_free(&classifier->by_frame);
+    g_clear_pointer(&classifier->arenas, g_free);
 }
 
 static bool has_any(const char *text, const char *const *parts, bool at_start) {

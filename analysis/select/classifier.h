@@ -22,6 +22,7 @@ struct classifier {
     bool has_python; /* without Python frames, the interpreter's own are all that there is to see */
     bool has_only_python, hides_scaffolding; /* as every capture says */
     ARRAY(struct frame_class) by_frame;
+    bool *arenas; /* by site; see arenas.h */
 };
 
 /* The items of `mine` are borrowed. */

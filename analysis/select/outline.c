@@ -1,5 +1,7 @@
 #include "analysis/select/outline.h"
 
+#include "analysis/select/arenas.h"
+
 const char *const grouping_names[GROUPINGS + 1] = {[GROUP_LINE] = "line",
                                                    [GROUP_FUNCTION] = "function",
                                                    [GROUP_FILE] = "file",
@@ -12,6 +14,7 @@ void outline_init(struct outline *outline, struct classifier *classifier,
         .classifier = classifier,
         .options = *options,
         .empty_frame = classifier_no_stack(classifier),
+        .arenas_frame = classifier_placeholder(classifier, OWNER_ARENAS),
         .by_stack = memory_new(uint32_t, profile->catalog.stacks.count),
     };
     stacks_init(&outline->stacks);
@@ -129,7 +132,9 @@ static uint32_t copy_under_root(struct outline *outline, uint32_t root, uint32_t
 
 uint32_t outline_site(struct outline *outline, uint32_t site) {
     const struct profile *profile = outline->classifier->profile;
-    uint32_t shown = as_innermost(outline, profile->sites.items[site].stack);
+    uint32_t shown = outline->options.pool_arenas && arenas_has_site(outline->classifier, site)
+                         ? stacks_push(&outline->stacks, STACK_EMPTY, outline->arenas_frame)
+                         : as_innermost(outline, profile->sites.items[site].stack);
     if (shown == STACK_EMPTY && !outline->options.keep_empty)
         shown = stacks_push(&outline->stacks, STACK_EMPTY, outline->empty_frame);
     if (outline->options.split_threads)

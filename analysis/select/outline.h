@@ -12,7 +12,8 @@ extern const char *const grouping_names[GROUPINGS + 1]; /* ends with NULL */
 struct outline_options {
     enum grouping grouping;
     bool all_frames, split_threads;
-    bool keep_empty; /* otherwise an empty stack gets a frame that says so */
+    bool keep_empty;  /* otherwise an empty stack gets a frame that says so */
+    bool pool_arenas; /* pymalloc's are one stack, and not under whoever needed them */
     struct pattern *hide;
 };
 
@@ -25,7 +26,7 @@ struct outline {
     struct classifier *classifier;
     struct outline_options options;
     stack_table stacks;
-    uint32_t empty_frame;
+    uint32_t empty_frame, arenas_frame;
     uint32_t *by_stack; /* what each of the profile's stacks shows as when it is a caller, plus 1 */
     id_array by_frame;  /* each frame's stand-in plus 1; FRAME_NONE stands in for a hidden one */
     id_array thread_roots;

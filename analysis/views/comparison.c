@@ -1,7 +1,5 @@
 #include "analysis/views/comparison.h"
 
-#include "analysis/views/matching.h"
-
 typedef ARRAY(struct amount) amount_array;
 
 static struct amount *unsuppressed_amounts(const struct analysis *analysis,
@@ -23,8 +21,7 @@ static struct amount *unsuppressed_amounts(const struct analysis *analysis,
 static amount_array add_side(struct comparison *comparison, enum side side,
                              struct analysis *analysis, const struct suppressions *suppressions) {
     struct outline outline, *shared = &comparison->outline;
-    struct outline_options options = analysis->outline;
-    options.grouping = GROUP_FUNCTION;
+    struct outline_options options = analysis_outline_options(analysis, GROUP_FUNCTION);
     outline_init(&outline, &analysis->classifier, &options);
     g_autofree struct amount *by_site =
         unsuppressed_amounts(analysis, suppressions, &comparison->suppressed[side]);
@@ -43,6 +40,8 @@ static amount_array add_side(struct comparison *comparison, enum side side,
     array_resize(&amounts, shared->stacks.count);
     for (size_t i = 0; i < outline.stacks.count; i++)
         amount_add(&amounts.items[moved[i]], own[i]);
+    for (size_t i = 0; i < matching.renames.count; i++)
+        array_push(&comparison->renames, matching.renames.items[i]);
     matching_free(&matching);
     outline_free(&outline);
     return amounts;
@@ -117,6 +116,7 @@ void comparison_free(struct comparison *comparison) {
         g_clear_pointer(&comparison->own[side], g_free);
     g_clear_pointer(&comparison->change, g_free);
     array_free(&comparison->rows);
+    array_free(&comparison->renames);
 }
 
 const char *comparison_word(const struct amount sides[SIDES]) {

@@ -4,8 +4,7 @@
 #include "analysis/analysis.h"
 #include "analysis/leaks/suppressions.h"
 #include "analysis/views/functions.h"
-
-enum side { BEFORE, AFTER, SIDES };
+#include "analysis/views/matching.h"
 
 struct compared_row {
     uint32_t frame;
@@ -18,6 +17,7 @@ struct comparison {
     struct amount total[SIDES];
     struct amount suppressed[SIDES]; /* not part of anything else here */
     ARRAY(struct compared_row) rows; /* those that changed: by own change, then by total change */
+    rename_array renames;
 };
 
 /* The two selections must be of the same metric. Leaks and growth leave out what the leak report

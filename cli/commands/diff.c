@@ -1,5 +1,6 @@
 #include "render/diff.h"
 
+#include "analysis/leaks/report.h"
 #include "base/quantity.h"
 #include "cli/report.h"
 
@@ -53,13 +54,32 @@ static bool add_gate(struct report *report, const char *text, const struct compa
     return true;
 }
 
+static void print(struct report *report, const struct settings *settings,
+                  const struct comparison *comparison) {
+    bool json = settings->report.output.json;
+    struct diff_report diff = {.sides = {&report->baseline, &report->analysis},
+                               .comparison = comparison,
+                               .gates = &report->gates,
+                               .most_rows = json && settings->rows == OPTION_UNSET
+                                                ? SIZE_MAX
+                                                : (size_t)option_or(settings->rows, USUAL_ROWS)};
+    struct leak_report leaks = {0};
+    if (quantity_kind(report->analysis.selection.metric->unit) == QUANTITY_SIZE &&
+        profile_traces_heap(&report->baseline.profile) &&
+        profile_traces_heap(&report->analysis.profile)) {
+        leak_report_build(&leaks, &report->analysis, &report->suppressions, &report->baseline);
+        diff.outcome = &leaks.compared.outcome;
+    }
+    (json ? diff_print_json : diff_print_text)(&diff, report->output.file);
+    leak_report_free(&leaks);
+}
+
 static int run(void *data, const text_array *operands, struct error *err) {
     struct settings *settings = data;
     if (operands->count != 2) {
         error_format(err, "diff takes two captures: tracekit diff BEFORE AFTER");
         return STATUS_ERROR;
     }
-    bool json = settings->report.output.json;
     array_push(&settings->report.baselines, operands->items[0]);
     struct report report;
     struct comparison comparison = {0};
@@ -68,14 +88,8 @@ static int run(void *data, const text_array *operands, struct error *err) {
     if (ok)
         comparison_build(&comparison, &report.baseline, &report.analysis, &report.suppressions);
     ok = ok && (!settings->limit || add_gate(&report, settings->limit, &comparison, err));
-    struct diff_report diff = {{&report.baseline, &report.analysis},
-                               &comparison,
-                               &report.gates,
-                               json && settings->rows == OPTION_UNSET
-                                   ? SIZE_MAX
-                                   : (size_t)option_or(settings->rows, USUAL_ROWS)};
     if (ok)
-        (json ? diff_print_json : diff_print_text)(&diff, report.output.file);
+        print(&report, settings, &comparison);
     comparison_free(&comparison);
     array_free(&settings->report.baselines);
     return report_finish(&report, ok, err);
@@ -84,11 +98,13 @@ static int run(void *data, const text_array *operands, struct error *err) {
 const struct command diff_command = {
     .name = "diff",
     .operands = "BEFORE AFTER",
-    .summary = "Show what grew, shrank, came and went between two runs",
+    .summary = "Show which leaks were fixed or are new, and what grew and shrank",
     .description =
-        "Compares one selection of two runs, by function and by stack. Functions match by\n"
-        "name and file, so moved lines, another checkout or another virtual environment do\n"
-        "not matter.",
+        "Says first which leaks were fixed, which are new and which remain, if both runs\n"
+        "have a timeline of the heap. Then compares one selection, by function and by\n"
+        "stack. Moved lines, renamed functions, another checkout and another virtual\n"
+        "environment do not matter. Give both runs the same work: a leak is not called\n"
+        "fixed if the later run is much shorter, or cannot be judged.",
     .examples = "tracekit diff before.bin after.bin --leaks\n"
                 "tracekit diff main.tkdb out.bin --fail-on-increase 10%",
     .options =

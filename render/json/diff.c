@@ -2,6 +2,7 @@
 
 #include "analysis/views/biggest.h"
 #include "render/json/gates.h"
+#include "render/json/outcome.h"
 
 enum { MOST_STACKS = 200 };
 
@@ -17,6 +18,10 @@ static json_t *head_json(const struct diff_report *report) {
     json_t *head = json_report(&report->sides[AFTER]->profile, &report->sides[BEFORE]->profile);
     if (profile_ending(&report->sides[BEFORE]->profile) != ENDING_COMPLETE)
         json_set_bool(head, "complete", false);
+    const struct catalog *catalog = &report->sides[AFTER]->profile.catalog;
+    json_object_set_new(head, "outcome",
+                        report->outcome ? outcome_json(report->outcome, catalog) : json_null());
+    json_object_set_new(head, "renamed", renames_json(&report->comparison->renames, catalog));
     json_set_text(head, "metric", metric->name);
     json_set_text(head, "unit", metric->unit);
     json_object_set_new(head, "total", change_json(report->comparison->total));

@@ -3,6 +3,7 @@
 #include "render/doubts.h"
 #include "render/json/findings.h"
 #include "render/json/gates.h"
+#include "render/json/outcome.h"
 #include "render/wording.h"
 
 enum { MOST_STACKS = 5, MOST_WITH_STACKS = 100 };
@@ -133,8 +134,13 @@ void leaks_print_json(const struct leak_report *report, const struct leaks_optio
     json_object_set_new(document, "gates", gates_json(options->gates));
     json_object_set_new(document, "processes", processes_json(report));
     json_object_set_new(document, "suppressions", suppressions_json(&report->suppressions));
-    if (report->baseline)
+    if (report->baseline) {
+        const struct outcome *outcome = &report->compared.outcome;
+        json_object_set_new(document, "outcome", outcome_json(outcome, &profile->catalog));
+        json_object_set_new(document, "renamed",
+                            renames_json(&outcome->renames, &profile->catalog));
         json_object_set_new(document, "gone", gone_json(report));
+    }
 
     struct stack_evidence evidence;
     evidence_gather(&evidence, report->analysis, leak_lines);

@@ -63,8 +63,8 @@ void content_gather(struct content *content, struct analysis *analysis,
                                 .thread_weights = memory_new(float, profile->threads.count)};
     leak_report_begin(&content->leaks, analysis, options->suppressions, options->baseline);
     sources_init(&content->sources, profile, options->source_policy);
-    struct outline_options together = analysis->outline; /* the page parts threads itself */
-    together.split_threads = false;
+    struct outline_options together = analysis_outline_options(analysis, GROUP_LINE);
+    together.split_threads = false; /* the page parts threads itself */
     outline_init(&content->outline, &analysis->classifier, &together);
 
     g_autofree float *weights = memory_new(float, profile->sites.count);

@@ -3,7 +3,7 @@
 #include "analysis/views/biggest.h"
 #include "base/quantity.h"
 #include "base/setting.h"
-#include "render/text/printer.h"
+#include "render/text/outcome.h"
 #include "render/wording.h"
 
 enum { MOST_STACKS = 5, MOST_CHAINED_FRAMES = 6 };
@@ -76,10 +76,33 @@ static void print_stacks(const struct diff_report *report, struct printer *print
     array_free(&order);
 }
 
+static void print_renames(const struct diff_report *report, struct printer *printer) {
+    const rename_array *renames = &report->comparison->renames;
+    struct classifier *classifier = &report->sides[AFTER]->classifier;
+    if (!renames->count)
+        return;
+    printer_end_line(printer);
+    printer_paragraph(printer, INK_DIM, "TAKEN TO BE RENAMED OR MOVED");
+    for (size_t i = 0; i < MIN(renames->count, report->most_rows); i++) {
+        printer_put(printer, INK_PLAIN, "   ");
+        printer_label(printer, classifier, renames->items[i].was, printer->width / 2);
+        printer_put(printer, INK_PLAIN, "  is now  ");
+        printer_label(printer, classifier, renames->items[i].frame, 0);
+        printer_end_line(printer);
+    }
+    if (renames->count > report->most_rows)
+        printer_paragraph(printer, INK_DIM, "   %s more (%s N)",
+                          quantity_count((int64_t)(renames->count - report->most_rows)).text,
+                          setting_name(SETTING_MAX_ROWS));
+}
+
 void diff_print_text(const struct diff_report *report, FILE *out) {
     const struct selection *selection = &report->sides[AFTER]->selection;
     const char *unit = selection->metric->unit;
     struct printer printer = printer_for(out);
+    if (report->outcome)
+        outcome_print(&printer, report->outcome, &report->sides[AFTER]->classifier,
+                      report->most_rows);
     struct amount totals[SIDES];
     for (int side = BEFORE; side < SIDES; side++) {
         const struct profile *profile = &report->sides[side]->profile;
@@ -106,4 +129,5 @@ void diff_print_text(const struct diff_report *report, FILE *out) {
     print_functions(report, &printer, false);
     print_functions(report, &printer, true);
     print_stacks(report, &printer);
+    print_renames(report, &printer);
 }

@@ -2,7 +2,7 @@
 #include "analysis/leaks/evidence.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "render/doubts.h"
+#include "render/text/outcome.h"
 #include "render/text/printer.h"
 #include "render/wording.h"
 
@@ -133,11 +133,6 @@ static void print_growing(struct page *page, size_t rank) {
     g_autofree char *reason = wording_reason(&report->lines, leak_line);
     print_note(page, "why", reason);
     print_shares(page, leak_line->frame);
-    if (report->baseline)
-        print_note(page, "baseline",
-                   baseline_before(&report->compared, leak_line->frame).growth_bytes
-                       ? "unchanged; it grew there too"
-                       : "NEW; it did not grow there");
     if (page->options->stacks)
         print_stacks(page, rank);
     printer_end_line(printer);
@@ -189,26 +184,6 @@ static size_t print_others(struct page *page) {
     }
     printer_end_line(&page->printer);
     return count - listed;
-}
-
-static void print_gone(struct page *page) {
-    const struct leak_baseline *compared = &page->report->compared;
-    g_autofree char *doubt = doubt_sentence(compared->doubt);
-    if (doubt)
-        printer_paragraph(&page->printer, INK_PLAIN,
-                          "The baseline's growth cannot be judged, as %s.", doubt);
-    for (size_t i = 0; i < compared->gone.count; i++) {
-        uint32_t frame = compared->gone.items[i];
-        printer_put(&page->printer, INK_GOOD, INDENT "GONE  ");
-        printer_label(&page->printer, page->classifier, frame, 0);
-        printer_end_line(&page->printer);
-        g_autofree char *text =
-            g_strdup_printf("it grew there and left %s; now it leaves %s",
-                            quantity_size(compared->before.items[frame].left_bytes).text,
-                            quantity_size(compared->after.items[frame].left_bytes).text);
-        print_note(page, "baseline", text);
-        printer_end_line(&page->printer);
-    }
 }
 
 static void print_processes(struct page *page) {
@@ -296,6 +271,9 @@ void leaks_print_text(const struct leak_report *report, const struct leaks_optio
                         .printer = printer_for(out),
                         .classifier = &report->analysis->classifier,
                         .catalog = &profile->catalog};
+    if (report->baseline)
+        outcome_print(&page.printer, &report->compared.outcome, page.classifier,
+                      options->all ? SIZE_MAX : MOST_GROWING);
     evidence_gather(&page.evidence, report->analysis, leak_lines);
     g_autofree char *run = wording_run(profile), *peak = wording_peak(report->analysis, leak_lines);
     g_autofree char *growth = wording_growth(leak_lines);
@@ -311,8 +289,6 @@ void leaks_print_text(const struct leak_report *report, const struct leaks_optio
         options->all ? leak_lines->growing_count : MIN(leak_lines->growing_count, MOST_GROWING);
     for (size_t rank = 0; rank < growing; rank++)
         print_growing(&page, rank);
-    if (report->baseline)
-        print_gone(&page);
     size_t left_out = leak_lines->growing_count - growing + print_others(&page);
     if (profile->processes.count > 1)
         print_processes(&page);

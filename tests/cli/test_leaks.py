@@ -177,7 +177,7 @@ class Baselines(Case):
         report = self.json("leaks", "--json", "fixed.bin", "--baseline", "before.bin")
         self.assertEqual([site["function"] for site in report["gone"]], ["handle"])
         text = self.run_tool("leaks", "before.bin", "--baseline", "fixed.bin").stdout
-        self.assertIn("baseline: NEW", text)
+        self.assertRegex(text, "NEW +handle")
 
     def test_a_baseline_recorded_in_another_way_or_cut_short_gets_a_warning(self):
         self.write(service(native=True), "native.bin")

@@ -1,0 +1,175 @@
+#include "analysis/leaks/proof.h"
+
+/* A _SHARE of N means 1/N. */
+enum {
+    /* Of the other run's length: growth is measured over a run's second half, so a run that is
+     * shorter than this ends before that began. */
+    LEAST_DURATION_SHARE = 2,
+    /* Of what the finding held: less than this is the line's other work. */
+    REMNANT_SHARE = 10,
+    /* Of its growth: the least by which a fix lowers what the lines leave. */
+    LEAST_FALL_SHARE = 2,
+};
+
+const char *const objection_names[OBJECTIONS] = {[OBJECTION_UNJUDGED] = "unjudged",
+                                                 [OBJECTION_SHORTER] = "shorter",
+                                                 [OBJECTION_RECORDED_OTHERWISE] =
+                                                     "recorded-otherwise",
+                                                 [OBJECTION_NOT_RUN] = "not-run",
+                                                 [OBJECTION_STILL_RISING] = "still-rising",
+                                                 [OBJECTION_HOLDS_AS_MUCH] = "holds-as-much"};
+
+int64_t judged_run_duration_ns(const struct judged_run *run) {
+    const struct selection *selection = &run->analysis->selection;
+    if (!selection_is_ranged(selection))
+        return profile_duration_ns(selection->profile);
+    const struct epoch *ticks = selection->profile->ticks.items;
+    struct range range = selection->range;
+    return ticks[range.last].end_ns - (range.first ? ticks[range.first - 1].end_ns : 0);
+}
+
+/* Only the functions of the later run's findings have their lines paired, which takes time. */
+static void find_left_before(struct prover *prover, const struct counterparts *counterparts) {
+    struct classifier *later = prover->matching->runs[AFTER].classifier;
+    TABLE(uint32_t) functions = {0};
+    for (size_t i = 0; i < counterparts->sides[AFTER].count; i++) {
+        const struct counterpart *counterpart = &counterparts->sides[AFTER].items[i];
+        for (size_t j = 0; !counterpart->is_shared && j < counterpart->lines.count; j++) {
+            uint32_t function = matching_function(later, counterpart->lines.items[j]);
+            (void)table_intern(&functions, &function);
+        }
+    }
+    const struct leak_lines *lines = prover->runs[BEFORE].lines;
+    for (size_t i = 0; functions.count && i < lines->ranked.count; i++) {
+        uint32_t function = matching_frame(prover->matching, lines->ranked.items[i].frame);
+        if (table_find(&functions, &function) == TABLE_ABSENT)
+            continue;
+        uint32_t line = matching_line(prover->matching, lines->ranked.items[i].frame);
+        array_resize(&prover->left_before, later->profile->catalog.frames.count);
+        prover->left_before.items[line] += lines->ranked.items[i].left.value;
+    }
+    table_free(&functions);
+}
+
+void prover_init(struct prover *prover, struct matching *matching,
+                 const struct judged_run runs[SIDES], const struct counterparts *counterparts) {
+    *prover = (struct prover){.matching = matching, .runs = runs};
+    find_left_before(prover, counterparts);
+    size_t frames = runs[AFTER].analysis->profile.catalog.frames.count;
+    array_resize(&prover->left_before, frames);
+    array_resize(&prover->ranks, frames);
+    array_resize(&prover->has_run, frames);
+    for (uint32_t rank = 0; rank < runs[AFTER].lines->ranked.count; rank++)
+        prover->ranks.items[runs[AFTER].lines->ranked.items[rank].frame] = rank + 1;
+    const id_array *functions = &matching->runs[AFTER].functions;
+    for (size_t frame = 1; frame < functions->count; frame++)
+        if (functions->items[frame])
+            prover->has_run.items[functions->items[frame]] = true;
+}
+
+void prover_free(struct prover *prover) {
+    array_free(&prover->ranks);
+    array_free(&prover->left_before);
+    array_free(&prover->has_run);
+}
+
+/* These decide whether a leak of small objects shows at its line, as arenas, or not at all. */
+static bool recorded_alike(const struct judged_run runs[SIDES]) {
+    static const char *const modes[] = {FACT_PYTHON_ALLOCATOR, FACT_PYMALLOC_TRACED};
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+        const char *was =
+            facts_text(runs[BEFORE].analysis->profile.processes.items[0]->facts, modes[i]);
+        const char *is =
+            facts_text(runs[AFTER].analysis->profile.processes.items[0]->facts, modes[i]);
+        if (*was && *is && !g_str_equal(was, is))
+            return false;
+    }
+    return true;
+}
+
+static enum objection objection_to_run(const struct judged_run runs[SIDES], enum side side) {
+    const struct judged_run *lacking = &runs[side == BEFORE ? AFTER : BEFORE];
+    if (lacking->lines->doubt.kind)
+        return OBJECTION_UNJUDGED;
+    if (judged_run_duration_ns(lacking) <
+        judged_run_duration_ns(&runs[side]) / LEAST_DURATION_SHARE)
+        return OBJECTION_SHORTER;
+    return recorded_alike(runs) ? OBJECTION_NONE : OBJECTION_RECORDED_OTHERWISE;
+}
+
+/* What a leak line of the later run left in the stacks that have `caller`. */
+static int64_t left_through(const struct prover *prover, uint32_t rank, uint32_t caller) {
+    const struct judged_run *run = &prover->runs[AFTER];
+    const struct profile *profile = &run->analysis->profile;
+    const uint32_t *functions = prover->matching->runs[AFTER].functions.items;
+    const struct stack *stacks = profile->catalog.stacks.items;
+    int64_t left = 0;
+    for (size_t site = 0; site < profile->sites.count; site++) {
+        if (run->lines->by_site[site] != rank)
+            continue;
+        uint32_t stack = profile->sites.items[site].stack;
+        while (stack && functions[stacks[stack].frame] != caller)
+            stack = stacks[stack].parent;
+        left += stack || !caller ? run->lines->left_by_site[site].value : 0;
+    }
+    return left;
+}
+
+/* What has become of a finding's lines in the later run. */
+struct remnant {
+    int64_t left_bytes;
+    bool rises;
+};
+
+static void add_remnant(struct remnant *remnant, const struct prover *prover,
+                        const struct counterpart *counterpart, uint32_t rank) {
+    const struct leak_line *line = &prover->runs[AFTER].lines->ranked.items[rank];
+    int64_t left = line->left.value, held = MAX(left, line->spark[SPARK_POINTS * 3 / 4]);
+    bool grows = line->judgement.verdict == VERDICT_GROWING;
+    /* It may grow for another caller. If all was freed at exit, there is no telling for which. */
+    if (grows && left >= line->judgement.growth_bytes)
+        held = left = left_through(prover, rank, counterpart->caller);
+    enum evidence evidence = line->judgement.evidence;
+    if (grows || line->judgement.verdict == VERDICT_CREEPING || evidence == EVIDENCE_SLOWING ||
+        evidence == EVIDENCE_SLIGHT)
+        remnant->rises = remnant->rises || held >= counterpart->finding->most / REMNANT_SHARE;
+    remnant->left_bytes += left;
+}
+
+static struct proof weigh_fix(const struct prover *prover, const struct counterpart *counterpart) {
+    const struct finding *finding = counterpart->finding;
+    struct remnant remnant = {0};
+    for (size_t i = 0; i < counterpart->lines.count; i++)
+        if (prover->ranks.items[counterpart->lines.items[i]])
+            add_remnant(&remnant, prover, counterpart,
+                        prover->ranks.items[counterpart->lines.items[i]] - 1);
+    struct proof proof = {objection_to_run(prover->runs, BEFORE), remnant.left_bytes};
+    if (proof.objection)
+        return proof;
+    const bool *has_run = prover->has_run.items;
+    bool is_code =
+        !(prover->runs[AFTER].analysis->profile.catalog.frames.items[counterpart->function].flags &
+          FRAME_PLACEHOLDER);
+    /* A cache may level off at any size, and a far longer run is how that is shown. */
+    bool far_longer = judged_run_duration_ns(&prover->runs[AFTER]) / LEAST_DURATION_SHARE >=
+                      judged_run_duration_ns(&prover->runs[BEFORE]);
+    int64_t growth = finding->judgement.growth_bytes;
+    if (is_code && !has_run[counterpart->function] && !has_run[counterpart->caller])
+        proof.objection = OBJECTION_NOT_RUN;
+    else if (remnant.rises)
+        proof.objection = OBJECTION_STILL_RISING;
+    else if (!far_longer && finding->left.value >= growth &&
+             finding->left.value - remnant.left_bytes < growth / LEAST_FALL_SHARE)
+        proof.objection = OBJECTION_HOLDS_AS_MUCH;
+    return proof;
+}
+
+struct proof prover_weigh(const struct prover *prover, enum side side,
+                          const struct counterpart *counterpart) {
+    if (side == BEFORE)
+        return weigh_fix(prover, counterpart);
+    struct proof proof = {.objection = objection_to_run(prover->runs, AFTER)};
+    for (size_t i = 0; i < counterpart->lines.count; i++)
+        proof.left_bytes += prover->left_before.items[counterpart->lines.items[i]];
+    return proof;
+}

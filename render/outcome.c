@@ -1,0 +1,117 @@
+#include "render/outcome.h"
+
+#include "render/doubts.h"
+#include "render/wording.h"
+
+static const char *const run_names[SIDES] = {"the baseline", "the later run"};
+
+static enum side lacking_side(const struct cause *cause) {
+    return cause_latest(cause) == AFTER ? BEFORE : AFTER;
+}
+
+/* The causes of one kind: those with a fate from `first` to `last` that were last seen in `side`.
+ */
+struct clause {
+    enum fate first, last;
+    enum side side;
+    const char *one, *several;
+};
+
+static void add_clause(GString *text, const struct outcome *outcome, const struct catalog *catalog,
+                       const struct clause *clause) {
+    const struct cause *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < outcome->causes.count; i++) {
+        const struct cause *cause = &outcome->causes.items[i];
+        if (cause->fate >= clause->first && cause->fate <= clause->last &&
+            cause_latest(cause) == clause->side && count++ == 0)
+            first = cause;
+    }
+    if (!first)
+        return;
+    if (text->len)
+        g_string_append_printf(text, ", %s", quantity_count((int64_t)count).text);
+    else
+        g_string_append(text, quantity_counted((int64_t)count, "leak").text);
+    g_autofree char *name =
+        wording_short_name(catalog_function(catalog, first->sides[clause->side].frame));
+    bool bracketed = name[0] == '(' && count == 1;
+    g_string_append_printf(text, bracketed ? " %s %s%s" : " %s (%s%s)",
+                           count == 1 ? clause->one : clause->several, name,
+                           count > 1 ? ", ..." : "");
+}
+
+char *outcome_headline(const struct outcome *outcome, const struct catalog *catalog) {
+    static const struct clause clauses[] = {
+        {FATE_FIXED, FATE_FIXED, BEFORE, "fixed", "fixed"},
+        {FATE_NEW, FATE_NEW, AFTER, "is new", "are new"},
+        {FATE_WORSE, FATE_WORSE, AFTER, "is worse", "are worse"},
+        {FATE_REMAINS, FATE_REMAINS, AFTER, "remains", "remain"},
+        {FATE_BETTER, FATE_BETTER, AFTER, "is better but remains", "are better but remain"},
+        {FATE_UNCONFIRMED, FATE_UNCONFIRMED, AFTER, "may be new", "may be new"},
+        {FATE_UNCONFIRMED, FATE_UNCONFIRMED, BEFORE, "may remain", "may remain"},
+    };
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(clauses); i++)
+        add_clause(text, outcome, catalog, &clauses[i]);
+    const struct outcome_run *runs = outcome->runs;
+    if (outcome_is_judged(outcome)) {
+        bool none_new = !outcome->counts[FATE_NEW] && !outcome->counts[FATE_UNCONFIRMED];
+        g_string_append(text, !text->len ? "No leak in either run."
+                              : none_new ? ", none new."
+                                         : ".");
+        return g_string_free(text, FALSE);
+    }
+    if (!text->len)
+        g_string_append(text, runs[AFTER].doubt.kind ? "No verdict" : "No leak now");
+    g_string_append_printf(text, ": %s be judged. Left at the end: %s before, %s now.",
+                           !runs[AFTER].doubt.kind   ? "the baseline cannot"
+                           : runs[BEFORE].doubt.kind ? "neither run can"
+                                                     : "the later run cannot",
+                           quantity_size(runs[BEFORE].left_bytes).text,
+                           quantity_size(runs[AFTER].left_bytes).text);
+    return g_string_free(text, FALSE);
+}
+
+char *outcome_figures(const struct cause *cause) {
+    static const char *const when[SIDES] = {"before", "now"};
+    GString *text = g_string_new(NULL);
+    for (int side = BEFORE; side < SIDES; side++)
+        if (cause->sides[side].ranks.count)
+            g_string_append_printf(
+                text, "%s%s/s %s", text->len ? ", " : "",
+                quantity_change("bytes", cause->sides[side].bytes_per_second).text, when[side]);
+    g_string_append_printf(text, "; left %s before, %s now",
+                           quantity_size(cause->sides[BEFORE].left_bytes).text,
+                           quantity_size(cause->sides[AFTER].left_bytes).text);
+    return g_string_free(text, FALSE);
+}
+
+char *outcome_objection(const struct outcome *outcome, const struct cause *cause) {
+    static const char *const fixed_words[OBJECTIONS] = {
+        [OBJECTION_RECORDED_OTHERWISE] =
+            "the runs did not record Python's allocator alike; record both in one way",
+        [OBJECTION_NOT_RUN] = "neither its function nor its caller shows in the later run; unless "
+                              "you removed them, give both runs the same work",
+        [OBJECTION_STILL_RISING] =
+            "its lines still rise in the later run; a longer one will show whether they level off",
+        [OBJECTION_HOLDS_AS_MUCH] = "its lines leave about as much as before; a run twice as long "
+                                    "will show whether that is a limit",
+    };
+    enum side lacking = lacking_side(cause);
+    if (cause->objection == OBJECTION_UNJUDGED)
+        return g_strdup_printf("%s cannot be judged", run_names[lacking]);
+    if (cause->objection == OBJECTION_SHORTER)
+        return g_strdup_printf("%s is much shorter (%s against %s); record both for as long",
+                               run_names[lacking],
+                               quantity_time(outcome->runs[lacking].duration_ns).text,
+                               quantity_time(outcome->runs[cause_latest(cause)].duration_ns).text);
+    return g_strdup(fixed_words[cause->objection]);
+}
+
+char *outcome_doubt(const struct outcome *outcome, enum side side) {
+    g_autofree char *doubt = doubt_sentence(outcome->runs[side].doubt);
+    return doubt ? g_strdup_printf("The %s's growth cannot be judged, as %s.",
+                                   side == BEFORE ? "baseline" : "later run", doubt)
+                 : NULL;
+}
