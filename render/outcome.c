@@ -95,7 +95,7 @@ char *outcome_objection(const struct outcome *outcome, const struct cause *cause
                               "you removed them, give both runs the same work",
         [OBJECTION_STILL_RISING] =
             "its lines still rise in the later run; a longer one will show whether they level off",
-        [OBJECTION_HOLDS_AS_MUCH] = "its lines leave about as much as before; a run twice as long "
+        [OBJECTION_HOLDS_AS_MUCH] = "its lines hold about as much as before; a run twice as long "
                                     "will show whether that is a limit",
     };
     enum side lacking = lacking_side(cause);

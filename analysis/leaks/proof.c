@@ -1,5 +1,7 @@
 #include "analysis/leaks/proof.h"
 
+#include "analysis/leaks/growth.h"
+
 /* A _SHARE of N means 1/N. */
 enum {
     /* Of the other run's length: growth is measured over a run's second half, so a run that is
@@ -9,6 +11,8 @@ enum {
     REMNANT_SHARE = 10,
     /* Of its growth: the least by which a fix lowers what the lines leave. */
     LEAST_FALL_SHARE = 2,
+    /* The last point of a sparkline that no shutdown reaches. */
+    BEFORE_SHUTDOWN = SPARK_POINTS - 1 - SPARK_POINTS / SHUTDOWN_SHARE,
 };
 
 const char *const objection_names[OBJECTIONS] = {[OBJECTION_UNJUDGED] = "unjudged",
@@ -118,13 +122,14 @@ static int64_t left_through(const struct prover *prover, uint32_t rank, uint32_t
 /* What has become of a finding's lines in the later run. */
 struct remnant {
     int64_t left_bytes;
+    int64_t late_bytes; /* held before any shutdown began */
     bool rises;
 };
 
 static void add_remnant(struct remnant *remnant, const struct prover *prover,
                         const struct counterpart *counterpart, uint32_t rank) {
     const struct leak_line *line = &prover->runs[AFTER].lines->ranked.items[rank];
-    int64_t left = line->left.value, held = MAX(left, line->spark[SPARK_POINTS * 3 / 4]);
+    int64_t left = line->left.value, held = MAX(left, line->spark[BEFORE_SHUTDOWN]);
     bool grows = line->judgement.verdict == VERDICT_GROWING;
     /* It may grow for another caller. If all was freed at exit, there is no telling for which. */
     if (grows && left >= line->judgement.growth_bytes)
@@ -134,6 +139,7 @@ static void add_remnant(struct remnant *remnant, const struct prover *prover,
         evidence == EVIDENCE_SLIGHT)
         remnant->rises = remnant->rises || held >= counterpart->finding->most / REMNANT_SHARE;
     remnant->left_bytes += left;
+    remnant->late_bytes += held;
 }
 
 static struct proof weigh_fix(const struct prover *prover, const struct counterpart *counterpart) {
@@ -154,12 +160,14 @@ static struct proof weigh_fix(const struct prover *prover, const struct counterp
     bool far_longer = judged_run_duration_ns(&prover->runs[AFTER]) / LEAST_DURATION_SHARE >=
                       judged_run_duration_ns(&prover->runs[BEFORE]);
     int64_t growth = finding->judgement.growth_bytes;
+    bool freed_at_exit = finding->left.value < growth;
+    int64_t fall = freed_at_exit ? finding->most - remnant.late_bytes
+                                 : finding->left.value - remnant.left_bytes;
     if (is_code && !has_run[counterpart->function] && !has_run[counterpart->caller])
         proof.objection = OBJECTION_NOT_RUN;
     else if (remnant.rises)
         proof.objection = OBJECTION_STILL_RISING;
-    else if (!far_longer && finding->left.value >= growth &&
-             finding->left.value - remnant.left_bytes < growth / LEAST_FALL_SHARE)
+    else if (!far_longer && fall < growth / LEAST_FALL_SHARE)
         proof.objection = OBJECTION_HOLDS_AS_MUCH;
     return proof;
 }

@@ -131,6 +131,17 @@ class Evidence(Compared):
             after = run(held={"main:5>handle:40": size}, ticks=ticks)
             self.assertEqual(self.fates(run(LEAK), after), [(fate, "handle", 40)])
 
+    def test_a_leak_that_was_freed_at_exit_is_compared_by_what_it_held(self):
+        before, blocks = Capture(), []
+        for _ in range(100):
+            blocks.append(before.allocate("main:5>handle:40", 10_000))
+            before.tick()
+        for block in blocks:
+            before.free(block)
+        for size, fate in (900_000, "holds-as-much"), (100_000, "fixed"):
+            after = run(held={"main:5>handle:40": size})
+            self.assertEqual(self.fates(before, after), [(fate, "handle", 40)])
+
     def test_a_bounded_cache_is_a_fix(self):
         self.assertEqual(self.fates(run(LEAK), run(LEAK, until=20)), [("fixed", "handle", 40)])
 
@@ -155,6 +166,14 @@ class Following(Compared):
         before = run(work={"main:5>a:10": 100, "main:6>b:20": 100})
         self.compare(before, run(work={"main:6>x:25": 100, "main:5>y:15": 100}))
         self.assertEqual(self.renamed(), {"a": "y", "b": "x"})
+
+    def test_no_rename_is_guessed_among_more_than_256_candidates(self):
+        for count, followed in (256, 256), (257, 0):
+            runs = (
+                run(held={f"main:5>{name}{i}:{i + 10}": 8 for i in range(count)}) for name in "ab"
+            )
+            self.compare(*runs)
+            self.assertEqual(len(self.renamed()), followed)
 
     def test_another_caller_or_unlike_blocks_make_another_function(self):
         work = {"main:7>idle:90": 10}
