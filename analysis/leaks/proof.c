@@ -163,7 +163,10 @@ static struct proof weigh_fix(const struct prover *prover, const struct counterp
     bool freed_at_exit = finding->left.value < growth;
     int64_t fall = freed_at_exit ? finding->most - remnant.late_bytes
                                  : finding->left.value - remnant.left_bytes;
-    if (is_code && !has_run[counterpart->function] && !has_run[counterpart->caller])
+    /* Any two programs have a main or a <module>, so a caller that was only inferred is no sign. */
+    bool caller_ran = has_run[counterpart->caller] &&
+                      !matching_former(&prover->matching->renames, counterpart->caller);
+    if (is_code && !has_run[counterpart->function] && !caller_ran)
         proof.objection = OBJECTION_NOT_RUN;
     else if (remnant.rises)
         proof.objection = OBJECTION_STILL_RISING;

@@ -118,6 +118,9 @@ class Evidence(Compared):
         after = run(work={"main:5>export:20": 10})
         self.assertEqual(self.fates(before, after), [("fixed", "encode", 40)])
 
+    def test_another_program_fixes_nothing(self):
+        self.assertEqual(self.fates(run(LEAK), run(file="other.py")), [("not-run", "handle", 40)])
+
     def test_a_line_that_rises_too_little_for_a_verdict_is_not_fixed(self):
         before = run({"main:5>handle:40": 2_000})
         for size, fate in (220, "still-rising"), (180, "fixed"):
