@@ -8,6 +8,19 @@
     value_text(catalog_function(catalog, frame)), value_text(catalog_file(catalog, frame)),        \
         value_integer(MAX((catalog)->frames.items[frame].line, 0))
 
+static void add_findings(struct store *store, const struct leak_report *leaks) {
+    const struct catalog *catalog = &leaks->analysis->profile.catalog;
+    for (size_t i = 0; i < leaks->findings.ranked.count; i++) {
+        const struct finding *finding = &leaks->findings.ranked.items[i];
+        uint32_t made = finding_frame(finding, &leaks->lines);
+        uint32_t kept = finding->kept_at.count ? finding->kept_at.items[0].frame : FRAME_NONE;
+        STORE_ADD_ROW(store, "finding", value_integer((int64_t)i + 1),
+                      value_integer(finding->judgement.growth_bytes),
+                      value_integer(finding->left.value), FRAME_VALUES(catalog, made),
+                      value_text(""), FRAME_VALUES(catalog, kept));
+    }
+}
+
 static void add_verdicts(struct store *store, const struct leak_report *leaks) {
     const struct catalog *catalog = &leaks->analysis->profile.catalog;
     for (size_t i = 0; i < leaks->lines.ranked.count; i++) {
@@ -20,10 +33,10 @@ static void add_verdicts(struct store *store, const struct leak_report *leaks) {
 
 static void add_share(struct store *store, const struct catalog *catalog,
                       struct leak_line_share share) {
-    if (share.left_bytes || share.growth_bytes)
+    if (share.left_bytes || share.judgement.growth_bytes)
         STORE_ADD_ROW(store, "verdict_share", FRAME_VALUES(catalog, share.frame),
                       value_integer(share.process), value_integer(share.left_bytes),
-                      value_integer(share.growth_bytes));
+                      value_integer(share.judgement.growth_bytes));
 }
 
 static void add_shares(struct store *store, const struct leak_report *leaks) {
@@ -35,7 +48,7 @@ static void add_shares(struct store *store, const struct leak_report *leaks) {
         add_share(store, &profile->catalog,
                   (struct leak_line_share){.frame = line->frame,
                                            .left_bytes = line->left.value,
-                                           .growth_bytes = line->judgement.growth_bytes});
+                                           .judgement = line->judgement});
     }
 }
 
@@ -46,6 +59,7 @@ bool answers_fill(struct analysis *analysis, struct store *store, struct error *
         return true;
     struct leak_report leaks;
     leak_report_build(&leaks, analysis, NULL, NULL);
+    add_findings(store, &leaks);
     add_verdicts(store, &leaks);
     add_shares(store, &leaks);
     leak_report_free(&leaks);

@@ -104,7 +104,7 @@ char *wording_arenas(const struct leak_lines *leak_lines) {
     return NULL;
 }
 
-static char *reason_for_growth(struct judgement found) {
+char *wording_growing(struct judgement found) {
     struct quantity growth = quantity_size(found.growth_bytes);
     if (found.evidence == EVIDENCE_LATE)
         return g_strdup_printf("up %s since %s, without a pause, and rising to the end",
@@ -130,7 +130,7 @@ char *wording_reason(const struct leak_lines *leak_lines, const struct leak_line
         return g_strdup("rises late, but not steadily");
     switch (found.verdict) {
     case VERDICT_GROWING:
-        return reason_for_growth(found);
+        return wording_growing(found);
     case VERDICT_CYCLES:
         return g_strdup("fills and empties");
     case VERDICT_SPIKE:

@@ -85,6 +85,13 @@ CREATE TABLE lifetime (
 
 -- Answers, as judged with no flags when the store was written. Reports work out their own ----------
 
+-- One cause of growth: the line that allocates, and the line that probably keeps. Text that is not
+-- known is empty.
+CREATE TABLE finding (
+    rank INTEGER, growth_bytes INTEGER, bytes INTEGER, function TEXT, file TEXT, line INTEGER,
+    holder TEXT, kept_function TEXT, kept_file TEXT, kept_line INTEGER
+);
+
 -- A leak line, in the order of the leak report.
 CREATE TABLE verdict (function TEXT, file TEXT, line INTEGER, verdict TEXT, growth_bytes INTEGER);
 

@@ -78,6 +78,12 @@ FROM metric JOIN change ON change.metric_id = metric.id;
 
 CREATE VIEW rises AS SELECT epoch_id AS epoch, site_id AS site, bytes, count FROM rise;
 
+CREATE VIEW findings AS
+SELECT rank, growth_bytes, bytes, function, file, line, nullif(holder, '') AS holder,
+       nullif(kept_function, '') AS kept_function, nullif(kept_file, '') AS kept_file,
+       nullif(kept_line, 0) AS kept_line
+FROM finding;
+
 CREATE VIEW verdicts AS SELECT function, file, line, verdict, growth_bytes FROM verdict;
 
 -- Which process a row belongs to.

@@ -1,32 +1,178 @@
 #include "analysis/findings/findings.h"
 
+#include "analysis/findings/causes.h"
+
 const char *const keeping_names[KEEPINGS] = {[KEEPING_NONE] = "none",
                                              [KEEPING_RESIZES] = "resizes",
                                              [KEEPING_CHUNKS] = "chunks",
+                                             [KEEPING_NODES] = "nodes",
                                              [KEEPING_CENSUS] = "census"};
 
-static struct finding finding_of(const struct leak_lines *leak_lines, uint32_t rank) {
-    const struct leak_line *line = &leak_lines->ranked.items[rank];
-    struct finding finding = {.judgement = line->judgement,
-                              .left = line->left,
-                              .most = line->most,
-                              .site = line->example_site,
-                              .only_arenas = line->frame == leak_lines->arenas};
-    memcpy(finding.spark, line->spark, sizeof finding.spark);
-    array_push(&finding.lines, rank);
-    if (!finding.only_arenas)
-        array_push(&finding.allocated_at,
-                   (struct finding_place){.frame = line->frame, .gained = line->left});
-    for (size_t i = 0; i < leak_lines->shares.count; i++) {
-        struct leak_line_share share = leak_lines->shares.items[i];
-        if (share.frame == line->frame && share.growth_bytes)
-            array_push(&finding.shares,
-                       (struct finding_share){share.process, share.left_bytes, share.growth_bytes});
+static struct finding_place *find_place(const place_array *places, uint32_t frame) {
+    for (size_t i = 0; i < places->count; i++)
+        if (places->items[i].frame == frame)
+            return &places->items[i];
+    return NULL;
+}
+
+static void add_place(place_array *places, struct finding_place place) {
+    struct finding_place *known = find_place(places, place.frame);
+    if (known) {
+        amount_add(&known->gained, place.gained);
+        known->may_refill = known->may_refill && place.may_refill;
+    } else {
+        array_push(places, place);
     }
-    if (!finding.shares.count)
-        array_push(&finding.shares,
-                   (struct finding_share){0, line->left.value, line->judgement.growth_bytes});
-    return finding;
+}
+
+static bool has_line(const struct finding *finding, uint32_t line) {
+    for (size_t i = 0; i < finding->lines.count; i++)
+        if (finding->lines.items[i] == line)
+            return true;
+    return false;
+}
+
+static uint32_t frame_of(const struct parts *parts, uint32_t line) {
+    return parts->leak_lines->ranked.items[line].frame;
+}
+
+/* Whether a finding from other processes has this cause: its main line, and no other container. */
+static bool is_same(const struct finding *finding, const struct parts *parts,
+                    const struct cause *cause, uint32_t process) {
+    if (array_last(&finding->shares).process == process ||
+        !has_line(finding, parts->list.items[cause->parts.items[0]].line))
+        return false;
+    return !finding->kept_at.count || !cause->containers.count ||
+           find_place(&finding->kept_at,
+                      frame_of(parts, parts->containers.items[cause->containers.items[0]].line));
+}
+
+static void add_part(struct finding *finding, const struct parts *parts, const struct part *part) {
+    struct finding_share *share = &array_last(&finding->shares);
+    share->left_bytes += part->left.value;
+    share->growth_bytes += part->judgement.growth_bytes;
+    finding->judgement.growth_bytes += part->judgement.growth_bytes;
+    finding->judgement.bytes_per_second += part->judgement.bytes_per_second;
+    finding->gained_bytes += part->gained.value;
+    finding->arena_bytes += part->is_arenas ? part->gained.value : 0;
+    amount_add(&finding->left, part->left);
+    finding->most +=
+        spark_add(finding->spark, parts->curves.by_group[part->group]->points, parts->curves.length);
+    if (!has_line(finding, part->line))
+        array_push(&finding->lines, part->line);
+}
+
+static void add_cause(struct finding *finding, const struct parts *parts, const struct cause *cause,
+                      uint32_t process) {
+    const struct part *list = parts->list.items;
+    array_push(&finding->shares, (struct finding_share){.process = process});
+    int64_t storage_lead = 0; /* over the objects. Storage is listed only if it is the bulk */
+    for (size_t i = 0; i < cause->parts.count; i++) {
+        const struct part *part = &list[cause->parts.items[i]];
+        storage_lead += part->is_storage ? part->gained.value : -part->gained.value;
+    }
+    for (size_t i = 0; i < cause->parts.count; i++) {
+        const struct part *part = &list[cause->parts.items[i]];
+        const id_array *route = &part->route.frames;
+        add_part(finding, parts, part);
+        if (!part->is_arenas && (!part->is_storage || storage_lead >= 0))
+            add_place(&finding->allocated_at,
+                      (struct finding_place){
+                          .frame = frame_of(parts, part->line),
+                          .site = part->site,
+                          .caller = route->count > 1 ? route->items[route->count - 2] : FRAME_NONE,
+                          .gained = part->gained,
+                          .may_refill = part->may_refill});
+    }
+    for (size_t i = 0; i < cause->containers.count; i++) {
+        const struct container *container = &parts->containers.items[cause->containers.items[i]];
+        add_place(&finding->kept_at,
+                  (struct finding_place){.frame = frame_of(parts, container->line),
+                                         .site = container->site,
+                                         .evidence = container->evidence});
+    }
+}
+
+static uint32_t finding_for(struct findings *findings, const struct parts *parts,
+                            const struct cause *cause, uint32_t process) {
+    for (uint32_t i = 0; i < findings->ranked.count; i++)
+        if (is_same(&findings->ranked.items[i], parts, cause, process))
+            return i;
+    const struct part *lead = &parts->list.items[cause->parts.items[0]];
+    array_push(&findings->ranked, (struct finding){.judgement = {.verdict = VERDICT_GROWING,
+                                                                 .evidence = lead->judgement.evidence,
+                                                                 .since_ns = lead->judgement.since_ns},
+                                                   .site = lead->site});
+    return (uint32_t)findings->ranked.count - 1;
+}
+
+static void add_process(struct findings *findings, const struct leak_lines *leak_lines,
+                        const struct analysis *analysis, uint32_t process) {
+    struct parts parts;
+    parts_read(&parts, leak_lines, analysis, process);
+    cause_array causes = causes_find(&parts);
+    g_autofree uint32_t *by_group = memory_new(uint32_t, parts.curves.group_count); /* plus 1 */
+    for (size_t at = 0; at < causes.count; at++) {
+        const struct cause *cause = &causes.items[at];
+        uint32_t index = finding_for(findings, &parts, cause, process);
+        add_cause(&findings->ranked.items[index], &parts, cause, process);
+        for (size_t i = 0; i < cause->parts.count; i++)
+            by_group[parts.list.items[cause->parts.items[i]].group] = index + 1;
+    }
+    for (uint32_t i = 0, site = parts.process->first_site; i < parts.process->site_count;
+         i++, site++)
+        findings->by_site[site] = causes.count && parts.groups[site] != NO_GROUP
+                                      ? by_group[parts.groups[site]] - 1
+                                      : NO_GROUP;
+    causes_free(&causes);
+    parts_free(&parts);
+}
+
+static int likeliest_place(const void *left, const void *right, void *unused) {
+    (void)unused;
+    const struct finding_place *a = left, *b = right;
+    int64_t weight_a = gain_weight(a->gained, a->may_refill);
+    int64_t weight_b = gain_weight(b->gained, b->may_refill);
+    return weight_a != weight_b ? ORDER(weight_b, weight_a) : ORDER(a->frame, b->frame);
+}
+
+static int ascending(const void *left, const void *right, void *unused) {
+    (void)unused;
+    return ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static void complete(struct finding *finding) {
+    array_sort(&finding->allocated_at, likeliest_place, NULL);
+    array_sort(&finding->lines, ascending, NULL);
+    finding->most = MAX(finding->most, finding->left.value);
+    finding->only_arenas = !finding->allocated_at.count;
+    if (finding->allocated_at.count) {
+        finding->site = finding->allocated_at.items[0].site;
+        finding->caller = finding->allocated_at.items[0].caller;
+    }
+}
+
+static int most_growth_first(const void *left, const void *right, void *list) {
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const struct finding *all = list;
+    int order = ORDER(all[b].judgement.growth_bytes, all[a].judgement.growth_bytes);
+    return order ? order : ORDER(a, b);
+}
+
+static void rank(struct findings *findings, size_t site_count) {
+    size_t count = findings->ranked.count;
+    g_autofree struct finding *found = g_memdup2(findings->ranked.items, count * sizeof *found);
+    g_autofree uint32_t *order = memory_new(uint32_t, count), *ranks = memory_new(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
+    array_sort_items(order, count, sizeof *order, most_growth_first, found);
+    for (uint32_t i = 0; i < count; i++) {
+        findings->ranked.items[i] = found[order[i]];
+        ranks[order[i]] = i;
+    }
+    for (size_t site = 0; site < site_count; site++)
+        if (findings->by_site[site] != NO_GROUP)
+            findings->by_site[site] = ranks[findings->by_site[site]];
 }
 
 void findings_build(struct findings *findings, const struct leak_lines *leak_lines,
@@ -34,13 +180,12 @@ void findings_build(struct findings *findings, const struct leak_lines *leak_lin
     *findings = (struct findings){0};
     if (!leak_lines->growing_count)
         return;
-    for (uint32_t rank = 0; rank < leak_lines->growing_count; rank++)
-        array_push(&findings->ranked, finding_of(leak_lines, rank));
     findings->by_site = memory_new(uint32_t, analysis->profile.sites.count);
-    for (size_t site = 0; site < analysis->profile.sites.count; site++) {
-        uint32_t rank = leak_lines->by_site[site];
-        findings->by_site[site] = rank < leak_lines->growing_count ? rank : NO_GROUP;
-    }
+    for (uint32_t process = 0; process < analysis->profile.processes.count; process++)
+        add_process(findings, leak_lines, analysis, process);
+    for (size_t i = 0; i < findings->ranked.count; i++)
+        complete(&findings->ranked.items[i]);
+    rank(findings, analysis->profile.sites.count);
 }
 
 void findings_free(struct findings *findings) {
@@ -58,4 +203,11 @@ void findings_free(struct findings *findings) {
 uint32_t finding_frame(const struct finding *finding, const struct leak_lines *leak_lines) {
     return finding->allocated_at.count ? finding->allocated_at.items[0].frame
                                        : leak_lines->ranked.items[finding->lines.items[0]].frame;
+}
+
+bool findings_name_as_keeper(const struct findings *findings, uint32_t frame) {
+    for (size_t i = 0; i < findings->ranked.count; i++)
+        if (find_place(&findings->ranked.items[i].kept_at, frame))
+            return true;
+    return false;
 }

@@ -2,6 +2,7 @@
 
 struct reader {
     struct curves *curves;
+    const uint32_t *parents;
     id_array changed; /* groups that changed in the current epoch */
     bool *is_changed;
     struct amount *change;
@@ -54,15 +55,21 @@ static void settle(struct reader *reader, size_t active) {
     }
 }
 
+static void add_change(struct reader *reader, uint32_t group, struct amount amount) {
+    if (!reader->is_changed[group])
+        array_push(&reader->changed, group);
+    reader->is_changed[group] = true;
+    amount_add(&reader->change[group], amount);
+}
+
 static void gather(struct reader *reader, const struct entry_reader *rows, const uint32_t *groups) {
     for (size_t i = 0; i < rows->count; i++) {
         uint32_t group = groups[rows->items[i].site];
         if (group == NO_GROUP)
             continue;
-        if (!reader->is_changed[group])
-            array_push(&reader->changed, group);
-        reader->is_changed[group] = true;
-        amount_add(&reader->change[group], rows->items[i].amount);
+        add_change(reader, group, rows->items[i].amount);
+        if (reader->parents && reader->parents[group] != NO_GROUP)
+            add_change(reader, reader->parents[group], rows->items[i].amount);
     }
 }
 
@@ -73,7 +80,7 @@ static void note_time(const struct reader *reader, const struct process *process
 }
 
 void curves_read(struct curves *curves, struct process *process, struct range ticks,
-                 const uint32_t *groups, size_t group_count) {
+                 const uint32_t *groups, const uint32_t *parents, size_t group_count) {
     int64_t first = (int64_t)ticks_epoch(process, ticks.first);
     int64_t last = (int64_t)ticks_epoch(process, ticks.last + 1) - 1;
     *curves = (struct curves){
@@ -87,7 +94,7 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
     curves->length = MIN(curves->active_epochs, CURVE_POINTS);
     if (curves->length == 0)
         return;
-    struct reader reader = {.curves = curves,
+    struct reader reader = {.curves = curves, .parents = parents,
                             .is_changed = memory_new(bool, group_count),
                             .change = memory_new(struct amount, group_count),
                             .last_active = memory_new(size_t, group_count)};
@@ -126,4 +133,11 @@ void curves_free(struct curves *curves) {
     for (size_t i = 0; i < curves->group_count; i++)
         g_free(curves->by_group[i]);
     g_free(curves->by_group);
+}
+
+size_t curves_point_at(const struct curves *curves, int64_t time_ns) {
+    size_t point = 0;
+    while (point + 1 < curves->length && curves->end_ns[point] < time_ns)
+        point++;
+    return point;
 }

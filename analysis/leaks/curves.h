@@ -33,7 +33,11 @@ struct curves {
     size_t group_count;
 };
 
-/* `groups` is by the profile's sites; NO_GROUP leaves a site out. */
+/* `groups` is by the profile's sites; NO_GROUP leaves a site out. `parents` may be NULL, or give
+ * for each group another that includes it, or NO_GROUP. */
 void curves_read(struct curves *curves, struct process *process, struct range ticks,
-                 const uint32_t *groups, size_t group_count);
+                 const uint32_t *groups, const uint32_t *parents, size_t group_count);
 void curves_free(struct curves *curves);
+
+/* The point that covers that time, or the nearest. There must be one. */
+size_t curves_point_at(const struct curves *curves, int64_t time_ns);

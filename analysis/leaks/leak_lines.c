@@ -7,7 +7,8 @@ const char *const leak_lines_metrics[] = {METRIC_LEAKS, METRIC_GO_IN_USE, METRIC
                                           NULL};
 
 enum {
-    ALWAYS_LISTED = 5, /* leak lines, so that a small program's report is not empty */
+    ALWAYS_LISTED = 5,           /* leak lines, so that a small program's report is not empty */
+    MOST_CALLERS = 200,          /* that are judged apart from their lines; each takes a curve */
 };
 
 static struct amount *whole_run(const struct analysis *analysis, const char *metric) {
@@ -56,6 +57,15 @@ static void total_processes(struct leak_lines *leak_lines, const struct profile 
     }
 }
 
+static void find_callers(struct leak_lines *leak_lines, const struct profile *profile,
+                         const struct amount *peak) {
+    g_autofree int64_t *bytes = memory_new(int64_t, profile->sites.count);
+    for (size_t site = 0; site < profile->sites.count; site++)
+        bytes[site] = MAX(leak_lines->left_by_site[site].value, peak ? peak[site].value : 0);
+    callers_find(&leak_lines->callers, &leak_lines->owners, leak_lines->by_site,
+                 leak_lines->ranked.count, bytes, MOST_CALLERS);
+}
+
 static void pool_sites(struct leak_lines *leak_lines, struct analysis *analysis,
                        struct suppressions *suppressions) {
     const struct profile *profile = &analysis->profile;
@@ -92,6 +102,7 @@ static void pool_sites(struct leak_lines *leak_lines, struct analysis *analysis,
         leak_lines->left_bytes += left[site].value;
     }
     table_free(&frames);
+    find_callers(leak_lines, profile, peak);
 }
 
 static void merge_judgement(struct leak_line *leak_line, struct judgement found, int64_t most) {
@@ -106,15 +117,14 @@ static void merge_judgement(struct leak_line *leak_line, struct judgement found,
     }
 }
 
-/* Adds the curve to the leak line's sparkline, and gives its maximum. */
-static int64_t add_spark(struct leak_line *leak_line, const struct point *points, size_t length) {
+int64_t spark_add(int64_t spark[SPARK_POINTS], const struct point *points, size_t length) {
     int64_t most = 0;
     for (size_t i = 0; i < SPARK_POINTS; i++) {
         size_t first = i * length / SPARK_POINTS;
         int64_t high = 0;
         for (size_t at = first; at < MAX((i + 1) * length / SPARK_POINTS, first + 1); at++)
             high = MAX(high, points[at].high);
-        leak_line->spark[i] += high;
+        spark[i] += high;
         most = MAX(most, high);
     }
     return most;
@@ -124,11 +134,8 @@ static int64_t add_spark(struct leak_line *leak_line, const struct point *points
 static void add_peak(struct curves *curves, const struct analysis *analysis,
                      const struct leak_lines *leak_lines) {
     const struct profile *profile = &analysis->profile;
-    int64_t peak_ns = profile->ticks.items[leak_lines->peak_tick].end_ns;
-    size_t point = 0;
-    while (point + 1 < curves->length && curves->end_ns[point] < peak_ns)
-        point++;
-    for (size_t i = 0; curves->length && i < curves->group_count; i++) {
+    size_t point = curves_point_at(curves, profile->ticks.items[leak_lines->peak_tick].end_ns);
+    for (size_t i = 0; curves->length && i < leak_lines->ranked.count; i++) {
         int64_t at_peak = leak_lines->ranked.items[i].at_peak;
         if (at_peak && !curves->by_group[i])
             curves->by_group[i] = memory_new(struct curve, 1);
@@ -138,13 +145,55 @@ static void add_peak(struct curves *curves, const struct analysis *analysis,
     }
 }
 
+/* One process's curves: the leak lines', and then their callers'. */
+struct run {
+    const struct curves *curves;
+    const struct process *process;
+    struct range ticks;
+    size_t start;
+};
+
+static struct judgement judge_curve(const struct run *run, const struct curve *curve) {
+    const struct curves *curves = run->curves;
+    struct judgement found =
+        verdict_judge(curve->points, curves->end_ns, curves->length, run->start);
+    if ((found.verdict == VERDICT_GROWING || found.verdict == VERDICT_LEVELLED) &&
+        phase_has_ended(curve, curves->length, run->process, run->ticks))
+        return (struct judgement){VERDICT_LEVELLED, EVIDENCE_PHASE, .since_ns = curve->fell_ns};
+    return found;
+}
+
+/* A line grows if its own curve does, or else if any of its callers' do. */
+static struct judgement judge_line(const struct run *run, const struct callers *callers,
+                                   size_t line) {
+    const struct curve *whole = run->curves->by_group[line];
+    struct judgement found = judge_curve(run, whole), by_caller = {0};
+    if (found.verdict == VERDICT_GROWING || whole->most < GROWTH_LEAST_BYTES)
+        return found;
+    for (size_t i = 0; i < callers->list.count; i++) {
+        const struct curve *curve = run->curves->by_group[callers->line_count + i];
+        if (callers->list.items[i].line != line || !curve)
+            continue;
+        struct judgement own = judge_curve(run, curve);
+        if (own.verdict != VERDICT_GROWING ||
+            caller_displaces(curve, whole, run->start, run->curves->length, own.growth_bytes))
+            continue;
+        own.growth_bytes += by_caller.growth_bytes;
+        own.bytes_per_second += by_caller.bytes_per_second;
+        by_caller = own;
+    }
+    return by_caller.verdict ? by_caller : found;
+}
+
 static void judge_process(struct leak_lines *leak_lines, const struct analysis *analysis,
                           uint32_t index) {
     const struct profile *profile = &analysis->profile;
     struct process *process = profile->processes.items[index];
     size_t count = leak_lines->ranked.count;
     struct curves curves;
-    curves_read(&curves, process, analysis->selection.range, leak_lines->by_site, count);
+    g_autofree uint32_t *parents = callers_parents(&leak_lines->callers);
+    curves_read(&curves, process, analysis->selection.range, leak_lines->callers.by_site, parents,
+ count + leak_lines->callers.list.count);
     if (profile->processes.count == 1)
         add_peak(&curves, analysis, leak_lines);
     bool judged = doubts_allow_verdicts(&analysis->selection, process);
@@ -153,6 +202,8 @@ static void judge_process(struct leak_lines *leak_lines, const struct analysis *
     for (size_t i = 0; i < count; i++)
         if (leak_lines->ranked.items[i].frame == leak_lines->owners.imports && curves.by_group[i])
             start = verdict_start(curves.by_group[i]->points, curves.length);
+    leak_lines->by_process[index].start_point = start;
+    const struct run run = {&curves, process, analysis->selection.range, start};
 
     g_autofree int64_t *left = memory_new(int64_t, count);
     for (size_t site = process->first_site; site < process->first_site + process->site_count;
@@ -163,22 +214,17 @@ static void judge_process(struct leak_lines *leak_lines, const struct analysis *
         struct leak_line *leak_line = &leak_lines->ranked.items[i];
         const struct curve *curve = curves.by_group[i];
         struct judgement found = {0};
-        int64_t most = curve ? add_spark(leak_line, curve->points, curves.length) : 0;
+        int64_t most = curve ? spark_add(leak_line->spark, curve->points, curves.length) : 0;
         if (curve && leak_line->frame == leak_lines->owners.imports && judged)
             found = (struct judgement){VERDICT_STARTUP, .since_ns = curves.end_ns[start]};
         else if (curve && judged)
-            found = verdict_judge(curve->points, curves.end_ns, curves.length, start);
-        if ((found.verdict == VERDICT_GROWING || found.verdict == VERDICT_CREEPING ||
-             found.verdict == VERDICT_LEVELLED) &&
-            phase_has_ended(curve, curves.length, process, analysis->selection.range))
-            found =
-                (struct judgement){VERDICT_LEVELLED, EVIDENCE_PHASE, .since_ns = curve->fell_ns};
+            found = judge_line(&run, &leak_lines->callers, i);
         if (found.verdict)
             merge_judgement(leak_line, found, most);
         leak_line->most += most;
         if (profile->processes.count > 1 && (left[i] || found.growth_bytes))
             array_push(&leak_lines->shares, (struct leak_line_share){leak_line->frame, index,
-                                                                     left[i], found.growth_bytes});
+                                                                     left[i], found});
     }
     curves_free(&curves);
 }
@@ -236,6 +282,7 @@ void leak_lines_judge(struct leak_lines *leak_lines, const struct analysis *anal
     struct selection left = analysis->selection;
     left.metric = leak_lines_metric(profile);
     leak_lines->doubt = doubts_find((struct question){&left, .claim = CLAIM_VERDICTS});
+    callers_free(&leak_lines->callers);
     rank(leak_lines, profile);
 }
 
@@ -245,6 +292,7 @@ void leak_lines_free(struct leak_lines *leak_lines) {
     g_free(leak_lines->by_site);
     g_free(leak_lines->by_process);
     g_free(leak_lines->left_by_site);
+    callers_free(&leak_lines->callers);
     owners_free(&leak_lines->owners);
     *leak_lines = (struct leak_lines){0};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "analysis/leaks/callers.h"
 #include "analysis/leaks/doubts.h"
 #include "analysis/leaks/owners.h"
 #include "analysis/leaks/suppressions.h"
@@ -24,11 +25,13 @@ struct leak_line {
 /* What one process adds to a leak line. */
 struct leak_line_share {
     uint32_t frame, process;
-    int64_t left_bytes, growth_bytes;
+    int64_t left_bytes;
+    struct judgement judgement;
 };
 
 struct process_total {
     int64_t left_bytes, at_peak; /* the second is its share of the processes' common peak */
+    size_t start_point;          /* of its curves: where start-up ends */
 };
 
 struct leak_lines {
@@ -43,6 +46,7 @@ struct leak_lines {
     bool any_judged;
     struct doubt doubt; /* why finding nothing that grows would prove nothing */
     struct owners owners;
+    struct callers callers; /* the largest, until they have been judged */
     uint32_t arenas; /* a placeholder frame */
 };
 
@@ -51,6 +55,9 @@ void leak_lines_pool(struct leak_lines *leak_lines, struct analysis *analysis,
                      struct suppressions *suppressions);
 void leak_lines_judge(struct leak_lines *leak_lines, const struct analysis *analysis);
 void leak_lines_free(struct leak_lines *leak_lines);
+
+/* Adds a curve to a sparkline, and gives its maximum. */
+int64_t spark_add(int64_t spark[SPARK_POINTS], const struct point *points, size_t length);
 
 /* The metrics that say what was left at the end (ends with NULL), and the first that a profile has.
  */

@@ -97,10 +97,11 @@ const struct command leaks_command = {
     .operands = "[CAPTURE...]",
     .summary = "Find what keeps growing, and gate a build on it",
     .description =
-        "Ranks the lines of your code by how their memory grows over the run. Each gets a\n"
-        "verdict: growing, creeping, levelled, start-up, one step, spike or cycles. A gate\n"
-        "exits with 3, and says why, if the run cannot be judged. For a metric other than\n"
-        "growth or leaks, use summary.",
+        "Gives a finding for each cause of growth: the line that allocates, the line that\n"
+        "probably keeps the memory, the caller and the process. Other lines get a verdict:\n"
+        "creeping, levelled, start-up, one step, spike or cycles. A gate exits with 3, and\n"
+        "says why, if the run cannot be judged. For a metric other than growth or leaks,\n"
+        "use summary.",
     .examples = "tracekit leaks out.bin\n"
                 "tracekit leaks --workers out.bin            # with forked workers\n"
                 "tracekit leaks fixed.bin --baseline out.bin\n"

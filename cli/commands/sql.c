@@ -79,6 +79,8 @@ const struct command sql_command = {
         "  rises         epoch, site, bytes, count\n"
         "  sizes         bytes, count\n"
         "  facts         name, value\n"
+        "  findings      rank, growth_bytes, bytes, function, file, line, holder,\n"
+        "                kept_function, kept_file, kept_line\n"
         "  verdicts      function, file, line, verdict, growth_bytes\n\n"
         "Each capture is a process. These views say whose a row is:\n\n"
         "  processes         process, pid, capture, command, ending, start_seconds,\n"

@@ -6,10 +6,13 @@ static json_t *places_json(const struct catalog *catalog, const place_array *pla
     for (size_t i = 0; i < places->count; i++) {
         const struct finding_place *place = &places->items[i];
         json_t *object = json_frame(catalog, place->frame);
-        json_set_int(object, "gained_bytes", place->gained.value);
-        json_set_int(object, "gained_count", place->gained.count);
-        if (place->evidence)
+        if (place->evidence) {
             json_set_text(object, "evidence", keeping_names[place->evidence]);
+        } else {
+            json_set_int(object, "gained_bytes", place->gained.value);
+            json_set_int(object, "gained_count", place->gained.count);
+            json_set_bool(object, "may_refill_free_list", place->may_refill);
+        }
         g_autofree char *statement = sources ? sources_statement(sources, place->frame) : NULL;
         if (statement)
             json_set_text(object, "source", statement);
@@ -44,6 +47,7 @@ json_t *finding_json(const struct leak_report *report, const struct finding *fin
                         finding->caller ? json_frame(catalog, finding->caller) : json_null());
     json_object_set_new(object, "holder", json_null());
     json_object_set_new(object, "lost", json_null());
+    json_set_int(object, "arena_bytes", finding->arena_bytes);
     json_set_bool(object, "only_arenas", finding->only_arenas);
     json_object_set_new(object, "curve", json_integers(finding->spark, SPARK_POINTS));
     return object;

@@ -34,7 +34,7 @@ static json_t *shares_json(const struct leak_report *report, uint32_t frame) {
                     "{sI sI sI}", "pid",
                     (json_int_t)report->analysis->profile.processes.items[share->process]->pid,
                     "bytes", (json_int_t)share->left_bytes, "growth_bytes",
-                    (json_int_t)share->growth_bytes));
+                    (json_int_t)share->judgement.growth_bytes));
     }
     return list;
 }

@@ -2,13 +2,13 @@
 #include "analysis/leaks/evidence.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "render/text/findings.h"
 #include "render/text/outcome.h"
-#include "render/text/printer.h"
 #include "render/wording.h"
 
 #include <inttypes.h>
 
-enum { SPARK_WIDTH = 10, MOST_GROWING = 10, MOST_OTHERS = 10, MOST_STACKS = 3, MOST_SHARES = 8 };
+enum { SPARK_WIDTH = 10, MOST_FINDINGS = 10, MOST_OTHERS = 10, MOST_STACKS = 3 };
 
 #define INDENT "   "
 
@@ -47,95 +47,18 @@ static void print_stacks(struct page *page, size_t rank) {
     }
 }
 
-/* Who called the leak line, and which library it allocates through. */
-static void print_surroundings(struct page *page, size_t rank) {
-    uint32_t owner = page->report->lines.ranked.items[rank].frame;
-    stacks_unwind(&page->evidence.outline.stacks,
-                  page->evidence.stacks.items[page->evidence.first[rank]].stack, &page->path);
-    size_t at = page->path.count;
-    while (at > 0 && page->path.items[at - 1] != owner)
-        at--;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = at ? at - 1 : 0; i > 0 && !text->len; i--) {
-        uint32_t caller = page->path.items[i - 1];
-        g_autofree char *name = wording_short_name(catalog_function(page->catalog, caller));
-        g_autofree char *place = classifier_place(page->classifier, caller);
-        if (caller != owner && classify(page->classifier, caller).origin == ORIGIN_MINE)
-            g_string_printf(text, "called from %s (%s)", name, place);
-    }
-    for (size_t i = at; at && i < page->path.count; i++) {
-        struct frame_class inner = classify(page->classifier, page->path.items[i]);
-        if (inner.origin == ORIGIN_SYSTEM)
-            continue;
-        g_string_append_printf(text, "%sallocates in %s (%s)", text->len ? "; " : "",
-                               profile_name(page->classifier->profile, inner.package),
-                               quantity_counted((int64_t)(page->path.count - at), "frame").text);
-        break;
-    }
-    if (text->len) {
-        printer_put(&page->printer, INK_PLAIN, INDENT);
-        printer_paragraph(&page->printer, INK_PLAIN, "%s", text->str);
-    }
-}
-
 static void print_note(struct page *page, const char *label, const char *text) {
     printer_put(&page->printer, INK_DIM, INDENT "%s: ", label);
     printer_paragraph(&page->printer, INK_PLAIN, "%s", text);
 }
 
-static void print_shares(struct page *page, uint32_t frame) {
-    const struct leak_lines *leak_lines = &page->report->lines;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0, listed = 0; i < leak_lines->shares.count && listed <= MOST_SHARES; i++) {
-        const struct leak_line_share *share = &leak_lines->shares.items[i];
-        if (share->frame != frame)
-            continue;
-        g_string_append(text, listed ? "; " : "");
-        if (listed++ == MOST_SHARES)
-            g_string_append_printf(text, "more in %s", setting_name(SETTING_JSON));
-        else
-            g_string_append_printf(text, "%" PRId64 " has %s (%s)",
-                                   page->classifier->profile->processes.items[share->process]->pid,
-                                   quantity_size(share->left_bytes).text,
-                                   share->growth_bytes ? "growing" : "not growing");
-    }
-    if (text->len)
-        print_note(page, "processes", text->str);
-}
-
-static void print_growing(struct page *page, size_t rank) {
+static void print_finding(struct page *page, size_t rank) {
     const struct leak_report *report = page->report;
-    const struct leak_line *leak_line = &report->lines.ranked.items[rank];
-    struct printer *printer = &page->printer;
-    g_autofree char *spark = wording_spark(leak_line->spark, SPARK_WIDTH, printer->unicode);
-    g_autofree char *blocks = wording_blocks(&report->analysis->profile, leak_line->left);
-    printer_put(printer, INK_ALERT, "%-2zu GROWING  %s", rank + 1, spark);
-    printer_put(printer, INK_PLAIN, "  %s/s, ",
-                quantity_change("bytes", leak_line->judgement.bytes_per_second).text);
-    if (leak_line->left.value < leak_line->judgement.growth_bytes)
-        printer_put(printer, INK_PLAIN, "reached %s, freed at exit",
-                    quantity_size(leak_line->most).text);
-    else
-        printer_put(printer, INK_PLAIN, "now %s", blocks);
-    printer_end_line(printer);
-    printer_put(printer, INK_PLAIN, INDENT);
-    printer_label(printer, page->classifier, leak_line->frame, 0);
-    printer_end_line(printer);
-    g_autofree char *statement = sources_statement(page->options->sources, leak_line->frame);
-    if (statement) {
-        printer_put(printer, INK_PLAIN, INDENT "  %s", statement);
-        printer_end_line(printer);
-        if (sources_file(page->options->sources, leak_line->frame)->newer)
-            print_note(page, "note",
-                       "this file has changed since the capture, so that may be another line");
-    }
-    print_surroundings(page, rank);
-    g_autofree char *reason = wording_reason(&report->lines, leak_line);
-    print_note(page, "why", reason);
-    print_shares(page, leak_line->frame);
-    if (page->options->stacks)
-        print_stacks(page, rank);
-    printer_end_line(printer);
+    const struct finding *finding = &report->findings.ranked.items[rank];
+    finding_print(&page->printer, report, page->options, rank);
+    for (size_t i = 0; page->options->stacks && i < finding->lines.count; i++)
+        print_stacks(page, finding->lines.items[i]);
+    printer_end_line(&page->printer);
 }
 
 static void print_other(struct page *page, size_t rank) {
@@ -176,7 +99,9 @@ static size_t print_others(struct page *page) {
     printer_end_line(&page->printer);
     for (size_t rank = leak_lines->growing_count; rank < leak_lines->ranked.count; rank++) {
         bool huge = leak_lines->ranked.items[rank].most > leak_lines->peak_bytes / 10;
-        if (page->options->all || (leak_line_is_notable(leak_lines, rank) &&
+        bool keeps =
+            findings_name_as_keeper(&page->report->findings, leak_lines->ranked.items[rank].frame);
+        if (page->options->all || (!keeps && leak_line_is_notable(leak_lines, rank) &&
                                    listed < (size_t)MOST_OTHERS * (huge ? 2 : 1))) {
             print_other(page, rank);
             listed++;
@@ -249,10 +174,13 @@ static void print_advice(struct page *page, size_t left_out) {
     const struct leak_lines *leak_lines = &page->report->lines;
     struct printer *printer = &page->printer;
     g_autofree char *arenas = wording_arenas(leak_lines);
-    if (arenas)
+    bool said = false;
+    for (size_t i = 0; i < page->report->findings.ranked.count; i++)
+        said = said || page->report->findings.ranked.items[i].arena_bytes;
+    if (arenas && !said)
         printer_paragraph(printer, INK_PLAIN, "%s", arenas);
     if (leak_lines->growing_count)
-        printer_paragraph(printer, INK_DIM, WORDING_GROWTH_CAVEAT);
+        printer_paragraph(printer, INK_DIM, WORDING_CACHE_CAVEAT);
     if (left_out)
         printer_paragraph(printer, INK_DIM, "%s left out (%s).",
                           quantity_counted((int64_t)left_out, "smaller site").text,
@@ -282,14 +210,22 @@ void leaks_print_text(const struct leak_report *report, const struct leaks_optio
     struct selection left = report->analysis->selection;
     left.metric = leak_lines_metric(profile);
     g_autofree char *when = wording_selection(&left);
+    size_t findings = report->findings.ranked.count;
+    if (findings)
+        printer_put(&page.printer, INK_BOLD, "%s: ", quantity_counted((int64_t)findings, "leak").text);
     printer_paragraph(&page.printer, INK_BOLD, "%s In all, %s was %s.", growth,
                       quantity_size(leak_lines->left_bytes).text, when);
     printer_end_line(&page.printer);
-    size_t growing =
-        options->all ? leak_lines->growing_count : MIN(leak_lines->growing_count, MOST_GROWING);
-    for (size_t rank = 0; rank < growing; rank++)
-        print_growing(&page, rank);
-    size_t left_out = leak_lines->growing_count - growing + print_others(&page);
+    size_t shown = options->all ? findings : MIN(findings, MOST_FINDINGS);
+    for (size_t rank = 0; rank < shown; rank++)
+        print_finding(&page, rank);
+    if (shown < findings) {
+        printer_paragraph(&page.printer, INK_PLAIN, "%s left out (%s).",
+                          quantity_counted((int64_t)(findings - shown), "smaller leak").text,
+                          setting_name(SETTING_ALL));
+        printer_end_line(&page.printer);
+    }
+    size_t left_out = print_others(&page);
     if (profile->processes.count > 1)
         print_processes(&page);
     if (profile_metric(profile, METRIC_OBJECTS))

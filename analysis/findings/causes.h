@@ -1,0 +1,20 @@
+/* Gathers one process's parts by cause, and gives each cause the containers that may keep it.
+ *
+ * Most programs have one leak, with a line for each of its objects. So parts are together unless
+ * something shows that they are not. */
+#pragma once
+
+#include "analysis/findings/parts.h"
+
+struct cause {
+    id_array parts;      /* the one that most likely made what is kept comes first */
+    id_array containers; /* the likeliest first */
+};
+
+typedef ARRAY(struct cause) cause_array;
+
+MUST_CHECK cause_array causes_find(const struct parts *parts);
+void causes_free(cause_array *causes);
+
+/* What a gain counts for when lines are ranked. */
+int64_t gain_weight(struct amount gained, bool may_refill);

@@ -1,0 +1,268 @@
+#include "analysis/findings/containers.h"
+
+#include "analysis/leaks/growth.h"
+#include "base/text.h"
+
+enum {
+    /* Storage for 32 pointers. Smaller blocks are ordinary objects, and are most of what is read. */
+    LEAST_STORAGE_BYTES = 256,
+    /* Of a size: a block within this of the last is the same table, rebuilt. The least growth of
+     * any container is that of Python's lists, an eighth. */
+    SAME_SIZE_SHARE = 20,
+    /* Of the run so far: a list's block lasts a ninth of its life, which may have begun late. */
+    LASTING_SHARE = 50,
+    /* Blocks of random sizes set so many records in a row only rarely; and if they are brief, there
+     * are far more of them to choose from. */
+    UNLINKED_RECORDS = 4,
+    BRIEF_RECORDS = 8,
+    /* 64 items and two links, since Python 3.5. */
+    DEQUE_CHUNK_BYTES = 528,
+    /* A tuple of 20 items, the largest that CPython keeps in a free list. All are whole words. */
+    LARGEST_FREE_LISTED_BYTES = 208,
+    WORD_BYTES = 8,
+};
+
+/* Over the time that the next resize should take, for a leak whose pace is uneven. */
+#define RESIZE_SLACK 1.25
+
+/* Of the leak: a resize is never overdue by less, since several containers take turns. */
+#define LEAST_OVERDUE 0.15
+
+/* Callers and threads share a container, but a library's blocks under the same line do not. */
+struct storage_key {
+    uint32_t line, frame, allocator;
+};
+
+struct records {
+    struct outgrown last, before;
+    int64_t rebuilt; /* the last epoch in which a block of the size of `last` died */
+    uint32_t site, count;
+    bool linked;   /* `last` was born as its forerunner died */
+    bool outlived; /* a larger block came after it, and stayed */
+};
+
+struct storage {
+    struct records lasting, all;
+};
+
+struct search {
+    const struct leak_lines *leak_lines;
+    const struct profile *profile;
+    TABLE(struct storage_key) keys;
+    ARRAY(struct storage) by_key;
+    struct holding *held;
+    int64_t first, last; /* the epochs that are judged */
+};
+
+static const struct profile *profile_of(const struct leak_lines *leak_lines) {
+    return leak_lines->owners.classifier->profile;
+}
+
+static struct storage_key key_of(const struct search *search, uint32_t site) {
+    const struct profile *profile = search->profile;
+    return (struct storage_key){
+        search->leak_lines->by_site[site],
+        profile->catalog.stacks.items[profile->sites.items[site].stack].frame,
+        profile_context(profile, site)->allocator};
+}
+
+static void note_block(struct records *records, uint32_t site, struct outgrown block) {
+    int64_t margin = records->last.bytes / SAME_SIZE_SHARE;
+    if (block.bytes <= records->last.bytes + margin) {
+        if (block.bytes >= records->last.bytes - margin)
+            records->rebuilt = block.died;
+        return;
+    }
+    bool follows = records->count && block.born >= records->last.died;
+    *records = (struct records){
+        .last = block,
+        .before = records->last,
+        .rebuilt = block.died,
+        .site = site,
+        .count = follows ? records->count + 1 : 1,
+        .linked = follows && (block.born == records->last.died || block.born == records->rebuilt)};
+}
+
+static void note_lifetime(struct search *search, uint32_t site, struct outgrown block,
+                          bool lasted) {
+    const struct storage_key key = key_of(search, site);
+    uint32_t index = table_intern(&search->keys, &key);
+    array_resize(&search->by_key, search->keys.count);
+    note_block(&search->by_key.items[index].all, site, block);
+    if (lasted)
+        note_block(&search->by_key.items[index].lasting, site, block);
+}
+
+static void note_held(const struct search *search, uint32_t site, struct amount amount) {
+    amount_add(&search->held[site].amount, amount);
+    if (amount.value % WORD_BYTES == 0 && amount.value / amount.count <= LARGEST_FREE_LISTED_BYTES &&
+        allocator_family(profile_context(search->profile, site)->allocator) == FAMILY_PYMALLOC)
+        search->held[site].free_listed_bytes += amount.value;
+}
+
+static void note_freed(struct search *search, uint32_t site, const struct entry *row,
+                       int64_t died) {
+    int64_t lived = died - row->born, bytes = row->amount.value / row->amount.count;
+    bool lasted = lived >= MAX(2, (died - search->first) / LASTING_SHARE);
+    if (lasted && died >= search->last - (search->last - search->first) / SHUTDOWN_SHARE)
+        note_held(search, site, row->amount);
+    if (bytes >= LEAST_STORAGE_BYTES)
+        note_lifetime(search, site, (struct outgrown){bytes, row->born, died}, lasted);
+}
+
+static void note_successor(struct records *records, const struct entry *row) {
+    records->outlived |=
+        row->born >= records->last.died &&
+        row->amount.value - records->last.bytes > records->last.bytes / SAME_SIZE_SHARE;
+}
+
+static void note_survivor(struct search *search, uint32_t site, const struct entry *row) {
+    note_held(search, site, row->amount);
+    if (row->amount.value < LEAST_STORAGE_BYTES)
+        return;
+    const struct storage_key key = key_of(search, site);
+    uint32_t index = table_find(&search->keys, &key);
+    if (index < search->by_key.count) {
+        note_successor(&search->by_key.items[index].lasting, row);
+        note_successor(&search->by_key.items[index].all, row);
+    }
+}
+
+static void read_lifetimes(struct search *search, const struct process *process, int64_t first,
+                           int64_t last) {
+    struct entry_reader rows = entries_open(
+        &process->entries, (struct entry_key){ENTRY_LIFETIME, METRIC_ID_HEAP, first}, last);
+    while (entries_next(&rows)) {
+        for (size_t i = 0; i < rows.count; i++) {
+            const struct entry *row = &rows.items[i];
+            uint32_t site = process->first_site + row->site;
+            if (row->born == rows.epoch || row->born > search->last || row->amount.count <= 0 ||
+                search->leak_lines->by_site[site] == NO_GROUP)
+                continue;
+            if (rows.epoch == NO_EPOCH || rows.epoch > search->last)
+                note_survivor(search, site, row);
+            else
+                note_freed(search, site, row, rows.epoch);
+        }
+    }
+    entries_close(&rows);
+}
+
+/* Whether any frame between the site's leak line and its allocation passes the test. */
+static bool passes_through(const struct leak_lines *leak_lines, uint32_t site,
+                           bool (*test)(const struct catalog *, uint32_t frame)) {
+    const struct profile *profile = profile_of(leak_lines);
+    const struct stack *stacks = profile->catalog.stacks.items;
+    uint32_t stack = profile->sites.items[site].stack;
+    for (uint32_t at = stack; at > leak_lines->owners.by_stack[stack]; at = stacks[at].parent)
+        if (test(&profile->catalog, stacks[at].frame))
+            return true;
+    return false;
+}
+
+static bool is_python(const struct catalog *catalog, uint32_t frame) {
+    return catalog->frames.items[frame].kind == FRAME_PYTHON;
+}
+
+/* These grow with a leak and keep nothing. `weakref.finalize` does keep its arguments. */
+static bool is_weak_container(const struct catalog *catalog, uint32_t frame) {
+    const char *file = text_basename(catalog_file(catalog, frame));
+    return g_str_equal(file, "_weakrefset.py") ||
+           (g_str_equal(file, "weakref.py") &&
+            !g_str_has_suffix(catalog_function(catalog, frame), "__init__"));
+}
+
+static bool is_node_container(const struct catalog *catalog, uint32_t frame) {
+    static const char *const endings[] = {
+        "/bits/stl_tree.h", "/bits/stl_list.h",  "/bits/forward_list.h", "/v1/__tree",
+        "/v1/list",         "/v1/forward_list", "/btree/node.rs",       "/linked_list.rs"};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+        if (g_str_has_suffix(catalog_file(catalog, frame), endings[i]))
+            return true;
+    return false;
+}
+
+/* The frame of the site's leak line; NULL if that is not code. */
+static const struct frame *line_of(const struct leak_lines *leak_lines, uint32_t site) {
+    uint32_t frame = leak_lines->ranked.items[leak_lines->by_site[site]].frame;
+    const struct frame *line = &profile_of(leak_lines)->catalog.frames.items[frame];
+    return line->flags & FRAME_PLACEHOLDER ? NULL : line;
+}
+
+bool site_holds_chunks(const struct leak_lines *leak_lines, uint32_t site, struct amount held) {
+    if (held.count <= 0 || held.value % DEQUE_CHUNK_BYTES ||
+        held.value / DEQUE_CHUNK_BYTES != held.count)
+        return false;
+    const struct frame *line = line_of(leak_lines, site);
+    return line && line->kind == FRAME_PYTHON;
+}
+
+bool site_adds_nodes(const struct leak_lines *leak_lines, uint32_t site) {
+    return line_of(leak_lines, site) && passes_through(leak_lines, site, is_node_container);
+}
+
+struct container container_at(const struct leak_lines *leak_lines, uint32_t site,
+                              enum keeping evidence, struct amount storage) {
+    enum container_rank rank =
+        passes_through(leak_lines, site, is_python) ? CONTAINER_LIBRARY : CONTAINER_OWN;
+    return (struct container){.line = leak_lines->by_site[site],
+                              .site = site,
+                              .evidence = evidence,
+                              .rank = evidence == KEEPING_NODES ? CONTAINER_NODES : rank,
+                              .storage = storage,
+                              .route = route_to(&leak_lines->owners, site)};
+}
+
+static void add_container(container_array *containers, const struct leak_lines *leak_lines,
+                          const struct storage *storage) {
+    bool resized = storage->lasting.linked || storage->lasting.count >= UNLINKED_RECORDS;
+    const struct records *records = resized ? &storage->lasting : &storage->all;
+    if ((!resized && (records->count < BRIEF_RECORDS || !records->outlived)) ||
+        !line_of(leak_lines, records->site) ||
+        passes_through(leak_lines, records->site, is_weak_container))
+        return;
+    struct container container = container_at(leak_lines, records->site, KEEPING_RESIZES,
+                                              (struct amount){records->last.bytes, 1});
+    container.rank = resized ? container.rank : CONTAINER_COPIED;
+    container.last = records->last;
+    container.before = records->before;
+    container.outlived = records->outlived && records->rebuilt == records->last.died;
+    array_push(containers, container);
+}
+
+void containers_find(container_array *containers, const struct leak_lines *leak_lines,
+                     const struct process *process, struct range ticks, struct holding *held) {
+    struct search search = {.leak_lines = leak_lines,
+                            .profile = profile_of(leak_lines),
+                            .held = held,
+                            .first = (int64_t)ticks_epoch(process, ticks.first),
+                            .last = (int64_t)ticks_epoch(process, ticks.last + 1) - 1};
+    read_lifetimes(&search, process, search.first, (int64_t)process->epochs.count);
+    read_lifetimes(&search, process, NO_EPOCH, 0);
+    for (size_t i = 0; i < search.by_key.count; i++)
+        add_container(containers, leak_lines, &search.by_key.items[i]);
+    table_free(&search.keys);
+    array_free(&search.by_key);
+}
+
+static double progress_at(const struct trend *trend, const struct curves *curves,
+                          const struct process *process, int64_t epoch) {
+    int64_t time_ns = process->offset_ns + process->epochs.items[epoch].end_ns;
+    return trend_progress(trend, curves_point_at(curves, time_ns));
+}
+
+bool container_keeps_up(const struct container *container, const struct trend *trend,
+                        const struct curves *curves, const struct process *process) {
+    if (container->evidence != KEEPING_RESIZES)
+        return !container->chunks || trends_match(container->chunks, trend);
+    /* Each block lasts longer than the one before by the factor that it is larger. */
+    double factor = RESIZE_SLACK * (double)container->last.bytes / (double)container->before.bytes;
+    const int64_t resizes[] = {container->before.born, container->last.born, container->last.died};
+    for (size_t i = 1; i < (container->outlived ? 3U : 2U); i++) {
+        double earlier = progress_at(trend, curves, process, resizes[i - 1]);
+        double later = progress_at(trend, curves, process, resizes[i]);
+        if (1 - later <= MAX(factor * (later - earlier), LEAST_OVERDUE))
+            return true;
+    }
+    return false;
+}
