@@ -119,6 +119,9 @@ static struct path_class classify_by_layout(const struct paths *paths, const cha
     const char *below;
     if (g_str_has_prefix(path, "<frozen ") || g_str_has_prefix(path, "<builtin>"))
         return (struct path_class){ORIGIN_STDLIB, path};
+    /* Code that a package writes at run time, such as "<attrs generated init app.Point>". */
+    if (*path == '<' && strstr(path, " generated "))
+        return (struct path_class){ORIGIN_PACKAGE, path};
     if ((below = below_any(path, &paths->site_packages)))
         return (struct path_class){ORIGIN_PACKAGE, below};
     for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++)
