@@ -201,7 +201,7 @@ void leaks_print_text(const struct leak_report *report, const struct leaks_optio
                         .catalog = &profile->catalog};
     if (report->baseline)
         outcome_print(&page.printer, &report->compared.outcome, page.classifier,
-                      options->all ? SIZE_MAX : MOST_GROWING);
+                      options->all ? SIZE_MAX : MOST_FINDINGS);
     evidence_gather(&page.evidence, report->analysis, leak_lines);
     g_autofree char *run = wording_run(profile), *peak = wording_peak(report->analysis, leak_lines);
     g_autofree char *growth = wording_growth(leak_lines);
