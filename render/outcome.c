@@ -41,6 +41,25 @@ static void add_clause(GString *text, const struct outcome *outcome, const struc
                            count > 1 ? ", ..." : "");
 }
 
+/* Returns whether any line of a leak that remains grows only in that run. */
+static bool add_own_lines(GString *text, const struct outcome *outcome,
+                          const struct catalog *catalog, enum side side) {
+    uint32_t first = FRAME_NONE;
+    size_t count = 0;
+    for (size_t i = 0; i < outcome->causes.count; i++) {
+        const id_array *lines = &outcome->causes.items[i].sides[side].own_lines;
+        first = first || !lines->count ? first : lines->items[0];
+        count += lines->count;
+    }
+    if (!count)
+        return false;
+    g_autofree char *name = wording_short_name(catalog_function(catalog, first));
+    g_string_append_printf(text, ", %s %s growing (%s%s)",
+                           quantity_counted((int64_t)count, "line").text,
+                           side == BEFORE ? "stopped" : "began", name, count > 1 ? ", ..." : "");
+    return true;
+}
+
 char *outcome_headline(const struct outcome *outcome, const struct catalog *catalog) {
     static const struct clause clauses[] = {
         {FATE_FIXED, FATE_FIXED, BEFORE, "fixed", "fixed"},
@@ -54,9 +73,12 @@ char *outcome_headline(const struct outcome *outcome, const struct catalog *cata
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(clauses); i++)
         add_clause(text, outcome, catalog, &clauses[i]);
+    add_own_lines(text, outcome, catalog, BEFORE);
+    bool has_new_lines = add_own_lines(text, outcome, catalog, AFTER);
     const struct outcome_run *runs = outcome->runs;
     if (outcome_is_judged(outcome)) {
-        bool none_new = !outcome->counts[FATE_NEW] && !outcome->counts[FATE_UNCONFIRMED];
+        bool none_new =
+            !has_new_lines && !outcome->counts[FATE_NEW] && !outcome->counts[FATE_UNCONFIRMED];
         g_string_append(text, !text->len ? "No leak in either run."
                               : none_new ? ", none new."
                                          : ".");

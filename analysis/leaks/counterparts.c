@@ -63,12 +63,13 @@ static bool have_one_line(const struct counterpart *before, const struct counter
     return before->line == after->line && !before->is_shared && !after->is_shared;
 }
 
-/* The runs rank its lines differently, or one of them reports it in parts. */
+/* The runs rank its lines differently, or one of them reports it in parts. A finding that has no
+ * counterpart yet joins one that has its main line. */
 static bool overlap(const struct counterpart *before, const struct counterpart *after) {
-    return before->line != after->line && !(before->is_shared && after->is_shared) &&
-           (counterpart_has_line(before, after->line) ||
-            counterpart_has_line(after, before->line) ||
-            (before->kept && before->kept == after->kept));
+    bool one_keeper = before->kept && before->kept == after->kept;
+    return before->line != after->line &&
+           ((!after->is_shared && (one_keeper || counterpart_has_line(before, after->line))) ||
+            (!before->is_shared && (one_keeper || counterpart_has_line(after, before->line))));
 }
 
 /* The line was rewritten, or moved into a helper or out of one. */

@@ -35,12 +35,17 @@ static void add_finding(struct builder *builder, struct cause *cause, enum side 
     sum->left_bytes += finding->left.value;
 }
 
-static bool has_line(const struct builder *builder, const struct cause *cause, enum side side,
-                     uint32_t line) {
-    const id_array *ranks = &cause->sides[side].ranks;
-    for (size_t i = 0; i < ranks->count; i++)
-        if (counterpart_has_line(&builder->counterparts.sides[side].items[ranks->items[i]], line))
-            return true;
+/* Whether a line is in any finding of the other run, or leads another cause in its own. */
+static bool is_explained(const struct builder *builder, enum side side, uint32_t cause,
+                         uint32_t line) {
+    for (int run = BEFORE; run < SIDES; run++) {
+        for (size_t i = 0; i < builder->counterparts.sides[run].count; i++) {
+            const struct counterpart *other = &builder->counterparts.sides[run].items[i];
+            if (run == (int)side ? line && other->cause != cause && other->line == line
+                                 : counterpart_has_line(other, line))
+                return true;
+        }
+    }
     return false;
 }
 
@@ -48,19 +53,24 @@ static bool has_line(const struct builder *builder, const struct cause *cause, e
 static void find_own_lines(struct builder *builder, struct cause *cause, enum side side) {
     enum { NOTABLE_SHARE = 10 }; /* of the growth; smaller lines come and go between runs */
     struct cause_side *own = &cause->sides[side];
+    bool shares_a_line = false;
     for (size_t i = 0; i < own->ranks.count; i++) {
         const struct counterpart *part =
             &builder->counterparts.sides[side].items[own->ranks.items[i]];
         for (size_t j = 0; j < part->lines.count; j++) {
             const struct leak_line *line =
                 &builder->runs[side].lines->ranked.items[part->finding->lines.items[j]];
-            if (line->judgement.growth_bytes < own->growth_bytes / NOTABLE_SHARE ||
-                has_line(builder, cause, side == BEFORE ? AFTER : BEFORE, part->lines.items[j]))
-                continue;
-            uint32_t frame = as_it_was(builder, side, line->frame);
-            array_push(&own->own_lines, frame);
+            if (is_explained(builder, side, part->cause, part->lines.items[j])) {
+                shares_a_line = true;
+            } else if (line->judgement.growth_bytes >= own->growth_bytes / NOTABLE_SHARE) {
+                uint32_t frame = as_it_was(builder, side, line->frame);
+                array_push(&own->own_lines, frame);
+            }
         }
     }
+    /* With no line in common, the leak was rewritten, and nothing was added or taken away. */
+    if (!shares_a_line || objection_to_run(builder->runs, side))
+        array_free(&own->own_lines);
 }
 
 /* The rate depends on the machine's speed, and the growth on the run's length, so both must tell.

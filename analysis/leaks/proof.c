@@ -32,7 +32,8 @@ int64_t judged_run_duration_ns(const struct judged_run *run) {
     return ticks[range.last].end_ns - (range.first ? ticks[range.first - 1].end_ns : 0);
 }
 
-/* Only the functions of the later run's findings have their lines paired, which takes time. */
+/* Only the functions of the later run's findings have their lines paired, which takes time. What
+ * grew in the baseline is counted in its own findings. */
 static void find_left_before(struct prover *prover, const struct counterparts *counterparts) {
     struct classifier *later = prover->matching->runs[AFTER].classifier;
     TABLE(uint32_t) functions = {0};
@@ -44,7 +45,7 @@ static void find_left_before(struct prover *prover, const struct counterparts *c
         }
     }
     const struct leak_lines *lines = prover->runs[BEFORE].lines;
-    for (size_t i = 0; functions.count && i < lines->ranked.count; i++) {
+    for (size_t i = lines->growing_count; functions.count && i < lines->ranked.count; i++) {
         uint32_t function = matching_frame(prover->matching, lines->ranked.items[i].frame);
         if (table_find(&functions, &function) == TABLE_ABSENT)
             continue;
@@ -91,7 +92,7 @@ static bool recorded_alike(const struct judged_run runs[SIDES]) {
     return true;
 }
 
-static enum objection objection_to_run(const struct judged_run runs[SIDES], enum side side) {
+enum objection objection_to_run(const struct judged_run runs[SIDES], enum side side) {
     const struct judged_run *lacking = &runs[side == BEFORE ? AFTER : BEFORE];
     if (lacking->lines->doubt.kind)
         return OBJECTION_UNJUDGED;

@@ -37,5 +37,8 @@ void prover_free(struct prover *prover);
 struct proof prover_weigh(const struct prover *prover, enum side side,
                           const struct counterpart *counterpart);
 
+/* What stands against any claim that the other run lacks something that `side` has. */
+enum objection objection_to_run(const struct judged_run runs[SIDES], enum side side);
+
 /* Of the selected range. */
 int64_t judged_run_duration_ns(const struct judged_run *run);

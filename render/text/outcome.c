@@ -39,14 +39,16 @@ static void print_cause(struct printer *printer, const struct outcome *outcome,
                 "   %-*s", INDENT - 3, word);
     printer_label(printer, classifier, latest->frame, 0);
     printer_end_line(printer);
-    if (before && moved(classifier, before, latest->frame))
+    bool has_own_lines =
+        cause->sides[BEFORE].own_lines.count || cause->sides[AFTER].own_lines.count;
+    if (before && !has_own_lines && moved(classifier, before, latest->frame))
         print_place(printer, classifier, "was", before);
     if (latest->kept && latest->kept != latest->frame)
         print_place(printer, classifier, "probably kept at", latest->kept);
     for (int side = BEFORE; side < SIDES; side++)
         for (size_t i = 0; i < MIN(cause->sides[side].own_lines.count, MOST_OWN_LINES); i++)
             print_place(printer, classifier,
-                        side == BEFORE ? "grew only before at" : "grows only now at",
+                        side == BEFORE ? "stopped growing at" : "began growing at",
                         cause->sides[side].own_lines.items[i]);
     print_sentence(printer, figures);
     if (objection)

@@ -62,6 +62,18 @@ class Fates(Compared):
             self.assertEqual(text.splitlines()[0], outcome["summary"])
             self.assertRegex(text, r"NEW +audit  app.py:70\n.*\n +FIXED +handle  app.py:40\n")
 
+    def test_a_second_leak_in_the_same_finding_is_in_the_first_line(self):
+        one, two = run(LEAK), run({**LEAK, "main:5>handle:44": 3_000})
+        self.assertEqual(
+            self.compare(one, two)["summary"],
+            "1 leak remains (handle), 1 line began growing (handle).",
+        )
+        self.assertIn("began growing at handle  app.py:44", self.texts()[0])
+        before = self.compare(two, one)["findings"][0]["before"]
+        self.assertEqual([frame["line"] for frame in before["only_here"]], [44])
+        self.assertIn("1 line stopped growing", self.diff["outcome"]["summary"])
+        self.assertNotIn("stopped", self.compare(two, run(LEAK, ticks=45))["summary"])
+
     def test_two_clean_runs_have_no_leak(self):
         self.assertEqual(self.compare(run(), run())["summary"], "No leak in either run.")
 
@@ -200,6 +212,7 @@ class Following(Compared):
     def test_a_leak_that_moved_into_a_helper_remains(self):
         after = run({"main:5>handle:40>remember:80": 10_000})
         self.assertEqual(self.fates(run(LEAK), after), [("remains", "remember", 80)])
+        self.assertEqual(self.diff["outcome"]["summary"], "1 leak remains (remember), none new.")
 
 
 class Arenas(Compared):
