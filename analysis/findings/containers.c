@@ -4,13 +4,17 @@
 #include "base/text.h"
 
 enum {
-    /* Storage for 32 pointers. Smaller blocks are ordinary objects, and are most of what is read. */
+    /* Storage for 32 pointers. Smaller blocks are ordinary objects, and are most of what is read.
+     */
     LEAST_STORAGE_BYTES = 256,
     /* Of a size: a block within this of the last is the same table, rebuilt. The least growth of
      * any container is that of Python's lists, an eighth. */
     SAME_SIZE_SHARE = 20,
     /* Of the run so far: a list's block lasts a ninth of its life, which may have begun late. */
     LASTING_SHARE = 50,
+    /* Of a block's life: its successor may be born so long before it dies, while items move over.
+     */
+    HANDOVER_SHARE = 10,
     /* Blocks of random sizes set so many records in a row only rarely; and if they are brief, there
      * are far more of them to choose from. */
     UNLINKED_RECORDS = 4,
@@ -66,6 +70,10 @@ static struct storage_key key_of(const struct search *search, uint32_t site) {
         profile_context(profile, site)->allocator};
 }
 
+static int64_t handover_start(struct outgrown block) {
+    return block.died - (block.died - block.born) / HANDOVER_SHARE;
+}
+
 static void note_block(struct records *records, uint32_t site, struct outgrown block) {
     int64_t margin = records->last.bytes / SAME_SIZE_SHARE;
     if (block.bytes <= records->last.bytes + margin) {
@@ -73,14 +81,14 @@ static void note_block(struct records *records, uint32_t site, struct outgrown b
             records->rebuilt = block.died;
         return;
     }
-    bool follows = records->count && block.born >= records->last.died;
+    bool follows = records->count && block.born >= handover_start(records->last);
     *records = (struct records){
         .last = block,
         .before = records->last,
         .rebuilt = block.died,
         .site = site,
         .count = follows ? records->count + 1 : 1,
-        .linked = follows && (block.born == records->last.died || block.born == records->rebuilt)};
+        .linked = follows && (block.born <= records->last.died || block.born == records->rebuilt)};
 }
 
 static void note_lifetime(struct search *search, uint32_t site, struct outgrown block,
@@ -95,7 +103,8 @@ static void note_lifetime(struct search *search, uint32_t site, struct outgrown 
 
 static void note_held(const struct search *search, uint32_t site, struct amount amount) {
     amount_add(&search->held[site].amount, amount);
-    if (amount.value % WORD_BYTES == 0 && amount.value / amount.count <= LARGEST_FREE_LISTED_BYTES &&
+    if (amount.value % WORD_BYTES == 0 &&
+        amount.value / amount.count <= LARGEST_FREE_LISTED_BYTES &&
         allocator_family(profile_context(search->profile, site)->allocator) == FAMILY_PYMALLOC)
         search->held[site].free_listed_bytes += amount.value;
 }
@@ -112,7 +121,7 @@ static void note_freed(struct search *search, uint32_t site, const struct entry 
 
 static void note_successor(struct records *records, const struct entry *row) {
     records->outlived |=
-        row->born >= records->last.died &&
+        row->born >= handover_start(records->last) &&
         row->amount.value - records->last.bytes > records->last.bytes / SAME_SIZE_SHARE;
 }
 
@@ -174,7 +183,7 @@ static bool is_weak_container(const struct catalog *catalog, uint32_t frame) {
 
 static bool is_node_container(const struct catalog *catalog, uint32_t frame) {
     static const char *const endings[] = {
-        "/bits/stl_tree.h", "/bits/stl_list.h",  "/bits/forward_list.h", "/v1/__tree",
+        "/bits/stl_tree.h", "/bits/stl_list.h", "/bits/forward_list.h", "/v1/__tree",
         "/v1/list",         "/v1/forward_list", "/btree/node.rs",       "/linked_list.rs"};
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
         if (g_str_has_suffix(catalog_file(catalog, frame), endings[i]))
