@@ -5,6 +5,8 @@
 enum {
     /* Calling lines. With two, a constructor that takes a length looks just like a wrapper. */
     LEAST_CALLERS = 3,
+    /* For a line that only calls realloc(), as no constructor does. */
+    LEAST_RESIZING_CALLERS = 2,
     /* So many calling lines make a line general-purpose, whatever else speaks against it. */
     MANY_CALLERS = 6,
     /* A function with more allocating calls does work of its own. Three allow for a first
@@ -39,7 +41,7 @@ enum {
 
 /* Doubles, since recursion counts a block more than once. Held: at the peak or at the end. */
 struct usage {
-    double bytes, blocks, held_bytes, held_blocks;
+    double bytes, blocks, held_bytes, held_blocks, reallocs;
 };
 
 struct span {
@@ -90,7 +92,8 @@ struct search {
 
 static void usage_add(struct usage *sum, struct usage more) {
     *sum = (struct usage){sum->bytes + more.bytes, sum->blocks + more.blocks,
-                          sum->held_bytes + more.held_bytes, sum->held_blocks + more.held_blocks};
+                          sum->held_bytes + more.held_bytes, sum->held_blocks + more.held_blocks,
+                          sum->reallocs + more.reallocs};
 }
 
 static void span_add(struct span *span, double value) {
@@ -160,8 +163,10 @@ static void read_sites(struct search *search) {
         struct amount all = allocated[site].count ? allocated[site] : held; /* if aggregated */
         if (owner == STACK_EMPTY || all.count <= 0 || all.value <= 0)
             continue;
-        usage_add(&search->by_stack[owner], (struct usage){(double)all.value, (double)all.count,
-                                                           (double)held.value, (double)held.count});
+        bool resizes = profile_context(profile, (uint32_t)site)->allocator == ALLOCATOR_REALLOC;
+        usage_add(&search->by_stack[owner],
+                  (struct usage){(double)all.value, (double)all.count, (double)held.value,
+                                 (double)held.count, resizes ? (double)all.count : 0});
         note_call(search, owner, NO_CALLEE);
         struct line *line = &search->lines[place_of(search, owner).line];
         if (line->is_python && !line->is_indirect)
@@ -235,12 +240,21 @@ static bool takes_chunks(const struct line *line) {
            line->usage.held_blocks >= LEAST_CHUNKS;
 }
 
+/* The append of a growable array, say, that callers use for arrays of very different sizes. */
+static bool resizes_for_callers(const struct line *line) {
+    return !line->is_python && line->callers >= LEAST_RESIZING_CALLERS &&
+           line->usage.reallocs >= MAX(line->usage.blocks, LEAST_RESIZES) &&
+           is_spread(line->by_caller, WIDE_SPREAD);
+}
+
 static bool serves_its_callers(const struct search *search, const struct line *line) {
     const struct function *function = &search->functions[line->function];
     bool has_many = line->callers >= MANY_CALLERS;
     bool passes_size = is_spread(line->by_caller, SIZE_SPREAD);
-    if (line->callers < LEAST_CALLERS || resizes_one_block(line->usage))
+    if (resizes_one_block(line->usage))
         return false;
+    if (line->callers < LEAST_CALLERS)
+        return function->call_count == 1 && resizes_for_callers(line);
     if (function->call_count > 1)
         return has_many && passes_size && !function->is_constructor;
     if (line->is_python)

@@ -189,9 +189,15 @@ class Owners(Case):
 
 
 class Recorded(RecordingCase):
+    def blocks_left(self, *flags):
+        self.record("--", build("wrapped.c", *flags))
+        return {site["function"]: site["count"] for site in self.json("leaks", "--json")["sites"]}
+
     def test_wrappers_are_seen_through_whether_inlined_or_not(self):
         for level in "-O0", "-O2":
-            self.record("--", build("wrapped.c", level))
-            sites = self.json("leaks", "--json")["sites"]
-            left = {site["function"]: site["count"] for site in sites}
+            left = self.blocks_left(level)
             self.assertEqual((left["keep_route"], left["record_new"]), (100, 100))
+
+    def test_realloc_needs_only_two_callers_if_their_sizes_are_four_times_apart(self):
+        self.assertEqual(self.blocks_left("-O2")["keep_samples"], 100)
+        self.assertEqual(self.blocks_left("-DSAMPLES_BYTES=399")["resize"], 100)

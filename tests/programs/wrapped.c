@@ -1,6 +1,11 @@
-/* Loses a string behind two wrappers, and a record from a constructor that has two callers. */
+/* Loses a string behind two wrappers, a record from a constructor that has two callers, and an
+ * array from a resizer that has two. */
 #include <stdlib.h>
 #include <string.h>
+
+#ifndef SAMPLES_BYTES
+#define SAMPLES_BYTES 400
+#endif
 
 struct record {
     long fields[6];
@@ -28,11 +33,22 @@ static void keep_route(void) {
     escaped = copy_text("from one relay to the next, and on to a third");
 }
 
+static void *resize(void *block, size_t size) {
+    escaped = block; /* read back, so that realloc(NULL) is not compiled as malloc() */
+    return escaped = realloc(escaped, size);
+}
+
+static void keep_samples(void) {
+    resize(NULL, SAMPLES_BYTES);
+}
+
 int main(void) {
     for (int i = 0; i < 100; i++) {
         free(copy_text("subject"));
         free(copy_text("a sender's name"));
         keep_route();
+        free(resize(NULL, 100));
+        keep_samples();
         free(record_new());
         escaped = record_new();
     }
