@@ -52,10 +52,12 @@ static bool run_pass(const struct format *format, struct stream *stream, struct 
     const char *path = stream->path;
     struct pipeline *pipeline = pipeline_start(format, stream, capture);
     for (struct batch batch; pipeline_next(pipeline, &batch);) {
-        if (store->sql.failed || tally_overflow(tally))
+        if (store->sql.failed || tally_overflow(tally)) {
             progress->cancelled = true;
-        else
-            tally_events(tally, batch.events, batch.count, batch.site_count);
+            continue;
+        }
+        tally_add_scopes(tally, batch.scopes);
+        tally_events(tally, batch.events, batch.count, batch.site_count);
     }
     return pipeline_finish(pipeline, err) && sql_check(&store->sql, err) &&
            (!tally_overflow(tally) || error_set(err, "%s: %s", path, tally_overflow(tally)));

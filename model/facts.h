@@ -60,6 +60,7 @@
 #define FACT_ALLOCATIONS "allocations"
 #define FACT_ALLOCATED_BYTES "allocated_bytes"
 #define FACT_HIGH_SLACK_BYTES "high_slack_bytes"
+#define FACT_SCOPE_LEVELS "scope_levels"
 #define FACT_FREES "frees"
 #define FACT_SMALLEST_BYTES "smallest_allocation_bytes"
 #define FACT_LARGEST_BYTES "largest_allocation_bytes"

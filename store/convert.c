@@ -1,5 +1,6 @@
 #include "store/convert.h"
 
+#include "model/scope.h"
 #include "store/bulk.h"
 #include "store/rows.h"
 #include "store/stored.h"
@@ -21,7 +22,7 @@ static const struct {
 } entry_tables[ENTRY_KINDS] = {[ENTRY_TOTAL] = {"total", 4},
                                [ENTRY_CHANGE] = {"change", 5},
                                [ENTRY_RISE] = {"rise", 4},
-                               [ENTRY_HIGH] = {"high", 4},
+                               [ENTRY_HIGH] = {"high", 4}, [ENTRY_SCOPE_PEAK] = {"scope_peak", 5},
                                [ENTRY_LIFETIME] = {"lifetime", 5}};
 
 static void write_sites(struct store *store, const struct profile *profile) {
@@ -57,7 +58,7 @@ static void write_entry(struct converter *converter, struct entry_key key, struc
     int64_t value = entry.amount.value, count = entry.amount.count;
     if (key.kind == ENTRY_TOTAL) {
         bulk_add(table, (int64_t[]){key.metric, site, value, count});
-    } else if (key.kind == ENTRY_CHANGE) {
+    } else if (key.kind == ENTRY_CHANGE || key.kind == ENTRY_SCOPE_PEAK) {
         bulk_add(table, (int64_t[]){key.metric, key.epoch, site, value, count});
     } else if (key.kind == ENTRY_LIFETIME) {
         int64_t born = sql_id(&stored_of(process)->store->sql, entry.born, process->epochs.count);
@@ -124,12 +125,15 @@ static int64_t add_metric(struct converter *converter, struct stored_metric metr
 
 static void copy_metrics(struct converter *converter) {
     const struct stored_process *stored = stored_of(converter->process);
-    for (enum entry_kind kind = ENTRY_CHANGE; kind < ENTRY_KINDS; kind++) {
+    for (enum entry_kind kind = ENTRY_CHANGE; kind <= ENTRY_HIGH; kind++) {
         if (kind == ENTRY_LIFETIME)
             copy_entries(converter, (struct entry_key){kind, METRIC_ID_HEAP, NO_EPOCH},
                          METRIC_ID_HEAP);
         copy_entries(converter, (struct entry_key){kind, METRIC_ID_HEAP, 0}, METRIC_ID_HEAP);
     }
+    int64_t levels = MIN(facts_int(converter->process->facts, FACT_SCOPE_LEVELS), SCOPE_MOST_LEVELS);
+    for (int64_t level = 0; level < levels; level++)
+        copy_entries(converter, (struct entry_key){ENTRY_SCOPE_PEAK, level, 0}, level);
     for (size_t i = 0; i < stored->metrics.count; i++) {
         struct stored_metric metric = stored->metrics.items[i];
         int64_t id = add_metric(converter, metric);

@@ -12,7 +12,7 @@ static const char *const kind_names[ENTRY_KINDS] = {[ENTRY_TOTAL] = "total",
                                                     [ENTRY_CHANGE] = "change",
                                                     [ENTRY_RISE] = "rise",
                                                     [ENTRY_LIFETIME] = "lifetime",
-                                                    [ENTRY_HIGH] = "high"};
+                                                    [ENTRY_HIGH] = "high", [ENTRY_SCOPE_PEAK] = "scope_peak"};
 
 static void bind_key(struct stmt *stmt, struct entry_key key) {
     if (key.epoch == NO_EPOCH)

@@ -42,6 +42,7 @@ CREATE TABLE size (bytes INTEGER PRIMARY KEY, count INTEGER);
 --   rise:     the heap's change from the start of an epoch to that epoch's peak
 --   high:     a site's change from the start of an epoch to the most that it held in it. Small ones
 --             are left out; in no epoch do those add up to more than the fact high_slack_bytes
+--   scope_peak: what a site held at its thread's or a label's own peak; metric_id is the level
 --   lifetime: blocks freed in that epoch, or never (NULL), by the epoch that allocated them
 CREATE TABLE packed (
     epoch INTEGER, kind TEXT, metric_id INTEGER, entries INTEGER,

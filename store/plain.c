@@ -18,6 +18,8 @@ static const char *const epoch_queries[ENTRY_KINDS] = {
                    " WHERE ? = 0 AND epoch BETWEEN ? AND ? ORDER BY epoch",
     [ENTRY_HIGH] = "SELECT site_id, bytes, count, epoch_id AS epoch FROM high"
                    " WHERE ? = 0 AND epoch BETWEEN ? AND ? ORDER BY epoch",
+    [ENTRY_SCOPE_PEAK] = "SELECT site_id, bytes, count, epoch_id AS epoch FROM scope_peak"
+                         " WHERE level = ? AND epoch BETWEEN ? AND ? ORDER BY epoch",
     [ENTRY_LIFETIME] = "SELECT site_id, bytes, count, died_id AS epoch, born_id FROM lifetime"
                        " WHERE ? = 0 AND epoch BETWEEN ? AND ? ORDER BY epoch",
 };

@@ -78,6 +78,14 @@ CREATE TABLE high (
     PRIMARY KEY (epoch_id, site_id)
 ) WITHOUT ROWID;
 
+-- What a site held when its thread (level 0), or the value of its last label (1), of the label before
+-- that (2) and so on, was at its own peak, which came in that epoch. The fact scope_levels says how
+-- many levels a process has: none if it has one thread and no labels.
+CREATE TABLE scope_peak (
+    level INTEGER, epoch_id INTEGER, site_id INTEGER, bytes INTEGER, count INTEGER,
+    PRIMARY KEY (level, epoch_id, site_id)
+) WITHOUT ROWID;
+
 -- Blocks allocated in the epoch born_id and freed in the later epoch died_id, or never (NULL).
 CREATE TABLE lifetime (
     died_id INTEGER, site_id INTEGER, born_id INTEGER, bytes INTEGER, count INTEGER

@@ -1,5 +1,6 @@
 #include "aggregate/pass/pipeline.h"
 
+#include "aggregate/pass/scope_peaks.h"
 #include "base/parallel.h"
 #include "base/relay.h"
 
@@ -21,6 +22,8 @@ struct pipeline {
 
     struct relay relay;
     size_t filling;
+    struct scope_numbering numbering;
+    id_array scopes[BATCHES];
     struct batch batches[BATCHES];
     struct event events[BATCHES][BATCH_EVENTS];
 };
@@ -33,8 +36,10 @@ static void offer_room(struct pipeline *pipeline) {
 static void hand_over(struct event_sink *sink, size_t site_count) {
     struct pipeline *pipeline = (struct pipeline *)sink;
     const struct event *events = pipeline->events[pipeline->filling];
+    id_array *scopes = &pipeline->scopes[pipeline->filling];
+    scope_numbering_describe(&pipeline->numbering, pipeline->capture, scopes);
     pipeline->batches[pipeline->filling] =
-        (struct batch){events, (size_t)(sink->next - events), site_count};
+        (struct batch){events, (size_t)(sink->next - events), site_count, scopes};
     pipeline->filling = relay_send(&pipeline->relay);
     offer_room(pipeline);
 }
@@ -76,6 +81,9 @@ bool pipeline_finish(struct pipeline *pipeline, struct error *err) {
     if (!decoded)
         *err = pipeline->failure;
     pipeline->capture->sink = NULL;
+    table_free(&pipeline->numbering.scopes);
+    for (size_t i = 0; i < BATCHES; i++)
+        array_free(&pipeline->scopes[i]);
     relay_free(&pipeline->relay);
     memory_unmap(pipeline, sizeof *pipeline);
     return decoded;

@@ -43,7 +43,8 @@ static void write_highs(struct site_totals *totals, struct packer *packer, int64
 }
 
 void site_totals_close_epoch(struct site_totals *totals, struct packer *packer, int64_t epoch) {
-    bool holds_run_peak = site_totals_epoch_peak(totals) >= totals->run_peak + totals->margin;
+    bool holds_run_peak = site_totals_epoch_has_run_peak(totals);
+    totals->run_peak_epoch = holds_run_peak ? epoch : totals->run_peak_epoch;
     totals->run_peaks += holds_run_peak;
     totals->run_peak = MAX(totals->run_peak, site_totals_epoch_peak(totals));
 
@@ -79,6 +80,20 @@ static struct amount total_of(const struct site_totals *totals, uint32_t site, i
         return rare->temporary;
     bool changed_since_peak = rare->run_peak_seen == totals->run_peaks;
     return metric == METRIC_ID_PEAK && changed_since_peak ? rare->at_run_peak : held->live;
+}
+
+struct amount *site_totals_at_peak_so_far(const struct site_totals *totals) {
+    struct amount *amounts = memory_new(struct amount, totals->by_site.count);
+    bool is_recent = site_totals_epoch_has_run_peak(totals);
+    for (uint32_t site = 0; site < totals->by_site.count; site++)
+        amounts[site] = is_recent ? at_epoch_peak(totals, &totals->by_site.items[site])
+                                  : total_of(totals, site, METRIC_ID_PEAK);
+    for (size_t i = 0; !is_recent && i < totals->touched.count; i++) {
+        struct entry began = totals->touched.items[i];
+        if (totals->rare.items[began.site].run_peak_seen != totals->run_peaks)
+            amounts[began.site] = began.amount;
+    }
+    return amounts;
 }
 
 void site_totals_write_totals(const struct site_totals *totals, struct packer *packer) {

@@ -27,7 +27,7 @@ struct site_totals {
     ARRAY(struct site_total) by_site;
     ARRAY(struct rare_site_total) rare;
     ARRAY(struct entry) touched; /* sites that changed in this epoch, as they began it */
-    int64_t total, run_peak;
+    int64_t total, run_peak, run_peak_epoch;
     int64_t unwritten_highs; /* the most that they came to in an epoch */
     int64_t next_peak;       /* the least total that would be the open epoch's new peak */
     int64_t margin;          /* by which a total must exceed the peak to replace it: 0 or 1 */
@@ -85,6 +85,13 @@ static inline int64_t site_totals_high_slack(const struct site_totals *totals) {
 static inline int64_t site_totals_epoch_peak(const struct site_totals *totals) {
     return totals->next_peak - totals->margin;
 }
+
+static inline bool site_totals_epoch_has_run_peak(const struct site_totals *totals) {
+    return site_totals_epoch_peak(totals) >= totals->run_peak + totals->margin;
+}
+
+/* By site: its share of the highest total so far, counting the open epoch. */
+MUST_CHECK struct amount *site_totals_at_peak_so_far(const struct site_totals *totals);
 
 /* Writes the epoch's changes, rises and highs, and begins the next. */
 void site_totals_close_epoch(struct site_totals *totals, struct packer *packer, int64_t epoch);

@@ -4,7 +4,7 @@
 #include "aggregate/pass/recent.h"
 #include "aggregate/pass/reservations.h"
 #include "aggregate/pass/samples.h"
-#include "aggregate/pass/site_totals.h"
+#include "aggregate/pass/scope_peaks.h"
 #include "aggregate/pass/sizes.h"
 #include "aggregate/pass/thinning.h"
 
@@ -16,6 +16,7 @@ struct tally {
     struct site_totals totals;
     struct recent recent;
     struct clock clock;
+    struct scope_peaks scopes;
     int64_t frees, allocated_bytes;
     int64_t temporary_bytes;          /* as in memray, a block that is freed twice counts twice */
     int64_t stated_heap, stated_peak; /* from a file that has no allocation events */
@@ -49,6 +50,7 @@ void tally_free(struct tally *tally) {
     array_free(&tally->clock.closed);
     blocks_free(&tally->blocks);
     site_totals_free(&tally->totals);
+    scope_peaks_free(&tally->scopes);
     mappings_free(&tally->mappings);
     reservations_free(&tally->reservations);
     sums_free(&tally->lifetimes);
@@ -56,6 +58,16 @@ void tally_free(struct tally *tally) {
     sizes_free(&tally->sizes);
     packer_close(&tally->packer);
     g_free(tally);
+}
+
+static ALWAYS_INLINE struct site_total *add_held(struct tally *tally, uint32_t site, struct amount block) {
+    scope_peaks_change(&tally->scopes, &tally->totals, site, block.value, &tally->clock);
+    return site_totals_add(&tally->totals, site, block);
+}
+
+static ALWAYS_INLINE void reduce_held(struct tally *tally, uint32_t site, struct amount change) {
+    scope_peaks_change(&tally->scopes, &tally->totals, site, change.value, &tally->clock);
+    site_totals_change(&tally->totals, site, change);
 }
 
 static ALWAYS_INLINE void end_lifetime(struct tally *tally, uint32_t site, uint32_t born,
@@ -67,7 +79,7 @@ static ALWAYS_INLINE void end_lifetime(struct tally *tally, uint32_t site, uint3
 
 static ALWAYS_INLINE void release_block(struct tally *tally, struct slot *slot) {
     struct block block = blocks_take(&tally->blocks, slot);
-    site_totals_change(&tally->totals, block.site, (struct amount){-block.size, -1});
+    reduce_held(tally, block.site, (struct amount){-block.size, -1});
     end_lifetime(tally, block.site, block.born, (struct amount){block.size, 1});
 }
 
@@ -78,7 +90,7 @@ static G_GNUC_NO_INLINE void release_missed(struct tally *tally, struct slot *sl
 
 static void release_mapping(void *context, const struct mapping_part *part) {
     struct tally *tally = context;
-    site_totals_change(&tally->totals, part->site,
+    reduce_held(tally, part->site,
                        (struct amount){-part->size, part->count_change});
     end_lifetime(tally, part->site, part->born, (struct amount){part->size, part->is_last});
 }
@@ -86,7 +98,7 @@ static void release_mapping(void *context, const struct mapping_part *part) {
 static ALWAYS_INLINE void count_allocation(struct tally *tally, const struct event *event,
                                            int64_t live_count) {
     struct site_total *held =
-        site_totals_add(&tally->totals, event->site, (struct amount){event->size, live_count});
+        add_held(tally, event->site, (struct amount){event->size, live_count});
     amount_add(&held->allocated, (struct amount){event->size, 1});
     tally->allocated_bytes += event->size;
     sizes_add(&tally->sizes, event->size);
@@ -135,9 +147,9 @@ static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct ev
         release_missed(tally, slot);
     struct site_totals *totals = &tally->totals;
     struct amount block = {event->size, 1};
-    if (site_totals_would_notice(totals, event->site, event->size)) {
-        site_totals_add(totals, event->site, block);
-        site_totals_change(totals, event->site, (struct amount){-event->size, -1});
+    if (site_totals_would_notice(totals, event->site, event->size) || scope_peaks_would_notice(&tally->scopes, event->site, event->size)) {
+        add_held(tally, event->site, block);
+        reduce_held(tally, event->site, (struct amount){-event->size, -1});
     }
     amount_add(&totals->by_site.items[event->site].allocated, block);
     count_temporary(tally, event);
@@ -288,6 +300,8 @@ static ALWAYS_INLINE void look_ahead(struct tally *tally, const struct event *ev
             __builtin_prefetch(&totals->by_site.items[events[i].site]);
             __builtin_prefetch(&totals->by_site.items[events[i].site].peak_seen);
             __builtin_prefetch(&totals->rare.items[events[i].site].temporary);
+            if (tally->scopes.is_active)
+ __builtin_prefetch(&tally->scopes.in_threads.items[events[i].site]);
         }
     }
 }
@@ -301,6 +315,10 @@ static ALWAYS_INLINE void take(struct tally *tally, const struct event *event, s
         allocate_and_free(tally, event, home);
     else
         take_uncommon(tally, event);
+}
+
+void tally_add_scopes(struct tally *tally, const id_array *list) {
+    scope_peaks_add_sites(&tally->scopes, list, &tally->totals, &tally->clock);
 }
 
 void tally_events(struct tally *tally, const struct event *events, size_t count,
@@ -398,4 +416,7 @@ void tally_finish(struct tally *tally, const struct capture *capture) {
                                        .timed_metrics = &timed_metrics,
                                        .peak_margin = tally->totals.margin});
     array_free(&timed_metrics);
+    size_t levels = scope_peaks_write(&tally->scopes, &tally->totals, clock, &tally->packer);
+    if (levels)
+        facts_add_int(facts, FACT_SCOPE_LEVELS, (int64_t)levels);
 }

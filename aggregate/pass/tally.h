@@ -15,6 +15,9 @@ struct tally;
 
 MUST_CHECK struct tally *tally_new(const struct tally_options *options, struct store *store);
 
+/* Says which scopes new sites are in, before their events: see scope_numbering_describe(). */
+void tally_add_scopes(struct tally *tally, const id_array *list);
+
 /* Every site that the events name is below `site_count`. */
 void tally_events(struct tally *tally, const struct event *events, size_t count, size_t site_count);
 

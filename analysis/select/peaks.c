@@ -14,114 +14,29 @@ bool peaks_are_own(const struct selection *selection) {
     return false;
 }
 
-/* One chosen site. All but `held` and `most` count from the start of the epoch being read. */
-struct site_state {
-    int64_t held, most; /* at the start of that epoch; at any time before it */
-    int64_t change, died, high;
-    bool is_touched;
-};
-
-/* What an epoch's entries of one kind add up to. */
-struct split_sum {
-    int64_t chosen, others;
-};
-
-struct scan {
-    const struct process *process;
-    const bool *chosen; /* by the process's sites, as is `sites` */
-    struct site_state *sites;
-    id_array touched;
-    struct entry_reader rows[ENTRY_KINDS];
-    bool has_row[ENTRY_KINDS];
-    struct split_sum held;
-    int64_t sum_of_most;
-    int64_t slack_bytes; /* negative if the store has no highs */
-};
-
-static void note_entry(struct scan *scan, enum entry_kind kind, const struct entry *entry) {
-    struct site_state *site = &scan->sites[entry->site];
-    if (!site->is_touched)
-        array_push(&scan->touched, entry->site);
-    site->is_touched = true;
-    if (kind == ENTRY_LIFETIME)
-        site->died += entry->amount.value;
-    else
-        site->high = MAX(site->high, entry->amount.value);
-    if (kind == ENTRY_CHANGE)
-        site->change += entry->amount.value;
+static void keep_moment(void *moments, uint32_t part, int64_t epoch, struct moment highest,
+                        struct moment after) {
+    (void)part;
+    (void)after;
+    ((struct moment *)moments)[epoch] = highest;
 }
 
-static struct split_sum read_epoch(struct scan *scan, enum entry_kind kind, int64_t epoch) {
-    struct split_sum sum = {0};
-    struct entry_reader *rows = &scan->rows[kind];
-    for (; scan->has_row[kind] && rows->epoch <= epoch; scan->has_row[kind] = entries_next(rows)) {
-        for (size_t i = 0; i < rows->count; i++) {
-            const struct entry *entry = &rows->items[i];
-            *(scan->chosen[entry->site] ? &sum.chosen : &sum.others) += entry->amount.value;
-            if (scan->chosen[entry->site])
-                note_entry(scan, kind, entry);
-        }
-    }
-    return sum;
-}
-
-static void consider(struct moment *best, struct moment moment) {
-    /* Of equal highs the first site's wins, in whatever order a store gives an epoch's entries. */
-    bool is_tie = moment.bytes == best->bytes && best->kind == MOMENT_HIGH;
-    if (moment.bytes > best->bytes || (is_tie && moment.site < best->site))
-        *best = moment;
-}
-
-static struct moment scan_epoch(struct scan *scan, int64_t epoch) {
-    struct split_sum start = scan->held, rise = read_epoch(scan, ENTRY_RISE, epoch);
-    struct split_sum change = read_epoch(scan, ENTRY_CHANGE, epoch);
-    struct split_sum died = read_epoch(scan, ENTRY_LIFETIME, epoch);
-    read_epoch(scan, ENTRY_HIGH, epoch);
-    scan->held = (struct split_sum){start.chosen + change.chosen, start.others + change.others};
-
-    struct moment best = {MOMENT_PEAK, .bytes = start.chosen + rise.chosen};
-    consider(&best, (struct moment){MOMENT_START, .bytes = start.chosen});
-    consider(&best, (struct moment){MOMENT_END, .bytes = scan->held.chosen});
-    int64_t sum_of_highs = start.chosen;
-    for (size_t i = 0; i < scan->touched.count; i++) {
-        struct site_state *site = &scan->sites[scan->touched.items[i]];
-        /* Beside a site's high, only the blocks that outlast the epoch were certainly there. */
-        consider(&best,
-                 (struct moment){MOMENT_HIGH, scan->touched.items[i],
-                                 .bytes = start.chosen - (died.chosen - site->died) + site->high});
-        sum_of_highs += site->high;
-        int64_t most = MAX(site->most, site->held + site->high);
-        scan->sum_of_most += most - site->most;
-        *site = (struct site_state){.held = site->held + site->change, .most = most};
-    }
-    scan->touched.count = 0;
-
-    int64_t bound = scan->process->epochs.items[epoch].peak_bytes - (start.others - died.others);
-    if (scan->slack_bytes >= 0)
-        bound = MIN(bound, MIN(sum_of_highs + scan->slack_bytes, scan->sum_of_most));
-    best.bound_bytes = MAX(bound, best.bytes);
-    return best;
-}
-
-static struct moment *find_moments(struct process *process, const bool *sites) {
-    struct scan scan = {.process = process,
-                        .chosen = sites + process->first_site,
-                        .sites = memory_new(struct site_state, process->site_count),
-                        .slack_bytes = facts_int(process->facts, FACT_HIGH_SLACK_BYTES)};
-    int64_t epochs = (int64_t)process->epochs.count;
-    for (enum entry_kind kind = ENTRY_CHANGE; kind < ENTRY_KINDS; kind++) {
-        scan.rows[kind] = entries_open(&process->entries,
-                                       (struct entry_key){kind, METRIC_ID_HEAP, 0}, epochs - 1);
-        scan.has_row[kind] = entries_next(&scan.rows[kind]);
-    }
-    struct moment *moments = memory_new(struct moment, process->epochs.count);
-    for (int64_t epoch = 0; epoch < epochs; epoch++)
-        moments[epoch] = scan_epoch(&scan, epoch);
-    for (enum entry_kind kind = ENTRY_CHANGE; kind < ENTRY_KINDS; kind++)
-        entries_close(&scan.rows[kind]);
-    array_free(&scan.touched);
-    g_free(scan.sites);
-    return moments;
+static void find_moments(struct peaks *peaks, size_t index) {
+    const struct profile *profile = peaks->selection->profile;
+    const struct process *process = profile->processes.items[index];
+    g_autofree uint32_t *part_by_site = memory_new(uint32_t, process->site_count);
+    for (uint32_t site = 0; site < process->site_count; site++)
+        part_by_site[site] = peaks->selection->filter.sites[process->first_site + site] ? 0 : NO_PART;
+    struct part_peak enclosing = scopes_enclosing_peak(profile, process, part_by_site);
+    peaks->scopes[index] = enclosing.scope;
+    peaks->moments[index] = memory_new(struct moment, process->epochs.count);
+    moments_scan(&(struct moment_scan){.process = process,
+                                       .part_by_site = part_by_site,
+                                       .parts = &enclosing,
+                                       .part_count = 1,
+                                       .every_epoch = true,
+                                       .visit = keep_moment,
+                                       .context = peaks->moments[index]});
 }
 
 static void add_moments(struct peaks *peaks, const struct process *process,
@@ -138,11 +53,12 @@ static void add_moments(struct peaks *peaks, const struct process *process,
 void peaks_find(struct peaks *peaks, const struct selection *selection) {
     const struct profile *profile = selection->profile;
     size_t count = profile->processes.count;
-    *peaks = (struct peaks){.selection = selection, .moments = memory_new(struct moment *, count)};
+    *peaks = (struct peaks){.selection = selection, .moments = memory_new(struct moment *, count),
+ .scopes = memory_new(struct scope, count)};
     g_autofree bool *whole = memory_new(bool, count);
     for (size_t i = 0; i < count; i++) {
         if (profile->processes.items[i]->traces_heap && is_narrowed(selection, i))
-            peaks->moments[i] = find_moments(profile->processes.items[i], selection->filter.sites);
+            find_moments(peaks, i);
         whole[i] = !peaks->moments[i] && filter_has_process(&selection->filter, i);
     }
     peaks->bytes = ticks_peak_bounds(profile, whole);
@@ -156,6 +72,7 @@ void peaks_free(struct peaks *peaks) {
     for (size_t i = 0; peaks->moments && i < peaks->selection->profile->processes.count; i++)
         g_free(peaks->moments[i]);
     g_free(peaks->moments);
+    g_free(peaks->scopes);
     g_free(peaks->bytes);
     g_free(peaks->bound_bytes);
 }
@@ -193,6 +110,34 @@ static void take_away_others(void *context, uint32_t site, struct amount died) {
         moment->visit(moment->context, site, amount_minus((struct amount){0}, died));
 }
 
+struct scope_moment {
+    struct scope scope;
+    uint32_t first_site;
+    rise_visitor *visit;
+    void *context;
+};
+
+static void add_scope_site(void *context, struct scope scope, int64_t epoch, uint32_t site,
+                           struct amount held) {
+    (void)epoch;
+    struct scope_moment *moment = context;
+    if (scope_equal(scope, moment->scope))
+        moment->visit(moment->context, moment->first_site + site, held);
+}
+
+/* The store has what the sites held then, so the rise is that less all their earlier changes. */
+static void visit_scope_rise(const struct profile *profile, struct process *process, int64_t epoch,
+                             struct scope_moment moment) {
+    struct entry_reader rows = entries_open(
+        &process->entries, (struct entry_key){ENTRY_CHANGE, METRIC_ID_HEAP, 0}, epoch - 1);
+    while (entries_next(&rows))
+        for (size_t i = 0; i < rows.count; i++)
+            moment.visit(moment.context, process->first_site + rows.items[i].site,
+                         amount_minus((struct amount){0}, rows.items[i].amount));
+    entries_close(&rows);
+    scopes_visit_peaks(profile, process, add_scope_site, &moment);
+}
+
 void peaks_visit_rise(const struct peaks *peaks, size_t index, int64_t epoch, rise_visitor *visit,
                       void *context) {
     struct process *process = peaks->selection->profile->processes.items[index];
@@ -201,6 +146,9 @@ void peaks_visit_rise(const struct peaks *peaks, size_t index, int64_t epoch, ri
     if (moment.kind == MOMENT_PEAK || moment.kind == MOMENT_END)
         visit_rows(process, moment.kind == MOMENT_PEAK ? ENTRY_RISE : ENTRY_CHANGE, epoch, visit,
                    context);
+    if (moment.kind == MOMENT_SCOPE)
+        visit_scope_rise(peaks->selection->profile, process, epoch,
+                         (struct scope_moment){peaks->scopes[index], process->first_site, visit, context});
     if (moment.kind != MOMENT_HIGH)
         return;
     struct high_moment high = {process->first_site + moment.site, {0}, visit, context};

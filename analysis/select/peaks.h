@@ -1,25 +1,17 @@
 /* When a selection is at its peak, and how high it is then.
  *
- * Some of a process's sites have a peak of their own, which need not be at the process's. A store
- * tells what they held at each snapshot, at each epoch's peak, and when one of them was at its
- * high. The highest of those moments is their peak: exact for one site, and for memory that lasts
- * until a snapshot. Several sites that rise and fall together between two snapshots can have been
- * higher, and the bound says by how much at most. */
+ * Some of a process's sites have a peak of their own, which need not be at the process's.
+ * It is the highest of the moments that the store tells of: see moments.h. */
 #pragma once
 
+#include "analysis/select/moments.h"
 #include "analysis/select/selection.h"
-
-/* The moment at which the chosen sites were highest in one epoch. */
-struct moment {
-    enum { MOMENT_PEAK, MOMENT_START, MOMENT_END, MOMENT_HIGH } kind;
-    uint32_t site; /* of a MOMENT_HIGH, by the process's numbering */
-    int64_t bytes, bound_bytes;
-};
 
 struct peaks {
     const struct selection *selection; /* borrowed */
     int64_t *bytes, *bound_bytes;      /* by tick; for several processes, sums */
     struct moment **moments;           /* by process and epoch; NULL if all its sites are chosen */
+    struct scope *scopes; /* by process: that of its MOMENT_SCOPE */
 };
 
 /* Whether the filter leaves out some of the sites of a chosen process. */
