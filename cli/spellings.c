@@ -8,6 +8,7 @@ const char *const setting_spellings[SETTINGS] = {
     [SETTING_BIGGEST_ALLOCS] = "-b",
     [SETTING_DEBUG_DIR] = "--debug-dir",
     [SETTING_DEBUGINFOD] = "--debuginfod",
+    [SETTING_EACH] = "--each",
     [SETTING_FAIL_ON_GROWTH] = "--fail-on-growth",
     [SETTING_FAIL_ON_INCREASE] = "--fail-on-increase",
     [SETTING_FAIL_ON_LEAKED] = "--fail-on-leaked",

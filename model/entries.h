@@ -12,7 +12,8 @@ enum entry_kind {
     ENTRY_RISE,     /* the heap's change from the start of an epoch to that epoch's peak */
     ENTRY_LIFETIME, /* blocks that were freed in an epoch, by the epoch that allocated them */
     ENTRY_HIGH,     /* a site's change from the start of an epoch to the most that it held in it */
-    ENTRY_SCOPE_PEAK, /* what a site held at a scope's peak; the key's metric is the scope's level */
+    ENTRY_SCOPE_PEAK, /* what a site held at a scope's peak; the key's metric is the scope's level
+                       */
     ENTRY_KINDS
 };
 

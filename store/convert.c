@@ -22,7 +22,8 @@ static const struct {
 } entry_tables[ENTRY_KINDS] = {[ENTRY_TOTAL] = {"total", 4},
                                [ENTRY_CHANGE] = {"change", 5},
                                [ENTRY_RISE] = {"rise", 4},
-                               [ENTRY_HIGH] = {"high", 4}, [ENTRY_SCOPE_PEAK] = {"scope_peak", 5},
+                               [ENTRY_HIGH] = {"high", 4},
+                               [ENTRY_SCOPE_PEAK] = {"scope_peak", 5},
                                [ENTRY_LIFETIME] = {"lifetime", 5}};
 
 static void write_sites(struct store *store, const struct profile *profile) {
@@ -131,7 +132,8 @@ static void copy_metrics(struct converter *converter) {
                          METRIC_ID_HEAP);
         copy_entries(converter, (struct entry_key){kind, METRIC_ID_HEAP, 0}, METRIC_ID_HEAP);
     }
-    int64_t levels = MIN(facts_int(converter->process->facts, FACT_SCOPE_LEVELS), SCOPE_MOST_LEVELS);
+    int64_t levels =
+        MIN(facts_int(converter->process->facts, FACT_SCOPE_LEVELS), SCOPE_MOST_LEVELS);
     for (int64_t level = 0; level < levels; level++)
         copy_entries(converter, (struct entry_key){ENTRY_SCOPE_PEAK, level, 0}, level);
     for (size_t i = 0; i < stored->metrics.count; i++) {

@@ -8,11 +8,9 @@ enum { FETCH_BYTES = 96 << 10, FIELD_BYTES = PACKED_ROW_ENTRIES * DIGITS_WIDEST 
     "entries, site_base, value_base, count_base, born_base, site_digits, value_digits, "           \
     "count_digits, born_digits"
 
-static const char *const kind_names[ENTRY_KINDS] = {[ENTRY_TOTAL] = "total",
-                                                    [ENTRY_CHANGE] = "change",
-                                                    [ENTRY_RISE] = "rise",
-                                                    [ENTRY_LIFETIME] = "lifetime",
-                                                    [ENTRY_HIGH] = "high", [ENTRY_SCOPE_PEAK] = "scope_peak"};
+static const char *const kind_names[ENTRY_KINDS] = {
+    [ENTRY_TOTAL] = "total",       [ENTRY_CHANGE] = "change", [ENTRY_RISE] = "rise",
+    [ENTRY_LIFETIME] = "lifetime", [ENTRY_HIGH] = "high",     [ENTRY_SCOPE_PEAK] = "scope_peak"};
 
 static void bind_key(struct stmt *stmt, struct entry_key key) {
     if (key.epoch == NO_EPOCH)

@@ -6,7 +6,7 @@
 struct batch {
     const struct event *events;
     size_t count;
-    size_t site_count; /* every site that the events name is below this */
+    size_t site_count;      /* every site that the events name is below this */
     const id_array *scopes; /* of the sites that are new since the last batch */
 };
 

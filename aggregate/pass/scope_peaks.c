@@ -21,11 +21,11 @@ void scope_numbering_describe(struct scope_numbering *numbering, const struct ca
 static void activate(struct scope_peaks *peaks, const struct site_totals *totals,
                      const struct clock *clock) {
     bool is_recent = site_totals_epoch_has_run_peak(totals);
-    struct scope_total first = {
-        .held = totals->total,
-        .most = MAX(totals->run_peak, site_totals_epoch_peak(totals)),
-        .peaks = 1,
-        .peak_snapshots = is_recent ? clock->snapshots : totals->run_peak_epoch};
+    struct scope_total first = {.held = totals->total,
+                                .most = MAX(totals->run_peak, site_totals_epoch_peak(totals)),
+                                .peaks = 1,
+                                .peak_snapshots =
+                                    is_recent ? clock->snapshots : totals->run_peak_epoch};
     array_push(&peaks->scopes, first);
     array_resize(&peaks->in_threads, peaks->site_count);
     g_autofree struct amount *at_peak = site_totals_at_peak_so_far(totals);

@@ -28,7 +28,8 @@ struct scope_total {
 /* A site in one of its scopes. */
 struct scope_member {
     struct amount at_peak;
-    uint64_t peak_seen; /* `at_peak` is its share of this peak; of any later one, it holds that now */
+    uint64_t
+        peak_seen; /* `at_peak` is its share of this peak; of any later one, it holds that now */
     uint32_t scope;
     uint32_t next; /* the same site at the next level: a position in `in_labels`, plus 1; or 0 */
 };

@@ -60,7 +60,8 @@ void tally_free(struct tally *tally) {
     g_free(tally);
 }
 
-static ALWAYS_INLINE struct site_total *add_held(struct tally *tally, uint32_t site, struct amount block) {
+static ALWAYS_INLINE struct site_total *add_held(struct tally *tally, uint32_t site,
+                                                 struct amount block) {
     scope_peaks_change(&tally->scopes, &tally->totals, site, block.value, &tally->clock);
     return site_totals_add(&tally->totals, site, block);
 }
@@ -90,8 +91,7 @@ static G_GNUC_NO_INLINE void release_missed(struct tally *tally, struct slot *sl
 
 static void release_mapping(void *context, const struct mapping_part *part) {
     struct tally *tally = context;
-    reduce_held(tally, part->site,
-                       (struct amount){-part->size, part->count_change});
+    reduce_held(tally, part->site, (struct amount){-part->size, part->count_change});
     end_lifetime(tally, part->site, part->born, (struct amount){part->size, part->is_last});
 }
 
@@ -147,7 +147,8 @@ static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct ev
         release_missed(tally, slot);
     struct site_totals *totals = &tally->totals;
     struct amount block = {event->size, 1};
-    if (site_totals_would_notice(totals, event->site, event->size) || scope_peaks_would_notice(&tally->scopes, event->site, event->size)) {
+    if (site_totals_would_notice(totals, event->site, event->size) ||
+        scope_peaks_would_notice(&tally->scopes, event->site, event->size)) {
         add_held(tally, event->site, block);
         reduce_held(tally, event->site, (struct amount){-event->size, -1});
     }
@@ -301,7 +302,7 @@ static ALWAYS_INLINE void look_ahead(struct tally *tally, const struct event *ev
             __builtin_prefetch(&totals->by_site.items[events[i].site].peak_seen);
             __builtin_prefetch(&totals->rare.items[events[i].site].temporary);
             if (tally->scopes.is_active)
- __builtin_prefetch(&tally->scopes.in_threads.items[events[i].site]);
+                __builtin_prefetch(&tally->scopes.in_threads.items[events[i].site]);
         }
     }
 }

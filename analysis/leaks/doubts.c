@@ -13,7 +13,8 @@ enum {
     GATES = CLAIM_GROWTH | CLAIM_TOTAL | CLAIM_BASELINE,
     TRENDS = CLAIM_VERDICTS | CLAIM_GROWTH,
     OWN_FIGURES = TRENDS | CLAIM_TOTAL,
-    ALL_CLAIMS = OWN_FIGURES | CLAIM_BASELINE,
+    ALL_FIGURES = OWN_FIGURES | CLAIM_BASELINE,
+    ALL_CLAIMS = ALL_FIGURES | CLAIM_COVERAGE,
 };
 
 /* A test may fill in the doubt's detail and amount. One that is made of each chosen process finds
@@ -142,7 +143,8 @@ static bool has_inexact_peak(const struct question *question, struct doubt *doub
     const struct metric *metric = question->selection->metric;
     if (metric->rule != RULE_PEAK)
         return false;
-    doubt->amount = selection_peak_uncertainty(question->selection);
+    doubt->amount = question->peak_uncertainty ? *question->peak_uncertainty
+                                               : selection_peak_uncertainty(question->selection);
     int64_t shared = question->subtracted ? selection_peak_uncertainty(question->subtracted) : 0;
     return doubt->amount - shared > MAX(question->margin_bytes, 0);
 }
@@ -188,7 +190,7 @@ static const struct reason {
     [DOUBT_TOO_SHORT] = {is_too_short, TRENDS, .by_process = true},
     [DOUBT_FEW_SNAPSHOTS] = {has_few_snapshots, TRENDS, .by_process = false},
     [DOUBT_INEXACT_PEAK] = {has_inexact_peak, CLAIM_TOTAL, .by_process = false},
-    [DOUBT_UNSEEN_MEMORY] = {has_unseen_memory, ALL_CLAIMS, .by_process = false},
+    [DOUBT_UNSEEN_MEMORY] = {has_unseen_memory, ALL_FIGURES, .by_process = false},
 };
 
 struct doubt doubts_find(struct question question) {

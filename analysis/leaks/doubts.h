@@ -12,6 +12,7 @@ enum claim {
     CLAIM_GROWTH = 1 << 1,   /* the whole run's growth is within a limit */
     CLAIM_TOTAL = 1 << 2,    /* the selection's total is within a limit */
     CLAIM_BASELINE = 1 << 3, /* another run can be measured against this one */
+    CLAIM_COVERAGE = 1 << 4, /* the captures cover the program and its workers */
 };
 
 enum doubt_kind {
@@ -49,6 +50,7 @@ struct question {
     enum claim claim;
     int64_t margin_bytes; /* by how much the figure could be too low, and the claim still hold */
     const struct selection *subtracted; /* if the figure is a change: what it is a change from */
+    const int64_t *peak_uncertainty;    /* if the caller knows it; else it is the selection's */
 };
 
 /* The first reason to doubt the claim; its kind is DOUBT_NONE if there is none. */

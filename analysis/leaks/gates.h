@@ -15,6 +15,7 @@ struct gate {
     struct doubt doubt;         /* why staying within the limit proves nothing */
     bool doubts_baseline;       /* the doubt is about the earlier run */
     enum gate_outcome outcome;
+    const char *key, *row; /* if the value is one row's: "thread", and its name; else NULL */
 };
 
 struct gates {
@@ -28,3 +29,13 @@ struct gates {
  * which means that it was not asked for. */
 void gates_add(struct gates *gates, struct gate gate, const struct selection *selection,
                enum claim claim);
+
+struct gate_row {
+    const char *name;           /* borrowed by the gates */
+    int64_t value, bound_bytes; /* the bound is the most that the value can have been */
+};
+
+/* Holds the total of each row, all of which are from the selection, against one limit. Adds a gate
+ * for each row that is above it; if none is, one for the row that comes nearest. */
+void gates_add_rows(struct gates *gates, struct gate gate, const struct selection *selection,
+                    const struct gate_row *rows, size_t count);

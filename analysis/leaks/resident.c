@@ -2,7 +2,6 @@
 
 #include "analysis/leaks/growth.h"
 #include "analysis/select/amounts.h"
-#include "model/limits.h"
 
 enum {
     /* Healthy programs creep by less, as code is paged in and the allocator's pages fill. */
@@ -18,17 +17,12 @@ enum {
     BUSY_SHARE = 2,
 };
 
-/* Only damaged stores have sizes outside this range. */
-static int64_t plausible(int64_t bytes) {
-    return CLAMP(bytes, 0, (int64_t)LIMIT_BLOCK_BYTES);
-}
-
 static int64_t rss_of(const struct epoch *epoch) {
-    return plausible(epoch->rss_bytes);
+    return resident_plausible(epoch->rss_bytes);
 }
 
 static int64_t overhead_of(const struct epoch *epoch) {
-    return rss_of(epoch) - plausible(epoch->heap_bytes);
+    return rss_of(epoch) - resident_plausible(epoch->heap_bytes);
 }
 
 /* The epochs with an RSS, less the idle ones if enough are busy. */
@@ -93,17 +87,24 @@ static int64_t block_bytes_at(const struct profile *profile, size_t index, int64
     return sum.value;
 }
 
-static int64_t noise_bytes(const struct process *process) {
-    int64_t events = plausible(facts_int(process->facts, FACT_ALLOCATIONS)) +
-                     plausible(facts_int(process->facts, FACT_FREES));
-    int64_t in_second_half = MIN(events, RECORDER_BUFFER_BYTES) / 2 * RECORDER_BYTES_PER_EVENT;
-    return LEAST_UNSEEN_BYTES + MIN(in_second_half, RECORDER_BUFFER_BYTES);
+static int64_t count_events(const struct process *process) {
+    return resident_plausible(facts_int(process->facts, FACT_ALLOCATIONS)) +
+           resident_plausible(facts_int(process->facts, FACT_FREES));
+}
+
+static int64_t recorder_bytes(int64_t events) {
+    return LEAST_UNSEEN_BYTES +
+           MIN(events, RECORDER_BUFFER_BYTES / RECORDER_BYTES_PER_EVENT) * RECORDER_BYTES_PER_EVENT;
+}
+
+int64_t resident_recorder_bytes(const struct process *process) {
+    return recorder_bytes(count_events(process));
 }
 
 static int64_t unseen_growth(const struct profile *profile, size_t index,
                              const epoch_array *epochs) {
     const struct process *process = profile->processes.items[index];
-    int64_t noise = noise_bytes(process);
+    int64_t noise = recorder_bytes(count_events(process) / 2); /* in the second half */
     int64_t of_rss = growth_of(epochs, rss_of), of_overhead = growth_of(epochs, overhead_of);
     if (MIN(of_rss, of_overhead) < noise ||
         of_overhead <= of_rss * (MOST_BLOCK_INFLATION - 1) / MOST_BLOCK_INFLATION)
@@ -112,8 +113,8 @@ static int64_t unseen_growth(const struct profile *profile, size_t index,
     for (const struct epoch *epoch = first; epoch < first + epochs->count; epoch++)
         highest = rss_of(epoch) > rss_of(highest) ? epoch : highest;
     /* A block or a mapped file that came early becomes resident only as it is touched. */
-    int64_t touchable = plausible(block_bytes_at(profile, index, highest->end_ns)) +
-                        plausible(facts_int(process->facts, FACT_LARGEST_FILE_MAPPING));
+    int64_t touchable = resident_plausible(block_bytes_at(profile, index, highest->end_ns)) +
+                        resident_plausible(facts_int(process->facts, FACT_LARGEST_FILE_MAPPING));
     if (rss_of(highest) - rss_of(first) - noise < touchable)
         return 0;
     return MAX(of_overhead, overhead_of(highest) - overhead_of(first));

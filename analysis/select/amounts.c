@@ -29,7 +29,8 @@ static void add_rise(void *amounts, uint32_t site, struct amount rise) {
     amount_add((struct amount *)amounts + site, rise);
 }
 
-static void add_peak(const struct peaks *peaks, size_t index, size_t tick, struct amount *amounts) {
+void amounts_add_peak(const struct peaks *peaks, size_t index, size_t tick,
+                      struct amount *amounts) {
     struct process *process = peaks->selection->profile->processes.items[index];
     int64_t epoch = (int64_t)ticks_epoch(process, tick);
     add_rows(process, (struct entry_key){ENTRY_CHANGE, METRIC_ID_HEAP, 0}, epoch - 1, amounts);
@@ -82,7 +83,7 @@ struct amount *selection_amounts(const struct selection *selection) {
             !filter_has_process(filter, i) || (at_a_tick && !ticks_alive(process, tick)))
             continue;
         if (at_a_tick && process->traces_heap)
-            add_peak(&peaks, i, tick, amounts);
+            amounts_add_peak(&peaks, i, tick, amounts);
         else if (ranged)
             add_range(process, selection, metric, amounts);
         else

@@ -10,6 +10,11 @@ MUST_CHECK struct amount *selection_amounts(const struct selection *selection);
 /* For a sampled metric with a timeline: its amount in each tick, by its rule. */
 MUST_CHECK int64_t *selection_by_tick(const struct profile *profile, const struct metric *metric);
 
+struct peaks;
+
+/* Adds what each site of a process held, chosen or not, at the highest moment of a tick. */
+void amounts_add_peak(const struct peaks *peaks, size_t index, size_t tick, struct amount *amounts);
+
 struct amount amounts_sum(const struct amount *amounts, size_t count);
 
 /* By how much the selection's true peak may be above the one that reports give. */

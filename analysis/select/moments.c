@@ -28,7 +28,7 @@ struct scan {
     int64_t slack_bytes; /* negative if the store has no highs */
 };
 
-static struct part_state *touch_part(struct scan *scan, uint32_t part) {
+static ALWAYS_INLINE struct part_state *touch_part(struct scan *scan, uint32_t part) {
     if (!scan->parts[part].is_touched)
         array_push(&scan->touched_parts, part);
     scan->parts[part].is_touched = true;

@@ -26,7 +26,8 @@ static void find_moments(struct peaks *peaks, size_t index) {
     const struct process *process = profile->processes.items[index];
     g_autofree uint32_t *part_by_site = memory_new(uint32_t, process->site_count);
     for (uint32_t site = 0; site < process->site_count; site++)
-        part_by_site[site] = peaks->selection->filter.sites[process->first_site + site] ? 0 : NO_PART;
+        part_by_site[site] =
+            peaks->selection->filter.sites[process->first_site + site] ? 0 : NO_PART;
     struct part_peak enclosing = scopes_enclosing_peak(profile, process, part_by_site);
     peaks->scopes[index] = enclosing.scope;
     peaks->moments[index] = memory_new(struct moment, process->epochs.count);
@@ -53,8 +54,9 @@ static void add_moments(struct peaks *peaks, const struct process *process,
 void peaks_find(struct peaks *peaks, const struct selection *selection) {
     const struct profile *profile = selection->profile;
     size_t count = profile->processes.count;
-    *peaks = (struct peaks){.selection = selection, .moments = memory_new(struct moment *, count),
- .scopes = memory_new(struct scope, count)};
+    *peaks = (struct peaks){.selection = selection,
+                            .moments = memory_new(struct moment *, count),
+                            .scopes = memory_new(struct scope, count)};
     g_autofree bool *whole = memory_new(bool, count);
     for (size_t i = 0; i < count; i++) {
         if (profile->processes.items[i]->traces_heap && is_narrowed(selection, i))
@@ -147,8 +149,9 @@ void peaks_visit_rise(const struct peaks *peaks, size_t index, int64_t epoch, ri
         visit_rows(process, moment.kind == MOMENT_PEAK ? ENTRY_RISE : ENTRY_CHANGE, epoch, visit,
                    context);
     if (moment.kind == MOMENT_SCOPE)
-        visit_scope_rise(peaks->selection->profile, process, epoch,
-                         (struct scope_moment){peaks->scopes[index], process->first_site, visit, context});
+        visit_scope_rise(
+            peaks->selection->profile, process, epoch,
+            (struct scope_moment){peaks->scopes[index], process->first_site, visit, context});
     if (moment.kind != MOMENT_HIGH)
         return;
     struct high_moment high = {process->first_site + moment.site, {0}, visit, context};

@@ -11,7 +11,7 @@ struct peaks {
     const struct selection *selection; /* borrowed */
     int64_t *bytes, *bound_bytes;      /* by tick; for several processes, sums */
     struct moment **moments;           /* by process and epoch; NULL if all its sites are chosen */
-    struct scope *scopes; /* by process: that of its MOMENT_SCOPE */
+    struct scope *scopes;              /* by process: that of its MOMENT_SCOPE */
 };
 
 /* Whether the filter leaves out some of the sites of a chosen process. */

@@ -13,6 +13,8 @@ json_t *gates_json(const struct gates *gates) {
                             gate_outcome_names[gate->outcome], "doubt",
                             doubt ? json_text(doubt) : json_null(), "doubt_kind",
                             doubt_name(gate->doubt)));
+        if (gate->row)
+            json_set_text(json_array_get(list, i), "row", gate->row);
     }
     return list;
 }

@@ -15,7 +15,10 @@ char *gate_sentence(const struct gate *gate) {
         return g_strdup_printf("%s %s: cannot judge, as %s (%s lets it pass)",
                                setting_name(gate->setting), limit.text, doubt,
                                setting_name(SETTING_ALLOW_INCOMPLETE));
-    return g_strdup_printf("%s %s: %s: %s is %s", setting_name(gate->setting), limit.text,
-                           gate->outcome == GATE_FAILED ? "FAILED" : "passed", gate->subject,
-                           value.text);
+    bool failed = gate->outcome == GATE_FAILED;
+    g_autofree char *whose = gate->row ? g_strdup_printf(" in %s %s%s", gate->key, gate->row,
+                                                         failed ? "" : ", the nearest to the limit")
+                                       : g_strdup("");
+    return g_strdup_printf("%s %s: %s: %s is %s%s", setting_name(gate->setting), limit.text,
+                           failed ? "FAILED" : "passed", gate->subject, value.text, whose);
 }

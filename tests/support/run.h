@@ -26,6 +26,13 @@ struct run {
 void run_events(struct run *run, const struct tally_options *options, const struct event *events,
                 size_t count);
 
+typedef struct context context_maker(struct capture *capture, uint32_t site);
+
+/* The same, with any number of sites, each made when an allocation first names it or a later one.
+ */
+void run_in_contexts(struct run *run, const struct tally_options *options,
+                     const struct event *events, size_t count, context_maker *make_context);
+
 #define RUN(run, ...)                                                                              \
     run_events(run, &(struct tally_options){.most_snapshots = 100, .temporary_threshold = 1},      \
                (struct event[]){__VA_ARGS__}, G_N_ELEMENTS(((struct event[]){__VA_ARGS__})))
