@@ -201,8 +201,18 @@ static void place_container(struct gathering *all, uint32_t index) {
 
 struct seen_from {
     const struct gathering *all;
-    const struct route *route;
+    const struct cause *cause;
 };
+
+/* A library's constructor often lists its objects by weak references, which look like any others. */
+static bool is_registry(const struct seen_from *from, const struct container *container) {
+    for (size_t i = 0; container->rank == CONTAINER_LIBRARY && i < from->cause->parts.count; i++) {
+        const struct part *part = part_in(from->all, from->cause, i);
+        if (part->line == container->line && holds_objects(part))
+            return true;
+    }
+    return false;
+}
 
 static int likeliest_container(const void *left, const void *right, void *context) {
     const struct seen_from *from = context;
@@ -210,8 +220,11 @@ static int likeliest_container(const void *left, const void *right, void *contex
     const struct container *b = container_of(from->all, *(const uint32_t *)right);
     if (a->rank != b->rank)
         return ORDER(a->rank, b->rank);
-    size_t to_a = routes_distance(from->all->catalog, from->route, &a->route);
-    size_t to_b = routes_distance(from->all->catalog, from->route, &b->route);
+    if (is_registry(from, a) != is_registry(from, b))
+        return is_registry(from, a) ? 1 : -1;
+    const struct route *made = &part_in(from->all, from->cause, 0)->route;
+    size_t to_a = routes_distance(from->all->catalog, made, &a->route);
+    size_t to_b = routes_distance(from->all->catalog, made, &b->route);
     return to_a != to_b ? ORDER(to_a, to_b) : ORDER(b->storage.value, a->storage.value);
 }
 
@@ -229,7 +242,7 @@ static void put_in_order(struct gathering *all, struct cause *cause) {
     if (!cause->parts.count)
         return;
     array_sort(&cause->parts, likeliest_part, all->parts->list.items);
-    struct seen_from from = {all, &part_in(all, cause, 0)->route};
+    struct seen_from from = {all, cause};
     array_sort(&cause->containers, likeliest_container, &from);
     while (cause->containers.count && container_of(all, array_last(&cause->containers))->rank !=
                                           container_of(all, cause->containers.items[0])->rank)

@@ -4,8 +4,8 @@
 #include "base/text.h"
 
 enum {
-    /* Storage for 32 pointers. Smaller blocks are ordinary objects, and are most of what is read.
-     */
+    /* Storage for 32 pointers. Smaller blocks are ordinary objects, and are most of what is read;
+     * unless they come from realloc, as a list of a few large objects does. */
     LEAST_STORAGE_BYTES = 256,
     /* Of a size: a block within this of the last is the same table, rebuilt. The least growth of
      * any container is that of Python's lists, an eighth. */
@@ -21,6 +21,9 @@ enum {
     BRIEF_RECORDS = 8,
     /* 64 items and two links, since Python 3.5. */
     DEQUE_CHUNK_BYTES = 528,
+    DEQUE_CHUNK_ITEMS = 64,
+    /* Blocks of one item, such as an instance and its values. */
+    MOST_BLOCKS_PER_ITEM = 3,
     /* A tuple of 20 items, the largest that CPython keeps in a free list. All are whole words. */
     LARGEST_FREE_LISTED_BYTES = 208,
     WORD_BYTES = 8,
@@ -41,8 +44,9 @@ struct records {
     struct outgrown last, before;
     int64_t rebuilt; /* the last epoch in which a block of the size of `last` died */
     uint32_t site, count;
-    bool linked;   /* `last` was born as its forerunner died */
-    bool outlived; /* a larger block came after it, and stayed */
+    int64_t successor_bytes; /* the most that came in one epoch after `last`, and stayed */
+    bool linked;             /* `last` was born as its forerunner died */
+    bool restarted; /* a far smaller block came after a record: it may have been emptied */
 };
 
 struct storage {
@@ -70,6 +74,11 @@ static struct storage_key key_of(const struct search *search, uint32_t site) {
         profile_context(profile, site)->allocator};
 }
 
+static bool reallocates(const struct search *search, uint32_t site) {
+    uint32_t allocator = profile_context(search->profile, site)->allocator;
+    return allocator == ALLOCATOR_REALLOC || allocator == ALLOCATOR_PYMALLOC_REALLOC;
+}
+
 static int64_t handover_start(struct outgrown block) {
     return block.died - (block.died - block.born) / HANDOVER_SHARE;
 }
@@ -79,6 +88,7 @@ static void note_block(struct records *records, uint32_t site, struct outgrown b
     if (block.bytes <= records->last.bytes + margin) {
         if (block.bytes >= records->last.bytes - margin)
             records->rebuilt = block.died;
+        records->restarted |= block.born >= records->last.died && block.bytes < records->last.bytes / 2;
         return;
     }
     bool follows = records->count && block.born >= handover_start(records->last);
@@ -87,6 +97,7 @@ static void note_block(struct records *records, uint32_t site, struct outgrown b
         .before = records->last,
         .rebuilt = block.died,
         .site = site,
+        .restarted = records->restarted,
         .count = follows ? records->count + 1 : 1,
         .linked = follows && (block.born <= records->last.died || block.born == records->rebuilt)};
 }
@@ -102,11 +113,13 @@ static void note_lifetime(struct search *search, uint32_t site, struct outgrown 
 }
 
 static void note_held(const struct search *search, uint32_t site, struct amount amount) {
-    amount_add(&search->held[site].amount, amount);
-    if (amount.value % WORD_BYTES == 0 &&
-        amount.value / amount.count <= LARGEST_FREE_LISTED_BYTES &&
+    struct holding *held = &search->held[site];
+    if (!held->amount.count || amount.value / amount.count < held->object_bytes)
+        held->object_bytes = amount.value / amount.count;
+    amount_add(&held->amount, amount);
+    if (amount.value % WORD_BYTES == 0 && amount.value / amount.count <= LARGEST_FREE_LISTED_BYTES &&
         allocator_family(profile_context(search->profile, site)->allocator) == FAMILY_PYMALLOC)
-        search->held[site].free_listed_bytes += amount.value;
+        held->free_listed_bytes += amount.value;
 }
 
 static void note_freed(struct search *search, uint32_t site, const struct entry *row,
@@ -115,19 +128,18 @@ static void note_freed(struct search *search, uint32_t site, const struct entry 
     bool lasted = lived >= MAX(2, (died - search->first) / LASTING_SHARE);
     if (lasted && died >= search->last - (search->last - search->first) / SHUTDOWN_SHARE)
         note_held(search, site, row->amount);
-    if (bytes >= LEAST_STORAGE_BYTES)
-        note_lifetime(search, site, (struct outgrown){bytes, row->born, died}, lasted);
+    if (bytes >= LEAST_STORAGE_BYTES || (bytes > 0 && reallocates(search, site)))
+        note_lifetime(search, site, (struct outgrown){bytes, row->amount.value, row->born, died}, lasted);
 }
 
 static void note_successor(struct records *records, const struct entry *row) {
-    records->outlived |=
-        row->born >= handover_start(records->last) &&
-        row->amount.value - records->last.bytes > records->last.bytes / SAME_SIZE_SHARE;
+    if (row->born >= handover_start(records->last))
+        records->successor_bytes = MAX(records->successor_bytes, row->amount.value);
 }
 
 static void note_survivor(struct search *search, uint32_t site, const struct entry *row) {
     note_held(search, site, row->amount);
-    if (row->amount.value < LEAST_STORAGE_BYTES)
+    if (row->amount.value < LEAST_STORAGE_BYTES && !reallocates(search, site))
         return;
     const struct storage_key key = key_of(search, site);
     uint32_t index = table_find(&search->keys, &key);
@@ -198,12 +210,21 @@ static const struct frame *line_of(const struct leak_lines *leak_lines, uint32_t
     return line->flags & FRAME_PLACEHOLDER ? NULL : line;
 }
 
-bool site_holds_chunks(const struct leak_lines *leak_lines, uint32_t site, struct amount held) {
-    if (held.count <= 0 || held.value % DEQUE_CHUNK_BYTES ||
-        held.value / DEQUE_CHUNK_BYTES != held.count)
-        return false;
-    const struct frame *line = line_of(leak_lines, site);
-    return line && line->kind == FRAME_PYTHON;
+int64_t site_chunks(const struct leak_lines *leak_lines, uint32_t site, struct holding held) {
+    const struct frame *line = held.amount.count > 0 ? line_of(leak_lines, site) : NULL;
+    if (!line || line->kind != FRAME_PYTHON || held.object_bytes > DEQUE_CHUNK_BYTES)
+        return 0;
+    int64_t excess = held.amount.value - held.amount.count * held.object_bytes;
+    int64_t each = DEQUE_CHUNK_BYTES - held.object_bytes;
+    if (!each)
+        return excess ? 0 : held.amount.count;
+    /* Among items of one size, the chunks are what is left over. */
+    int64_t chunks = excess % each ? 0 : excess / each;
+    int64_t blocks_per_chunk = chunks > 0 ? held.amount.count / chunks : 0;
+    return blocks_per_chunk > DEQUE_CHUNK_ITEMS / 2 &&
+                   blocks_per_chunk <= (int64_t)DEQUE_CHUNK_ITEMS * MOST_BLOCKS_PER_ITEM + 1
+               ? chunks
+               : 0;
 }
 
 bool site_adds_nodes(const struct leak_lines *leak_lines, uint32_t site) {
@@ -222,20 +243,31 @@ struct container container_at(const struct leak_lines *leak_lines, uint32_t site
                               .route = route_to(&leak_lines->owners, site)};
 }
 
-static void add_container(container_array *containers, const struct leak_lines *leak_lines,
+/* A list that fills and is emptied sets records too, but its largest block does not stay. */
+static bool was_emptied(const struct search *search, const struct records *records) {
+    int64_t ending = search->last - MAX(2, (search->last - search->first) / LASTING_SHARE);
+    return records->restarted && records->successor_bytes < records->last.bytes &&
+           records->last.died < ending;
+}
+
+static void add_container(container_array *containers, const struct search *search,
                           const struct storage *storage) {
-    bool resized = storage->lasting.linked || storage->lasting.count >= UNLINKED_RECORDS;
-    const struct records *records = resized ? &storage->lasting : &storage->all;
-    if ((!resized && (records->count < BRIEF_RECORDS || !records->outlived)) ||
-        !line_of(leak_lines, records->site) ||
+    const struct leak_lines *leak_lines = search->leak_lines;
+    const struct records *lasting = &storage->lasting, *all = &storage->all;
+    bool brief = all->count >= BRIEF_RECORDS && all->successor_bytes >= all->last.bytes &&
+                 all->last.bytes > lasting->last.bytes + lasting->last.bytes / SAME_SIZE_SHARE;
+    const struct records *records = brief ? all : lasting;
+    if (!(brief || lasting->linked || lasting->count >= UNLINKED_RECORDS) ||
+        was_emptied(search, records) || !line_of(leak_lines, records->site) ||
         passes_through(leak_lines, records->site, is_weak_container))
         return;
     struct container container = container_at(leak_lines, records->site, KEEPING_RESIZES,
                                               (struct amount){records->last.bytes, 1});
-    container.rank = resized ? container.rank : CONTAINER_COPIED;
+    if (brief && !reallocates(search, records->site))
+        container.rank = CONTAINER_COPIED;
     container.last = records->last;
-    container.before = records->before;
-    container.outlived = records->outlived && records->rebuilt == records->last.died;
+    container.before = brief ? records->last : records->before; /* brief ones have no pause */
+    container.outlived = records->rebuilt == records->last.died && records->successor_bytes - records->last.total_bytes > records->last.total_bytes / SAME_SIZE_SHARE;
     array_push(containers, container);
 }
 
@@ -249,7 +281,7 @@ void containers_find(container_array *containers, const struct leak_lines *leak_
     read_lifetimes(&search, process, search.first, (int64_t)process->epochs.count);
     read_lifetimes(&search, process, NO_EPOCH, 0);
     for (size_t i = 0; i < search.by_key.count; i++)
-        add_container(containers, leak_lines, &search.by_key.items[i]);
+        add_container(containers, &search, &search.by_key.items[i]);
     table_free(&search.keys);
     array_free(&search.by_key);
 }

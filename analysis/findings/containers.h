@@ -8,7 +8,7 @@
 
 /* A block that was larger than any that its line had freed before. */
 struct outgrown {
-    int64_t bytes;
+    int64_t bytes, total_bytes; /* the mean and the sum of those with its site and lifetime */
     int64_t born, died; /* epochs */
 };
 
@@ -37,6 +37,7 @@ typedef ARRAY(struct container) container_array;
 struct holding {
     struct amount amount;
     int64_t free_listed_bytes; /* of that, in blocks of the sizes that Python keeps in free lists */
+    int64_t object_bytes;      /* the least mean size of the blocks of any one lifetime */
 };
 
 /* Appends those that a process resizes. The same reading of its lifetimes fills `held`, by site. */
@@ -47,8 +48,8 @@ void containers_find(container_array *containers, const struct leak_lines *leak_
 bool container_keeps_up(const struct container *container, const struct trend *trend,
                         const struct curves *curves, const struct process *process);
 
-/* Whether all that the site holds is the chunks of a Python deque. */
-bool site_holds_chunks(const struct leak_lines *leak_lines, uint32_t site, struct amount held);
+/* How many chunks of a Python deque the site holds, alone or among the items that fill them. */
+int64_t site_chunks(const struct leak_lines *leak_lines, uint32_t site, struct holding held);
 
 /* Whether the site allocates inside a tree or a linked list of C++'s or Rust's library. */
 bool site_adds_nodes(const struct leak_lines *leak_lines, uint32_t site);

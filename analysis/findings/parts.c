@@ -18,7 +18,8 @@ struct group {
     uint32_t line, site;
     struct amount left;
     int64_t held_bytes, free_listed_bytes;
-    bool has_sites, is_chunks;
+    int64_t blocks, chunks; /* held; and how many of those are a deque's */
+    bool has_sites;
 };
 
 struct reading {
@@ -65,10 +66,11 @@ static void group_sites(struct reading *reading, const struct holding *held) {
     g_autofree uint32_t *chunks = memory_new(uint32_t, leak_lines->ranked.count); /* 0 for none */
     for (uint32_t site = first; site < end; site++) {
         uint32_t line = leak_lines->by_site[site];
-        if (line != NO_GROUP && site_holds_chunks(leak_lines, site, held[site].amount)) {
+        int64_t chunk_count = line == NO_GROUP ? 0 : site_chunks(leak_lines, site, held[site]);
+        if (chunk_count) {
             if (!chunks[line]) {
                 chunks[line] = (uint32_t)reading->groups.count;
-                array_push(&reading->groups, (struct group){.is_chunks = true});
+                array_push(&reading->groups, (struct group){0});
             }
             parts->groups[site] = chunks[line];
         }
@@ -79,6 +81,8 @@ static void group_sites(struct reading *reading, const struct holding *held) {
             group->site = site;
         group->line = line;
         group->has_sites = true;
+        group->blocks += held[site].amount.count;
+        group->chunks += chunk_count;
         group->held_bytes += held[site].amount.value;
         group->free_listed_bytes += held[site].free_listed_bytes;
         amount_add(&group->left, leak_lines->left_by_site[site]);
@@ -99,7 +103,7 @@ static struct part part_of(const struct reading *reading, uint32_t index) {
                         .group = index,
                         .site = group->site,
                         .left = group->left,
-                        .is_storage = group->is_chunks,
+                        .is_storage = group->chunks && group->chunks == group->blocks,
                         .is_arenas = parts->leak_lines->ranked.items[group->line].frame ==
                                      parts->leak_lines->arenas};
     trend_init(&part.trend, curve, reading->start, curves->length);
@@ -185,7 +189,7 @@ static void find_parts(struct reading *reading) {
 static void add_deques(const struct reading *reading) {
     struct parts *parts = reading->parts;
     size_t first = reading->groups.count;
-    while (first > 0 && reading->groups.items[first - 1].is_chunks)
+    while (first > 0 && reading->groups.items[first - 1].chunks)
         first--;
     parts->chunks = memory_new(struct trend, reading->groups.count - first);
     for (size_t i = first; i < reading->groups.count; i++) {
@@ -195,10 +199,14 @@ static void add_deques(const struct reading *reading) {
         trend_init(trend, parts->curves.by_group[i], reading->start, parts->curves.length);
         struct amount late = amount_minus(trend->floor[trend->length - 1],
                                           trend->floor[(trend->start + trend->length) / 2]);
-        if (late.count < LEAST_CHUNKS)
+        const struct group *group = &reading->groups.items[i];
+        int64_t blocks_per_chunk = group->blocks / group->chunks;
+        if (late.count / blocks_per_chunk < LEAST_CHUNKS)
             continue;
-        array_push(&parts->containers, container_at(parts->leak_lines, reading->groups.items[i].site,
-                                                    KEEPING_CHUNKS, trend_gain(trend)));
+        struct amount storage = trend_gain(trend);
+        storage.count /= blocks_per_chunk;
+        array_push(&parts->containers,
+                   container_at(parts->leak_lines, group->site, KEEPING_CHUNKS, storage));
         array_last(&parts->containers).chunks = trend;
     }
 }
