@@ -19,8 +19,10 @@ MUST_CHECK char *wording_peak(const struct analysis *analysis, const struct leak
 /* "1 site is still growing." */
 MUST_CHECK char *wording_growth(const struct leak_lines *leak_lines);
 
-#define WORDING_CACHE_CAVEAT "A cache that is still filling grows too; a longer run tells them apart."
-#define WORDING_GROWTH_CAVEAT "A line is where memory was allocated, not what keeps it alive. " WORDING_CACHE_CAVEAT
+#define WORDING_CACHE_CAVEAT                                                                       \
+    "A cache that is still filling grows too; a longer run tells them apart."
+#define WORDING_GROWTH_CAVEAT                                                                      \
+    "A line is where memory was allocated, not what keeps it alive. " WORDING_CACHE_CAVEAT
 
 /* How to see into pymalloc's arenas; NULL unless they are one of the leak lines. */
 MUST_CHECK char *wording_arenas(const struct leak_lines *leak_lines);

@@ -50,7 +50,8 @@ static size_t distance_to(const struct gathering *all, const struct cause *cause
     size_t least = FAR;
     for (size_t i = 0; i < cause->parts.count; i++)
         if (i == 0 || holds_objects(part_in(all, cause, i)))
-            least = MIN(least, routes_distance(all->catalog, &part_in(all, cause, i)->route, route));
+            least =
+                MIN(least, routes_distance(all->catalog, &part_in(all, cause, i)->route, route));
     return least;
 }
 
@@ -134,7 +135,8 @@ static int64_t objects_in(const struct gathering *all, const struct cause *cause
     for (size_t i = 0; i < cause->parts.count; i++) {
         const struct part *part = part_in(all, cause, i);
         if (!part->is_storage)
-            blocks += part->is_arenas ? part->gained.value / ARENA_OBJECT_BYTES : part->gained.count;
+            blocks +=
+                part->is_arenas ? part->gained.value / ARENA_OBJECT_BYTES : part->gained.count;
     }
     return blocks;
 }
@@ -148,7 +150,7 @@ static bool has_a_node_each(const struct gathering *all, const struct cause *cau
         int64_t blocks = 0;
         for (size_t j = 0; j < cause->parts.count; j++)
             if (part_in(all, cause, j)->line == part->line)
-                blocks += part_in(all, cause, j)->trend.floor[part->trend.length - 1].count;
+                blocks += part_in(all, cause, j)->gained.count;
         if (holds_objects(part) && blocks < nodes)
             return false;
     }
@@ -204,7 +206,8 @@ struct seen_from {
     const struct cause *cause;
 };
 
-/* A library's constructor often lists its objects by weak references, which look like any others. */
+/* A library's constructor often lists its objects by weak references, which look like any others.
+ */
 static bool is_registry(const struct seen_from *from, const struct container *container) {
     for (size_t i = 0; container->rank == CONTAINER_LIBRARY && i < from->cause->parts.count; i++) {
         const struct part *part = part_in(from->all, from->cause, i);

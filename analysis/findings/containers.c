@@ -46,7 +46,7 @@ struct records {
     uint32_t site, count;
     int64_t successor_bytes; /* the most that came in one epoch after `last`, and stayed */
     bool linked;             /* `last` was born as its forerunner died */
-    bool restarted; /* a far smaller block came after a record: it may have been emptied */
+    bool restarted;          /* a far smaller block came after a record: it may have been emptied */
 };
 
 struct storage {
@@ -88,7 +88,8 @@ static void note_block(struct records *records, uint32_t site, struct outgrown b
     if (block.bytes <= records->last.bytes + margin) {
         if (block.bytes >= records->last.bytes - margin)
             records->rebuilt = block.died;
-        records->restarted |= block.born >= records->last.died && block.bytes < records->last.bytes / 2;
+        records->restarted |=
+            block.born >= records->last.died && block.bytes < records->last.bytes / 2;
         return;
     }
     bool follows = records->count && block.born >= handover_start(records->last);
@@ -117,7 +118,8 @@ static void note_held(const struct search *search, uint32_t site, struct amount 
     if (!held->amount.count || amount.value / amount.count < held->object_bytes)
         held->object_bytes = amount.value / amount.count;
     amount_add(&held->amount, amount);
-    if (amount.value % WORD_BYTES == 0 && amount.value / amount.count <= LARGEST_FREE_LISTED_BYTES &&
+    if (amount.value % WORD_BYTES == 0 &&
+        amount.value / amount.count <= LARGEST_FREE_LISTED_BYTES &&
         allocator_family(profile_context(search->profile, site)->allocator) == FAMILY_PYMALLOC)
         held->free_listed_bytes += amount.value;
 }
@@ -129,7 +131,8 @@ static void note_freed(struct search *search, uint32_t site, const struct entry 
     if (lasted && died >= search->last - (search->last - search->first) / SHUTDOWN_SHARE)
         note_held(search, site, row->amount);
     if (bytes >= LEAST_STORAGE_BYTES || (bytes > 0 && reallocates(search, site)))
-        note_lifetime(search, site, (struct outgrown){bytes, row->amount.value, row->born, died}, lasted);
+        note_lifetime(search, site, (struct outgrown){bytes, row->amount.value, row->born, died},
+                      lasted);
 }
 
 static void note_successor(struct records *records, const struct entry *row) {
@@ -267,7 +270,9 @@ static void add_container(container_array *containers, const struct search *sear
         container.rank = CONTAINER_COPIED;
     container.last = records->last;
     container.before = brief ? records->last : records->before; /* brief ones have no pause */
-    container.outlived = records->rebuilt == records->last.died && records->successor_bytes - records->last.total_bytes > records->last.total_bytes / SAME_SIZE_SHARE;
+    container.outlived = records->rebuilt == records->last.died &&
+                         records->successor_bytes - records->last.total_bytes >
+                             records->last.total_bytes / SAME_SIZE_SHARE;
     array_push(containers, container);
 }
 

@@ -1,5 +1,6 @@
-/* Containers that grow, known by their storage. The line that stores into a list, a vector or a hash
- * table is the one that enlarges it: it frees one block after another, each larger than the last. */
+/* Containers that grow, known by their storage. The line that stores into a list, a vector or a
+ * hash table is the one that enlarges it: it frees one block after another, each larger than the
+ * last. */
 #pragma once
 
 #include "analysis/findings/findings.h"
@@ -9,7 +10,7 @@
 /* A block that was larger than any that its line had freed before. */
 struct outgrown {
     int64_t bytes, total_bytes; /* the mean and the sum of those with its site and lifetime */
-    int64_t born, died; /* epochs */
+    int64_t born, died;         /* epochs */
 };
 
 /* From the surest down. */

@@ -56,8 +56,8 @@ static void add_part(struct finding *finding, const struct parts *parts, const s
     finding->gained_bytes += part->gained.value;
     finding->arena_bytes += part->is_arenas ? part->gained.value : 0;
     amount_add(&finding->left, part->left);
-    finding->most +=
-        spark_add(finding->spark, parts->curves.by_group[part->group]->points, parts->curves.length);
+    finding->most += spark_add(finding->spark, parts->curves.by_group[part->group]->points,
+                               parts->curves.length);
     if (!has_line(finding, part->line))
         array_push(&finding->lines, part->line);
 }
@@ -99,10 +99,11 @@ static uint32_t finding_for(struct findings *findings, const struct parts *parts
         if (is_same(&findings->ranked.items[i], parts, cause, process))
             return i;
     const struct part *lead = &parts->list.items[cause->parts.items[0]];
-    array_push(&findings->ranked, (struct finding){.judgement = {.verdict = VERDICT_GROWING,
-                                                                 .evidence = lead->judgement.evidence,
-                                                                 .since_ns = lead->judgement.since_ns},
-                                                   .site = lead->site});
+    array_push(&findings->ranked,
+               (struct finding){.judgement = {.verdict = VERDICT_GROWING,
+                                              .evidence = lead->judgement.evidence,
+                                              .since_ns = lead->judgement.since_ns},
+                                .site = lead->site});
     return (uint32_t)findings->ranked.count - 1;
 }
 

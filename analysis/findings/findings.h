@@ -1,4 +1,5 @@
-/* Findings: what grows, gathered by cause, with the lines to change. docs/leaks.md has the rules. */
+/* Findings: what grows, gathered by cause, with the lines to change. docs/leaks.md has the rules.
+ */
 #pragma once
 
 #include "analysis/leaks/leak_lines.h"

@@ -32,14 +32,15 @@ struct reading {
 static struct judgement *judgements_in(const struct leak_lines *leak_lines, uint32_t process) {
     struct judgement *by_line = memory_new(struct judgement, leak_lines->ranked.count);
     bool alone = leak_lines->owners.classifier->profile->processes.count == 1;
-    for (size_t line = 0; line < leak_lines->growing_count; line++) {
-        if (alone)
-            by_line[line] = leak_lines->ranked.items[line].judgement;
-        for (size_t i = 0; i < leak_lines->shares.count; i++) {
-            const struct leak_line_share *share = &leak_lines->shares.items[i];
-            if (share->process == process && share->frame == leak_lines->ranked.items[line].frame)
+    for (size_t line = 0; alone && line < leak_lines->growing_count; line++)
+        by_line[line] = leak_lines->ranked.items[line].judgement;
+    for (size_t i = 0; i < leak_lines->shares.count; i++) {
+        const struct leak_line_share *share = &leak_lines->shares.items[i];
+        if (share->process != process || !share->judgement.growth_bytes)
+            continue;
+        for (size_t line = 0; line < leak_lines->growing_count; line++)
+            if (share->frame == leak_lines->ranked.items[line].frame)
                 by_line[line] = share->judgement;
-        }
     }
     return by_line;
 }
@@ -211,12 +212,19 @@ static void add_deques(const struct reading *reading) {
     }
 }
 
-static void add_node_containers(struct parts *parts, const struct holding *held) {
+/* A line is one container, whoever calls it. */
+static void add_node_containers(struct parts *parts) {
+    g_autofree size_t *by_line = memory_new(size_t, parts->leak_lines->growing_count); /* plus 1 */
     for (size_t i = 0; i < parts->list.count; i++) {
         const struct part *part = &parts->list.items[i];
-        if (trend_gains_blocks(&part->trend) && site_adds_nodes(parts->leak_lines, part->site))
+        if (!trend_gains_blocks(&part->trend) || !site_adds_nodes(parts->leak_lines, part->site))
+            continue;
+        if (!by_line[part->line]) {
             array_push(&parts->containers,
-                       container_at(parts->leak_lines, part->site, KEEPING_NODES, held[part->site].amount));
+                       container_at(parts->leak_lines, part->site, KEEPING_NODES, (struct amount){0}));
+            by_line[part->line] = parts->containers.count;
+        }
+        amount_add(&parts->containers.items[by_line[part->line] - 1].storage, part->gained);
     }
 }
 
@@ -239,7 +247,7 @@ void parts_read(struct parts *parts, const struct leak_lines *leak_lines,
                 reading.groups.count);
     find_parts(&reading);
     add_deques(&reading);
-    add_node_containers(parts, held);
+    add_node_containers(parts);
     array_free(&reading.groups);
 }
 

@@ -12,8 +12,8 @@ struct part {
     struct amount gained, left;
     struct judgement judgement; /* its share of the line's */
     bool is_arenas;
-    bool is_storage;   /* it is a container's own blocks */
-    bool may_refill;   /* its blocks are of the sizes that Python keeps in free lists */
+    bool is_storage; /* it is a container's own blocks */
+    bool may_refill; /* its blocks are of the sizes that Python keeps in free lists */
 };
 
 struct parts {

@@ -68,7 +68,8 @@ bool trend_gains_blocks(const struct trend *trend) {
     return gain_from(trend, after_warm_up(trend)).count >= LEAST_BLOCKS;
 }
 
-/* The share of the gain since `first`. Blocks are the better measure: sizes vary, and tables jump. */
+/* The share of the gain since `first`. Blocks are the better measure: sizes vary, and tables jump.
+ */
 static double share_at(const struct trend *trend, size_t first, size_t point) {
     struct amount all = gain_from(trend, first);
     struct amount part = amount_minus(trend->floor[MAX(point, first)], trend->floor[first]);

@@ -94,7 +94,8 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
     curves->length = MIN(curves->active_epochs, CURVE_POINTS);
     if (curves->length == 0)
         return;
-    struct reader reader = {.curves = curves, .parents = parents,
+    struct reader reader = {.curves = curves,
+                            .parents = parents,
                             .is_changed = memory_new(bool, group_count),
                             .change = memory_new(struct amount, group_count),
                             .last_active = memory_new(size_t, group_count)};

@@ -7,8 +7,8 @@ const char *const leak_lines_metrics[] = {METRIC_LEAKS, METRIC_GO_IN_USE, METRIC
                                           NULL};
 
 enum {
-    ALWAYS_LISTED = 5,           /* leak lines, so that a small program's report is not empty */
-    MOST_CALLERS = 200,          /* that are judged apart from their lines; each takes a curve */
+    ALWAYS_LISTED = 5,  /* leak lines, so that a small program's report is not empty */
+    MOST_CALLERS = 200, /* that are judged apart from their lines; each takes a curve */
 };
 
 static struct amount *whole_run(const struct analysis *analysis, const char *metric) {
@@ -193,7 +193,7 @@ static void judge_process(struct leak_lines *leak_lines, const struct analysis *
     struct curves curves;
     g_autofree uint32_t *parents = callers_parents(&leak_lines->callers);
     curves_read(&curves, process, analysis->selection.range, leak_lines->callers.by_site, parents,
- count + leak_lines->callers.list.count);
+                count + leak_lines->callers.list.count);
     if (profile->processes.count == 1)
         add_peak(&curves, analysis, leak_lines);
     bool judged = doubts_allow_verdicts(&analysis->selection, process);
@@ -223,8 +223,8 @@ static void judge_process(struct leak_lines *leak_lines, const struct analysis *
             merge_judgement(leak_line, found, most);
         leak_line->most += most;
         if (profile->processes.count > 1 && (left[i] || found.growth_bytes))
-            array_push(&leak_lines->shares, (struct leak_line_share){leak_line->frame, index,
-                                                                     left[i], found});
+            array_push(&leak_lines->shares,
+                       (struct leak_line_share){leak_line->frame, index, left[i], found});
     }
     curves_free(&curves);
 }

@@ -47,7 +47,7 @@ struct leak_lines {
     struct doubt doubt; /* why finding nothing that grows would prove nothing */
     struct owners owners;
     struct callers callers; /* the largest, until they have been judged */
-    uint32_t arenas; /* a placeholder frame */
+    uint32_t arenas;        /* a placeholder frame */
 };
 
 /* The steps of report.h. The first notes in each rule what it suppresses. */

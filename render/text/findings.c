@@ -137,7 +137,8 @@ static void print_processes(const struct card *card) {
         g_string_append_printf(text, "%s%" PRId64, i ? ", " : "",
                                card->profile->processes.items[share->process]->pid);
         if (count > 1)
-            g_string_append_printf(text, " (%s)", quantity_change("bytes", share->growth_bytes).text);
+            g_string_append_printf(text, " (%s)",
+                                   quantity_change("bytes", share->growth_bytes).text);
     }
     if (count > MOST_PROCESSES)
         g_string_append_printf(text, ", and more in %s", setting_name(SETTING_JSON));
@@ -148,11 +149,11 @@ static void print_processes(const struct card *card) {
 
 static void print_arenas(const struct card *card, const char *label) {
     const struct finding *finding = card->finding;
-    g_autofree char *text = g_strdup_printf(
-        "%s in pymalloc's arenas, which hide the line. To see it, record with %s.",
-        finding->only_arenas ? "unknown: it grows"
-                             : quantity_change("bytes", finding->arena_bytes).text,
-        setting_name(SETTING_MEMRAY_PYTHON_ALLOCATORS));
+    g_autofree char *text =
+        g_strdup_printf("%s in pymalloc's arenas, which hide the line. To see it, record with %s.",
+                        finding->only_arenas ? "unknown: it grows"
+                                             : quantity_change("bytes", finding->arena_bytes).text,
+                        setting_name(SETTING_MEMRAY_PYTHON_ALLOCATORS));
     print_note(card, label, text);
 }
 
@@ -163,22 +164,28 @@ static void print_inferences(const struct card *card) {
         g_string_append(text, "no container is seen to grow with it, so no line is named as "
                               "keeping it");
     } else if (keeping_reasons[finding->kept_at.items[0].evidence]) {
-        g_autofree char *place = classifier_place(card->classifier, finding->kept_at.items[0].frame);
+        g_autofree char *place =
+            classifier_place(card->classifier, finding->kept_at.items[0].frame);
         g_string_append_printf(text, "%s %s", *place ? place : "that line",
                                keeping_reasons[finding->kept_at.items[0].evidence]);
     }
     if (finding->allocated_at.count && finding->allocated_at.items[0].may_refill)
-        g_string_append_printf(text,
-                               "%sPython reuses blocks of this size through free lists, so the line "
-                               "that made them may only have refilled one",
-                               text->len ? ". " : "");
+        g_string_append_printf(
+            text,
+            "%sPython reuses blocks of this size through free lists, so the line "
+            "that made them may only have refilled one",
+            text->len ? ". " : "");
     print_note(card, "inferred", text->str);
 }
 
 void finding_print(struct printer *printer, const struct leak_report *report,
                    const struct leaks_options *options, size_t rank) {
     const struct finding *finding = &report->findings.ranked.items[rank];
-    const struct card card = {printer, report, options, finding, &report->analysis->classifier,
+    const struct card card = {printer,
+                              report,
+                              options,
+                              finding,
+                              &report->analysis->classifier,
                               &report->analysis->profile};
     print_heading(&card, rank);
     for (size_t i = 0; i < finding->kept_at.count && (options->all || i < MOST_KEEPERS); i++) {

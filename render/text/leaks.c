@@ -212,7 +212,8 @@ void leaks_print_text(const struct leak_report *report, const struct leaks_optio
     g_autofree char *when = wording_selection(&left);
     size_t findings = report->findings.ranked.count;
     if (findings)
-        printer_put(&page.printer, INK_BOLD, "%s: ", quantity_counted((int64_t)findings, "leak").text);
+        printer_put(&page.printer, INK_BOLD,
+                    "%s: ", quantity_counted((int64_t)findings, "leak").text);
     printer_paragraph(&page.printer, INK_BOLD, "%s In all, %s was %s.", growth,
                       quantity_size(leak_lines->left_bytes).text, when);
     printer_end_line(&page.printer);

@@ -386,5 +386,5 @@ class Surfaces(FindingsCase):
 
     def test_a_range_is_judged_by_itself(self):
         stops = leak("main>handle:10>parse:20", ticks=range(60)), table("main>handle:11", until=60)
-        self.assertEqual(self.lines(*stops, cache("main>fill:5", 2)), [])
+        self.assertEqual(self.lines(*stops, every(1, "main>count:5", 8)), [])
         self.assertEqual(self.lines(words=["--to", "0.6s"]), [([20], [11])])
