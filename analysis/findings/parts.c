@@ -220,8 +220,8 @@ static void add_node_containers(struct parts *parts) {
         if (!trend_gains_blocks(&part->trend) || !site_adds_nodes(parts->leak_lines, part->site))
             continue;
         if (!by_line[part->line]) {
-            array_push(&parts->containers,
-                       container_at(parts->leak_lines, part->site, KEEPING_NODES, (struct amount){0}));
+            array_push(&parts->containers, container_at(parts->leak_lines, part->site,
+                                                        KEEPING_NODES, (struct amount){0}));
             by_line[part->line] = parts->containers.count;
         }
         amount_add(&parts->containers.items[by_line[part->line] - 1].storage, part->gained);

@@ -26,6 +26,7 @@ struct parts {
     struct trend *chunks;
 };
 
+/* Of the process with that index. There are none if nothing grows in it. */
 void parts_read(struct parts *parts, const struct leak_lines *leak_lines,
-                const struct analysis *analysis, uint32_t process);
+                const struct analysis *analysis, uint32_t index);
 void parts_free(struct parts *parts);

@@ -220,7 +220,8 @@ class Keepers(FindingsCase):
 
     def test_a_block_that_realloc_extends_by_a_little_is_no_copy(self):
         extended = table("main>handle:12", factor=1.02, allocator=REALLOC)
-        self.assertEqual(self.kept(extended, table(below("main>handle:13", "put", STDLIB + "q.py"))), [12])
+        library = table(below("main>handle:13", "put", STDLIB + "queue.py"))
+        self.assertEqual(self.kept(extended, library), [12])
 
     def test_a_librarys_container_counts_only_if_the_program_has_none(self):
         library = table(below("main>handle:10>parse:21", "put", STDLIB + "queue.py"))
@@ -238,7 +239,8 @@ class Keepers(FindingsCase):
             ("__setitem__", "weakref.py", []),
             ("__init__", "weakref.py", [11]),
         ):
-            self.assertEqual(self.kept(table(below("main>handle:11", function, STDLIB + file))), kept)
+            weak = table(below("main>handle:11", function, STDLIB + file))
+            self.assertEqual(self.kept(weak), kept)
 
     def test_a_deque_is_known_by_its_chunks_unless_it_is_bounded(self):
         self.assertEqual(self.kept(every(12, "main>handle:11", 528)), [11])
@@ -258,7 +260,8 @@ class Callers(FindingsCase):
     def test_the_caller_is_the_one_that_grows_and_not_the_one_that_left_most(self):
         loaded = leak("main:1>load:5>make:50", 1_000_000, ticks=[0])
         [finding] = self.findings(loaded, leak("main:2>handle:10>make:50"))
-        self.assertEqual((finding["called_from"]["function"], finding["bytes"]), ("handle", 1_200_000))
+        self.assertEqual(finding["called_from"]["function"], "handle")
+        self.assertEqual(finding["bytes"], 1_200_000)
         self.assertIn("called from handle (app.py:10), from main (app.py:2)", self.text())
 
     def test_a_leak_is_found_beside_a_far_larger_cache_on_its_line(self):
@@ -319,7 +322,7 @@ class Heaptrack(UntimedHeaptrack):
     now_ms = 0
 
     def allocate(self, spec, size, allocator=None):
-        stack = [(name, file.replace("app.py", "/srv/app.cpp"), n) for name, file, n in frames(spec)]
+        stack = [(name, file.replace("app.py", "/srv/a.cpp"), n) for name, file, n in frames(spec)]
         return super().allocate(stack, size)
 
     def tick(self):
@@ -381,7 +384,8 @@ class Surfaces(FindingsCase):
         query = "SELECT rank, growth_bytes, bytes, line, holder, kept_line FROM findings"
         self.assertEqual(
             self.run_tool("sql", "--csv", query).stdout.split()[1:],
-            [f"1,{first['growth_bytes']},1200000,20,,11", f"2,{second['growth_bytes']},500000,30,,"],
+            [f"1,{first['growth_bytes']},1200000,20,,11",
+             f"2,{second['growth_bytes']},500000,30,,"],
         )
 
     def test_a_range_is_judged_by_itself(self):
