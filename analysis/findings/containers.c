@@ -19,6 +19,10 @@ enum {
      * are far more of them to choose from. */
     UNLINKED_RECORDS = 4,
     BRIEF_RECORDS = 8,
+    /* Blocks that a line must hold to be taken for a cache. Fewer may be work in flight. */
+    LEAST_CACHED_BLOCKS = 100,
+    /* Of those: a full cache gains less between half way and the shutdown; a leak gains a third. */
+    FULL_CACHE_SHARE = 10,
     /* 64 items and two links, since Python 3.5. */
     DEQUE_CHUNK_BYTES = 528,
     DEQUE_CHUNK_ITEMS = 64,
@@ -53,12 +57,18 @@ struct storage {
     struct records lasting, all;
 };
 
+/* How many blocks a leak line held half way, and when a shutdown might begin. */
+struct head_count {
+    int64_t middle, late;
+};
+
 struct search {
     const struct leak_lines *leak_lines;
     const struct profile *profile;
     TABLE(struct storage_key) keys;
     ARRAY(struct storage) by_key;
     struct holding *held;
+    struct head_count *by_line;
     int64_t first, last; /* the epochs that are judged */
 };
 
@@ -86,20 +96,26 @@ static int64_t handover_start(struct outgrown block) {
 static void note_block(struct records *records, uint32_t site, struct outgrown block) {
     int64_t margin = records->last.bytes / SAME_SIZE_SHARE;
     if (block.bytes <= records->last.bytes + margin) {
-        if (block.bytes >= records->last.bytes - margin)
+        /* A block of this size that does not take over from the last is another container's. */
+        if (block.bytes >= records->last.bytes - margin && block.born <= records->rebuilt &&
+            block.born >= handover_start(records->last))
             records->rebuilt = block.died;
         records->restarted |=
             block.born >= records->last.died && block.bytes < records->last.bytes / 2;
         return;
     }
     bool follows = records->count && block.born >= handover_start(records->last);
+    /* Two containers that are resized at once have a mean between their sizes: a half step. */
+    bool is_mean =
+        block.total_bytes != block.bytes || records->last.total_bytes != records->last.bytes;
+    bool overlaps = is_mean && records->count && block.born >= records->before.died;
     *records = (struct records){
         .last = block,
         .before = records->last,
         .rebuilt = block.died,
         .site = site,
         .restarted = records->restarted,
-        .count = follows ? records->count + 1 : 1,
+        .count = follows || overlaps ? records->count + 1 : 1,
         .linked = follows && (block.born <= records->last.died || block.born == records->rebuilt)};
 }
 
@@ -111,6 +127,18 @@ static void note_lifetime(struct search *search, uint32_t site, struct outgrown 
     note_block(&search->by_key.items[index].all, site, block);
     if (lasted)
         note_block(&search->by_key.items[index].lasting, site, block);
+}
+
+static int64_t shutdown_of(const struct search *search) {
+    return search->last - (search->last - search->first) / SHUTDOWN_SHARE;
+}
+
+static void count_blocks(const struct search *search, uint32_t site, const struct entry *row,
+                         int64_t died) {
+    struct head_count *blocks = &search->by_line[search->leak_lines->by_site[site]];
+    int64_t middle = (search->first + search->last) / 2, late = shutdown_of(search);
+    blocks->middle += row->born <= middle && middle < died ? row->amount.count : 0;
+    blocks->late += row->born <= late && late < died ? row->amount.count : 0;
 }
 
 static void note_held(const struct search *search, uint32_t site, struct amount amount) {
@@ -128,7 +156,7 @@ static void note_freed(struct search *search, uint32_t site, const struct entry 
                        int64_t died) {
     int64_t lived = died - row->born, bytes = row->amount.value / row->amount.count;
     bool lasted = lived >= MAX(2, (died - search->first) / LASTING_SHARE);
-    if (lasted && died >= search->last - (search->last - search->first) / SHUTDOWN_SHARE)
+    if (lasted && died >= shutdown_of(search))
         note_held(search, site, row->amount);
     if (bytes >= LEAST_STORAGE_BYTES || (bytes > 0 && reallocates(search, site)))
         note_lifetime(search, site, (struct outgrown){bytes, row->amount.value, row->born, died},
@@ -163,10 +191,12 @@ static void read_lifetimes(struct search *search, const struct process *process,
             if (row->born == rows.epoch || row->born > search->last || row->amount.count <= 0 ||
                 search->leak_lines->by_site[site] == NO_GROUP)
                 continue;
-            if (rows.epoch == NO_EPOCH || rows.epoch > search->last)
+            int64_t died = rows.epoch == NO_EPOCH ? INT64_MAX : rows.epoch;
+            count_blocks(search, site, row, died);
+            if (died > search->last)
                 note_survivor(search, site, row);
             else
-                note_freed(search, site, row, rows.epoch);
+                note_freed(search, site, row, died);
         }
     }
     entries_close(&rows);
@@ -253,6 +283,14 @@ static bool was_emptied(const struct search *search, const struct records *recor
            records->last.died < ending;
 }
 
+/* Evictions use up a hash table's slots, so a full cache's table grows once more, just as a leak's
+ * would. What tells them apart is that the line's own entries have stopped adding up. */
+static bool is_cache(const struct search *search, uint32_t site) {
+    struct head_count blocks = search->by_line[search->leak_lines->by_site[site]];
+    return blocks.late >= LEAST_CACHED_BLOCKS &&
+           blocks.late - blocks.middle < blocks.late / FULL_CACHE_SHARE;
+}
+
 static void add_container(container_array *containers, const struct search *search,
                           const struct storage *storage) {
     const struct leak_lines *leak_lines = search->leak_lines;
@@ -261,7 +299,8 @@ static void add_container(container_array *containers, const struct search *sear
                  all->last.bytes > lasting->last.bytes + lasting->last.bytes / SAME_SIZE_SHARE;
     const struct records *records = brief ? all : lasting;
     if (!(brief || lasting->linked || lasting->count >= UNLINKED_RECORDS) ||
-        was_emptied(search, records) || !line_of(leak_lines, records->site) ||
+        was_emptied(search, records) || is_cache(search, records->site) ||
+        !line_of(leak_lines, records->site) ||
         passes_through(leak_lines, records->site, is_weak_container))
         return;
     struct container container = container_at(leak_lines, records->site, KEEPING_RESIZES,
@@ -270,9 +309,11 @@ static void add_container(container_array *containers, const struct search *sear
         container.rank = CONTAINER_COPIED;
     container.last = records->last;
     container.before = brief ? records->last : records->before; /* brief ones have no pause */
-    container.outlived = records->rebuilt == records->last.died &&
-                         records->successor_bytes - records->last.total_bytes >
-                             records->last.total_bytes / SAME_SIZE_SHARE;
+    /* A table may be rebuilt at one size, in several blocks. Nothing is reallocated to its size. */
+    bool extends = reallocates(search, records->site);
+    int64_t outgrown = extends ? records->last.bytes : records->last.total_bytes;
+    container.outlived = (extends || records->rebuilt == records->last.died) &&
+                         records->successor_bytes - outgrown > outgrown / SAME_SIZE_SHARE;
     array_push(containers, container);
 }
 
@@ -281,6 +322,7 @@ void containers_find(container_array *containers, const struct leak_lines *leak_
     struct search search = {.leak_lines = leak_lines,
                             .profile = profile_of(leak_lines),
                             .held = held,
+                            .by_line = memory_new(struct head_count, leak_lines->ranked.count),
                             .first = (int64_t)ticks_epoch(process, ticks.first),
                             .last = (int64_t)ticks_epoch(process, ticks.last + 1) - 1};
     read_lifetimes(&search, process, search.first, (int64_t)process->epochs.count);
@@ -289,6 +331,7 @@ void containers_find(container_array *containers, const struct leak_lines *leak_
         add_container(containers, &search, &search.by_key.items[i]);
     table_free(&search.keys);
     array_free(&search.by_key);
+    g_free(search.by_line);
 }
 
 static double progress_at(const struct trend *trend, const struct curves *curves,

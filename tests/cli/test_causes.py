@@ -197,6 +197,16 @@ class Keepers(FindingsCase):
     def test_a_table_that_is_rebuilt_at_one_size_has_not_grown(self):
         self.assertEqual(self.kept(table("main>handle:11", until=35, rebuilt_at=[80])), [])
 
+    def test_the_table_of_a_cache_that_evicts_keeps_nothing(self):
+        grows_once_more = table("main>handle:11", 30, until=75)
+        entries = [cache("main>handle:11", 30, lambda tick: 200) for _ in range(20)]
+        self.assertEqual(self.kept(grows_once_more), [11])
+        self.assertEqual(self.kept(grows_once_more, *entries), [])
+
+    def test_many_lists_that_one_line_appends_to_keep_as_one_does(self):
+        lists = [table("main>handle:11", 20 + n / 4, 1.125, allocator=REALLOC) for n in range(12)]
+        self.assertEqual(self.kept(*lists), [11])
+
     def test_a_list_that_is_emptied_keeps_nothing(self):
         self.assertEqual(self.kept(table("main>handle:11", 100, emptied_at=[35, 105])), [])
 
