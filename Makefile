@@ -45,7 +45,7 @@ CHECKED := $(BUILD)/checked
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 export PYTHONDONTWRITEBYTECODE := 1
 
-.PHONY: all help setup demo install clean test test-unit test-cli test-page checked unit-tests conformance \
+.PHONY: all help setup demo install clean test test-unit test-cli test-page test-pythons checked unit-tests conformance \
     bench races fuzz fuzzer layers lint format uninstall deb dist
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -97,7 +97,7 @@ $(BUILD)/%.o: %.c | $(REQUIREMENTS)
 
 # It runs inside other programs, so it is never sanitized, and needs only the C library.
 TRACER_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fvisibility=hidden \
-    -fno-builtin -fasynchronous-unwind-tables -foptimize-sibling-calls
+    -fno-builtin -fasynchronous-unwind-tables -foptimize-sibling-calls -flto=auto
 $(TRACER): $(call objects,$(TRACER_SOURCES))
 	@echo link $@
 	@$(CC) $(TRACER_CFLAGS) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -o $@ $^ \
@@ -169,6 +169,7 @@ checked:
 unit-tests: $(UNIT_TESTS)
 $(UNIT_TESTS): $(call objects,$(call find,tests/support,*.c))
 $(BUILD)/tests/unit/cfi_test: $(BUILD)/tracer/unwind/cfi.o
+$(BUILD)/tests/unit/live_test: $(BUILD)/tracer/collector/live.o
 $(UNIT_TESTS) $(BUILD)/tests/fuzz/fuzz $(BUILD)/bench/floor: %: %.o $(LIBRARY)
 	@echo link $@
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS) -lcmocka
@@ -178,6 +179,9 @@ test-unit: checked
 
 test-cli: checked
 	TRACEKIT=$(CHECKED)/tracekit $(PYTHON) -m unittest discover -t . -s tests/cli
+
+test-pythons: all ## Run the tests of recording Python on every version, or on PYTHONS
+	TRACEKIT=$(BUILD)/tracekit scripts/each-python -m unittest discover -t . -s tests/cli -p 'test_record_python*'
 
 test-page: checked node_modules/.package-lock.json
 	TRACEKIT=$(CHECKED)/tracekit node --test tests/page/*.test.js

@@ -37,6 +37,10 @@ static const struct {
                                     "is one, were not recorded"},
     [TRACE_GAP_BUSY_COMMANDS] = {"", "child", " did work in other programs"},
     [TRACE_GAP_FOLLOWED] = {"", "child", " went into other captures"},
+    [TRACE_GAP_PYTHON] = {.before =
+                              "this Python has native frames only, since the recorder reads "
+                              "CPython 3.10 to 3.14 in their usual builds with the GIL; use one "
+                              "of those, or record with memray"},
 };
 
 char *gap_describe(enum trace_gap kind, int64_t count) {

@@ -59,8 +59,7 @@ static char *find_capture(struct error *err) {
         error_format(err, "there are several captures here; name one or more of %s", list->str);
     else
         error_format(err, "no capture was named, and there is none in this folder. Record one "
-                          "with `memray run -o " USUAL_CAPTURE " SCRIPT` or "
-                          "`tracekit record -- PROGRAM`");
+                          "with `tracekit record -- PROGRAM`");
     return NULL;
 }
 

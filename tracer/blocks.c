@@ -1,7 +1,5 @@
 #include "tracer/blocks.h"
 
-#include "tracer/stacks/tree.h"
-
 /* The threads that are inside realloc(); under the ring's lock. */
 static struct thread *resizing;
 
@@ -11,14 +9,14 @@ void blocks_restart(void) {
 
 /* Whether realloc() frees its block is known only afterwards, and by then another thread may have
  * been given the address. That thread then writes the free. */
-void blocks_write(struct thread *thread, const void *block, size_t size, enum trace_function from) {
+void blocks_write(const void *block, size_t size, uint32_t node, enum trace_function from) {
     for (struct thread *other = resizing; other; other = other->next_resizing) {
         if (other->resized == block) {
             ring_write_free(block);
             other->resized = NULL;
         }
     }
-    ring_write_allocate(block, size, tree_node(&thread->stack), from);
+    ring_write_allocate(block, size, node, from);
 }
 
 bool blocks_end_resizing(struct thread *thread, bool freed) {

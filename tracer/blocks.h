@@ -3,8 +3,8 @@
 
 #include "tracer/thread.h"
 
-/* With the thread's stack. Needs the ring's lock. */
-void blocks_write(struct thread *thread, const void *block, size_t size, enum trace_function from);
+/* Needs the ring's lock. */
+void blocks_write(const void *block, size_t size, uint32_t node, enum trace_function from);
 
 /* Before realloc(). Gives the calling thread, or NULL if the recording has ended. */
 struct thread *blocks_begin_resizing(const void *block);

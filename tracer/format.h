@@ -31,6 +31,8 @@ enum trace_tag {
     TRACE_CUT_NODE,
     TRACE_SEGMENT,
     TRACE_SNAPSHOT,
+    TRACE_BLOCK,
+    TRACE_BLOCK_END,
     /* From here on a record states its length, so a reader can pass over what it does not know. */
     TRACE_FIRST_SIZED = 64,
     TRACE_RUN = TRACE_FIRST_SIZED,
@@ -40,6 +42,8 @@ enum trace_tag {
     TRACE_THREAD_NAME,
     TRACE_END,
     TRACE_GAP,
+    TRACE_PYTHON,
+    TRACE_PYTHON_CODE,
     TRACE_TAGS
 };
 
@@ -54,8 +58,13 @@ enum trace_function {
     TRACE_MEMALIGN,
     TRACE_VALLOC,
     TRACE_PVALLOC,
+    TRACE_PYTHON_MALLOC,
+    TRACE_PYTHON_CALLOC,
+    TRACE_PYTHON_REALLOC,
     TRACE_FUNCTIONS
 };
+
+enum trace_python_flag { TRACE_PYTHON_ALLOCATORS = 1, TRACE_PYTHON_ALL_NATIVE = 2 };
 
 enum trace_map_flag {
     TRACE_MAP_FILE = 1,
@@ -90,6 +99,8 @@ enum trace_gap {
     /* Of its descendants again. */
     TRACE_GAP_BUSY_COMMANDS, /* those of the commands that did work */
     TRACE_GAP_FOLLOWED,      /* have captures of their own */
+    /* Of its own process. */
+    TRACE_GAP_PYTHON, /* the frames and objects of an interpreter that it cannot read */
     TRACE_GAPS
 };
 
@@ -104,7 +115,7 @@ static const enum trace_gap_effect trace_gap_effects[TRACE_GAPS] = {
     [TRACE_GAP_NOT_JOINED] = TRACE_LEAVES_DOUBT, [TRACE_GAP_WORKERS] = TRACE_LEAVES_DOUBT,
     [TRACE_GAP_DAEMONS] = TRACE_LEAVES_DOUBT,    [TRACE_GAP_COMMANDS] = TRACE_ONLY_TELLS,
     [TRACE_GAP_DIRECT_CALLS] = TRACE_ONLY_TELLS, [TRACE_GAP_BUSY_COMMANDS] = TRACE_ONLY_COUNTS,
-    [TRACE_GAP_FOLLOWED] = TRACE_ONLY_COUNTS,
+    [TRACE_GAP_FOLLOWED] = TRACE_ONLY_COUNTS,    [TRACE_GAP_PYTHON] = TRACE_ONLY_TELLS,
 };
 
 /* The path of the image that the kernel supplies. */
@@ -126,6 +137,8 @@ static const struct trace_layout {
     [TRACE_CUT_NODE] = {1, 0, "CUT_NODE", {"parent"}},
     [TRACE_SEGMENT] = {2, 0, "SEGMENT", {"offset", "size"}},
     [TRACE_SNAPSHOT] = {2, 0, "SNAPSHOT", {"time_ns", "rss"}},
+    [TRACE_BLOCK] = {3, 0, "BLOCK", {"size", "node", "function"}},
+    [TRACE_BLOCK_END] = {1, 0, "BLOCK_END", {"which"}},
     [TRACE_RUN] = {5, 0, "RUN", {"content", "pid", "parent_pid", "start_ns", "period_ns"}},
     [TRACE_PROGRAM] = {0, 1, "PROGRAM", {"arguments"}},
     [TRACE_IMAGE] = {1, 2, "IMAGE", {"bias", "path", "build_id"}},
@@ -133,6 +146,8 @@ static const struct trace_layout {
     [TRACE_THREAD_NAME] = {1, 1, "THREAD_NAME", {"id", "name"}},
     [TRACE_END] = {3, 1, "END", {"time_ns", "how", "value", "reason"}},
     [TRACE_GAP] = {2, 1, "GAP", {"kind", "count", "text"}},
+    [TRACE_PYTHON] = {2, 1, "PYTHON", {"version", "flags", "allocator"}},
+    [TRACE_PYTHON_CODE] = {1, 2, "PYTHON_CODE", {"line", "name", "file"}},
 };
 
 struct trace_text {
@@ -153,14 +168,33 @@ static inline uint8_t *trace_put_number(uint8_t *at, uint64_t number) {
     return at;
 }
 
-/* A block's address is written as a step from the one before it. */
-static inline uint64_t trace_address_step(uint64_t from, uint64_t to) {
+/* A step is a difference in zigzag form. */
+static inline uint64_t trace_step(uint64_t from, uint64_t to) {
     uint64_t difference = to - from;
     return difference << 1 ^ -(difference >> 63);
 }
 
-static inline uint64_t trace_address_after(uint64_t from, uint64_t step) {
+static inline uint64_t trace_after_step(uint64_t from, uint64_t step) {
     return from + (step >> 1 ^ -(step & 1));
+}
+
+/* Blocks are numbered from 1 as they are allocated. One that ends is named by its distance from the
+ * newest, or from the last to end, whichever is less: a loop then writes the same bytes each time,
+ * wherever its blocks lie. */
+struct trace_numbering {
+    uint64_t newest, last_ended;
+};
+
+static inline uint64_t trace_name_end(struct trace_numbering *numbering, uint64_t block) {
+    uint64_t age = numbering->newest - block, step = trace_step(numbering->last_ended, block);
+    numbering->last_ended = block;
+    return age <= step ? age << 1 : step << 1 | 1;
+}
+
+static inline uint64_t trace_find_end(struct trace_numbering *numbering, uint64_t which) {
+    numbering->last_ended = which & 1 ? trace_after_step(numbering->last_ended, which >> 1)
+                                      : numbering->newest - (which >> 1);
+    return numbering->last_ended;
 }
 
 /* Needs room for TRACE_RECORD_BYTES and the texts. Gives the end of what it wrote. */

@@ -26,6 +26,7 @@ static bool open_capture(void) {
         children_report(CHILD_WORKING);
         return false;
     }
+    python_describe();
     ring_count_gap(TRACE_GAP_DIRECT_CALLS, !is_redirected && !process.period_ns);
     return true;
 }
@@ -46,6 +47,7 @@ static void join_after_fork(void) {
         tree_restart();
         images_restart();
         codes_restart();
+        python_lines_restart();
         blocks_restart();
         threads_restart();
         begin_sampling();
@@ -64,7 +66,9 @@ static void join_after_exec(void) {
     pthread_atfork(NULL, NULL, join_eagerly);
     if (!children_begin_program() || !threads_start())
         return;
-    images_start();
+    process.traces_python_allocators = control->traces_python_allocators;
+    process.is_all_native = control->is_all_native;
+    images_start(python_examine);
     is_redirected = redirect_symbols();
     has_own_allocator = !control->period_ns && find_own_allocator();
     if (control->period_ns)
@@ -108,4 +112,14 @@ __attribute__((destructor)) void join_note_exit(void) {
         if (has_own_allocator && !ring_has_blocks())
             ring_count_gap(TRACE_GAP_ALLOCATOR, 1);
     }
+}
+
+bool join_outlasts_python(void) {
+    if (!python.is_program) {
+        python.state = PYTHON_STARTING;
+        return true;
+    }
+    join_note_exit();
+    ring_abandon(CHANNEL_FINISHED);
+    return false;
 }

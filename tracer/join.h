@@ -15,3 +15,7 @@ static ALWAYS_INLINE bool join_is_recorded(void) {
 
 /* The process is leaving in an orderly way. */
 void join_note_exit(void);
+
+/* Python has begun to tear its modules down. If it is the program, the recording ends here, so that
+ * what the program kept to its end is what the capture has left. True if the recording goes on. */
+bool join_outlasts_python(void);

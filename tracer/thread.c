@@ -1,5 +1,8 @@
 #include "tracer/thread.h"
 
+#include "tracer/stacks/tree.h"
+#include "tracer/transport/lock.h"
+
 enum { NAME_BYTES = 16 };
 
 THREAD_LOCAL struct thread *thread_current;
@@ -44,6 +47,7 @@ void threads_restart(void) {
         thread->leaving = thread != thread_current;
         thread->id = thread->leaving ? 0 : self_id();
         thread->sampler.running = false;
+        thread->holds_lock = false;
     }
     if (thread_current)
         write_own_name();
@@ -70,6 +74,7 @@ struct thread *thread_adopt(void) {
         thread->id = self_id();
         thread->handle = pthread_self();
         thread->leaving = false;
+        thread->stack.native.checkable = 0;
         thread->stack.shadow.count = thread->stack.shadow.unkept = 0;
         write_own_name();
     } else {
@@ -77,6 +82,7 @@ struct thread *thread_adopt(void) {
     }
     ring_unlock();
     thread_current = thread;
+    lock_own_flag = thread ? &thread->holds_lock : NULL;
     self_set_state(THREAD_IN_ALLOCATOR); /* a high key takes memory */
     pthread_setspecific(exit_key, thread);
     self_set_state(THREAD_IN_LIBRARY);
@@ -96,4 +102,13 @@ void threads_note_name(pthread_t handle, const char *name) {
     }
     self_set_busy(false);
     errno = saved;
+}
+
+uint32_t thread_node(struct thread *thread) {
+    if (!thread->stack.is_composed) {
+        struct hosted_frames hosted = python_is_readable() ? python_frames_hosted(&thread->python)
+                                                           : (struct hosted_frames){0};
+        stack_compose(&thread->stack, &hosted);
+    }
+    return tree_node(&thread->stack);
 }

@@ -1,6 +1,7 @@
 /* What the library keeps for each thread. */
 #pragma once
 
+#include "tracer/python/frames.h"
 #include "tracer/sampler/timer.h"
 #include "tracer/self.h"
 #include "tracer/stacks/stack.h"
@@ -12,10 +13,12 @@ struct thread {
     pid_t id;
     pthread_t handle;
     atomic_bool leaving;
+    atomic_bool holds_lock;
     const void *resized; /* a block that is inside realloc(), until its free is written */
     struct thread *next_resizing;
     struct sampler sampler;
     struct stack stack;
+    struct python_frames python;
 };
 
 /* NULL until thread_get() has made it. */
@@ -39,3 +42,7 @@ struct thread *thread_adopt(void);
 static ALWAYS_INLINE struct thread *thread_get(void) {
     return thread_current ? thread_current : thread_adopt();
 }
+
+/* The node of the stack that has been unwound, with Python's frames in it. Needs the ring's lock.
+ */
+uint32_t thread_node(struct thread *thread);

@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        goal: [races, conformance, fuzz]
+        goal: [races, conformance, test-pythons, fuzz]
     runs-on: ubuntu-latest
     # `make races` turns address randomisation off, which Docker's seccomp profile forbids.
     container:
@@ -21,7 +21,7 @@ jobs:
     timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
-      - if: matrix.goal == 'conformance'
+      - if: matrix.goal == 'conformance' || matrix.goal == 'test-pythons'
         uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -13,7 +13,7 @@ enum { USUAL_RATE_HZ = 250 };
 
 struct record_settings {
     const char *path;
-    bool force, cpu, follow_fork, quiet;
+    bool force, cpu, follow_fork, quiet, native, no_python_allocators;
     int64_t rate_hz;
 };
 
@@ -25,6 +25,10 @@ static const struct option_group record_options = {
         {"output", 'o', OPTION_TEXT, FIELD(path), "PATH",
          .help = "Write the capture to this file (default " USUAL_PATH ")"},
         {"force", 'f', OPTION_FLAG, FIELD(force), .help = "Replace the file if it exists"},
+        {"native", 0, OPTION_FLAG, FIELD(native),
+         .help = "Give Python's objects native frames too"},
+        {"no-python-allocators", 0, OPTION_FLAG, FIELD(no_python_allocators),
+         .help = "Record the arenas of Python's small objects, and not each object"},
         {"cpu", 0, OPTION_FLAG, FIELD(cpu), .help = "Sample CPU time, instead of tracing the heap"},
         {"rate", 0, OPTION_COUNT, FIELD(rate_hz), "HZ",
          .help = "With --cpu, samples for each second of CPU time (default 250)", .least = 1,
@@ -92,6 +96,8 @@ static bool open_control(const struct record_settings *settings, struct launch *
     control->recorder = getpid();
     hold_for_life(&control->recorder_alive);
     control->follows_forks = settings->follow_fork;
+    control->traces_python_allocators = !settings->no_python_allocators;
+    control->is_all_native = settings->native;
     if (settings->cpu)
         control->period_ns = NS_PER_SECOND / option_or(settings->rate_hz, USUAL_RATE_HZ);
     launch->control = control;
@@ -131,12 +137,12 @@ static int run(void *untyped, const text_array *operands, struct error *err) {
 const struct command record_command = {
     .name = "record",
     .operands = "[OPTION...] -- PROGRAM [ARGUMENT...]",
-    .summary = "Record a C, C++ or Rust program's heap or CPU time",
-    .description =
-        "Runs a dynamically linked program, and records each allocation with its stack,\n"
-        "or with --cpu where its CPU time goes. Its output, signals and exit status pass\n"
-        "through. Build it with -g to get files and lines. Record Python with memray.",
-    .examples = "tracekit record -- ./app --port 8080 && tracekit leaks\n"
+    .summary = "Record a Python or native program's heap or CPU time",
+    .description = "Runs Python 3.10 to 3.14, or any dynamically linked program, and records each\n"
+                   "allocation with its stack, or with --cpu where its CPU time goes. Its output,\n"
+                   "signals and exit status pass through. Build C with -g to get files and lines.",
+    .examples = "tracekit record -- python app.py && tracekit leaks\n"
+                "tracekit record -- ./app --port 8080 && tracekit leaks\n"
                 "tracekit record --cpu -o cpu.bin -- ./app && tracekit flamegraph cpu.bin\n"
                 "tracekit record --follow-fork -- make && tracekit summary --workers out.bin",
     .options = (const struct option_group *const[]){&record_options, NULL},

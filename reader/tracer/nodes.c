@@ -59,7 +59,8 @@ static void define_code(struct tracer_nodes *nodes, const struct trace_record *r
         name = (struct trace_text){"(anonymous)", strlen("(anonymous)")};
     struct frame frame = {.function = capture_name(nodes->capture, name.bytes, name.size),
                           .file = capture_name(nodes->capture, file.bytes, file.size),
-                          .line = (int32_t)MIN(record->numbers[0], INT32_MAX)};
+                          .line = (int32_t)MIN(record->numbers[0], INT32_MAX),
+                          .kind = record->tag == TRACE_PYTHON_CODE ? FRAME_PYTHON : FRAME_OTHER};
     array_push(&nodes->codes, frame);
     nodes->capture->text_bytes += sizeof frame;
 }
@@ -127,7 +128,7 @@ bool tracer_nodes_define(struct tracer_nodes *nodes, const struct trace_record *
         define_image(nodes, record->texts[0], record->texts[1]);
     else if (record->tag == TRACE_SEGMENT)
         good = define_segment(nodes, record->numbers[0], record->numbers[1]);
-    else if (record->tag == TRACE_CODE)
+    else if (record->tag == TRACE_CODE || record->tag == TRACE_PYTHON_CODE)
         define_code(nodes, record);
     else
         good = define_node(nodes, record);

@@ -9,7 +9,8 @@ struct tracer_decoder {
     int version;
     struct trace_record run;
     uint64_t address; /* of the last block */
-    uint64_t offset;  /* of the last record that was begun */
+    struct trace_numbering numbering;
+    uint64_t offset; /* of the last record that was begun */
 };
 
 /* Reads the header and the RUN record. */
@@ -22,7 +23,8 @@ void tracer_decoder_finish(struct tracer_decoder *decoder, const struct trace_re
 
 bool tracer_next_uncommon(struct tracer_decoder *decoder, struct trace_record *record);
 
-/* False at the end of the data, or with a fault on the stream. Addresses come back whole. Texts
+/* False at the end of the data, or with a fault on the stream. Addresses come back whole, and a
+ * numbered block as ALLOCATE and FREE with its number for an address. Texts
  * last until the next call. A tag from TRACE_TAGS up is of a record that was passed over. */
 static ALWAYS_INLINE bool tracer_next(struct tracer_decoder *decoder, struct trace_record *record) {
     struct stream *stream = decoder->stream;
@@ -31,9 +33,18 @@ static ALWAYS_INLINE bool tracer_next(struct tracer_decoder *decoder, struct tra
         return false;
     const uint8_t *at = stream->at;
     record->tag = *at++;
-    if (G_UNLIKELY(record->tag != TRACE_ALLOCATE && record->tag != TRACE_FREE))
+    if (record->tag == TRACE_BLOCK) {
+        record->tag = TRACE_ALLOCATE;
+        record->numbers[0] = ++decoder->numbering.newest;
+    } else if (record->tag == TRACE_BLOCK_END) {
+        record->tag = TRACE_FREE;
+        record->numbers[0] = trace_find_end(&decoder->numbering, varint_read(&at));
+    } else if (record->tag == TRACE_ALLOCATE || record->tag == TRACE_FREE) {
+        record->numbers[0] = decoder->address =
+            trace_after_step(decoder->address, varint_read(&at));
+    } else {
         return tracer_next_uncommon(decoder, record);
-    record->numbers[0] = decoder->address = trace_address_after(decoder->address, varint_read(&at));
+    }
     if (record->tag == TRACE_ALLOCATE)
         for (size_t i = 1; i < trace_layouts[TRACE_ALLOCATE].numbers; i++)
             record->numbers[i] = varint_read(&at);

@@ -15,6 +15,9 @@ static const enum allocator allocators[TRACE_FUNCTIONS] = {
     [TRACE_MEMALIGN] = ALLOCATOR_MEMALIGN,
     [TRACE_VALLOC] = ALLOCATOR_VALLOC,
     [TRACE_PVALLOC] = ALLOCATOR_PVALLOC,
+    [TRACE_PYTHON_MALLOC] = ALLOCATOR_PYMALLOC_MALLOC,
+    [TRACE_PYTHON_CALLOC] = ALLOCATOR_PYMALLOC_CALLOC,
+    [TRACE_PYTHON_REALLOC] = ALLOCATOR_PYMALLOC_REALLOC,
 };
 
 struct cached_site {
@@ -33,6 +36,8 @@ struct replay {
     size_t programs, gaps;
     int64_t largest_file_mapping;
     char *command;
+    uint64_t python_version, python_flags; /* of the last interpreter that ran */
+    char *python_allocator;
     struct cached_site sites[CACHE_SLOTS];
 };
 
@@ -188,6 +193,12 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_
         return begin_program(replay, record->texts[0]);
     case TRACE_GAP:
         return note_gap(replay, numbers[0], numbers[1], record->texts[0]);
+    case TRACE_PYTHON:
+        replay->python_version = numbers[0];
+        replay->python_flags = numbers[1];
+        g_free(replay->python_allocator);
+        replay->python_allocator = g_strndup(record->texts[0].bytes, record->texts[0].size);
+        return true;
     case TRACE_RUN:
         return corrupt(replay, "a second run begins");
     case TRACE_END:
@@ -204,7 +215,6 @@ static void begin_run(struct replay *replay, int version, const uint64_t *run) {
     struct capture *capture = replay->capture;
     fact_list *facts = &capture->facts;
     facts_add_int(facts, FACT_FORMAT_VERSION, version);
-    facts_add_int(facts, FACT_NATIVE, true);
     facts_add_int(facts, FACT_HIDES_SCAFFOLDING, true);
     facts_add_int(facts, FACT_DECIMAL_THREADS, true);
     facts_add_int(facts, FACT_PID, (int64_t)run[1]);
@@ -224,6 +234,20 @@ static void begin_run(struct replay *replay, int version, const uint64_t *run) {
     if (!capture->traces_heap)
         facts_add(facts, FACT_DEFAULT_METRIC, METRIC_CPU_TIME);
     native_begin_generation(&capture->native);
+}
+
+static void describe_python(const struct replay *replay) {
+    fact_list *facts = &replay->capture->facts;
+    unsigned version = (unsigned)replay->python_version;
+    facts_add_int(facts, FACT_NATIVE,
+                  !replay->python_allocator || replay->python_flags & TRACE_PYTHON_ALL_NATIVE);
+    if (!replay->python_allocator)
+        return;
+    facts_add(facts, FACT_PYTHON_VERSION, "%u.%u.%u", version >> 24, version >> 16 & 0xff,
+              version >> 8 & 0xff);
+    facts_add(facts, FACT_PYTHON_ALLOCATOR, "%s", replay->python_allocator);
+    facts_add_int(facts, FACT_PYMALLOC_TRACED,
+                  (replay->python_flags & TRACE_PYTHON_ALLOCATORS) != 0);
 }
 
 void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
@@ -250,6 +274,8 @@ void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
         facts_add(&capture->facts, FACT_COMMAND, "%s", replay->command);
     if (replay->largest_file_mapping)
         facts_add_int(&capture->facts, FACT_LARGEST_FILE_MAPPING, replay->largest_file_mapping);
+    describe_python(replay);
+    g_free(replay->python_allocator);
     tracer_nodes_free(&replay->nodes);
     g_free(replay->command);
     g_free(replay);

@@ -69,10 +69,9 @@ TEST(address_steps_go_both_ways_round) {
     for (size_t from = 0; from < G_N_ELEMENTS(addresses); from++)
         for (size_t to = 0; to < G_N_ELEMENTS(addresses); to++)
             assert_int_equal(
-                trace_address_after(addresses[from],
-                                    trace_address_step(addresses[from], addresses[to])),
+                trace_after_step(addresses[from], trace_step(addresses[from], addresses[to])),
                 addresses[to]);
-    assert_int_equal(trace_address_step(32, 16), 31);
+    assert_int_equal(trace_step(32, 16), 31);
 }
 
 int main(void) {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "tracer/collector/proc.h"
 
-enum { FLUSH_BYTES = 1 << 17, MOST_COMMAND_BYTES = 1 << 16 };
+enum { FLUSH_BYTES = 1 << 20, MOST_COMMAND_BYTES = 1 << 16 };
 #define FLUSH_NS (50 * NS_PER_MS)
 
 int64_t tracee_clock_ns(void) {
@@ -45,6 +45,7 @@ static void close_ring(struct tracee *tracee) {
     channel_wake(&ring->state);
     channel_wake(&ring->tail);
     shmdt(ring);
+    live_free(&tracee->drain.live);
 }
 
 static void end_capture(struct tracee *tracee, enum trace_ending how, int value) {
@@ -77,18 +78,16 @@ void tracee_drain(struct tracee *tracee) {
     struct channel_ring *ring = tracee->ring;
     if (!ring)
         return;
-    unsigned state = ring->state, head = ring->head, tail = ring->tail;
-    size_t size = head - tail, start = tail % CHANNEL_RING_BYTES;
-    if (size > CHANNEL_RING_BYTES) {
+    unsigned state = ring->state, head = ring->head;
+    bool has_news = head != ring->tail;
+    if (!drain_ring(&tracee->drain, ring, head, &tracee->writer)) {
         stop(tracee, "the program overwrote the recorder's memory");
         return;
     }
-    size_t before_edge = MIN(size, CHANNEL_RING_BYTES - start);
-    writer_add_bytes(&tracee->writer, ring->bytes + start, before_edge);
-    writer_add_bytes(&tracee->writer, ring->bytes, size - before_edge);
-    ring->tail = head;
-    if (size)
+    if (has_news)
         channel_wake(&ring->tail);
+    if (state == CHANNEL_FINISHED && !tracee->ended_ns)
+        tracee->ended_ns = tracee_clock_ns();
     if (state == CHANNEL_NO_MEMORY)
         stop(tracee, "the recorder ran out of memory");
     else if (state == CHANNEL_STALLED)
@@ -101,6 +100,7 @@ void tracee_begin_program(struct tracee *tracee, struct channel_ring *ring, int 
     tracee_drain(tracee);
     close_ring(tracee);
     tracee->gaps.counts[TRACE_GAP_EXEC] = 0; /* that exec has kept the library */
+    tracee->ended_ns = 0;
     tracee->ring = ring;
     tracee->ring_id = ring_id;
     if (tracee->stop_reason) {
@@ -128,7 +128,7 @@ bool tracee_snapshot(struct tracee *tracee) {
     if (!has_memory && !tracee->ring)
         return false;
     tracee_drain(tracee);
-    if (tracee->stop_reason)
+    if (tracee->stop_reason || tracee->ended_ns)
         return true;
     int64_t now_ns = tracee_clock_ns();
     uint64_t rss_bytes = g_ascii_strtoull(rest, NULL, 10) * (uint64_t)getpagesize();
@@ -144,7 +144,8 @@ bool tracee_snapshot(struct tracee *tracee) {
 void tracee_end(struct tracee *tracee) {
     tracee_drain(tracee);
     close_ring(tracee);
-    tracee->ended_ns = tracee_clock_ns();
+    if (!tracee->ended_ns)
+        tracee->ended_ns = tracee_clock_ns();
     flush(tracee);
 }
 

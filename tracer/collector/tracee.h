@@ -1,14 +1,15 @@
 /* One recorded process, as the recorder sees it: its ring, its capture and its snapshots. */
 #pragma once
 
+#include "tracer/collector/drain.h"
 #include "tracer/collector/gaps.h"
-#include "tracer/transport/channel.h"
 
 struct tracee {
     pid_t pid;
     struct writer writer;
     struct channel_ring *ring; /* NULL between programs, and once the recording has stopped */
     int ring_id;
+    struct drain drain;
     int statm_fd; /* stays this process's, even if its pid is used again */
     int64_t began_ns, flushed_ns, ended_ns;
     bool exited;             /* its last program did, as opposed to being killed or replaced */

@@ -4,10 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <lz4frame.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zstd.h>
 
 /* Above the standard three, which may be closed, and which the recorder goes on to replace. */
 static int open_high(const char *path, int flags) {
@@ -81,18 +81,26 @@ static bool cut_to_size(const struct writer *writer) {
     return ftruncate(writer->fd, writer->size_bytes) == 0 || errno == EINVAL;
 }
 
+/* One serves all the captures, since each frame stands alone. */
+static ZSTD_CCtx *compressor(void) {
+    static ZSTD_CCtx *context;
+    if (!context && !(context = ZSTD_createCCtx()))
+        memory_exhausted();
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+    return context;
+}
+
 void writer_flush(struct writer *writer) {
-    static const LZ4F_preferences_t preferences = {.frameInfo.blockChecksumFlag =
-                                                       LZ4F_blockChecksumEnabled};
     size_t count = writer->pending.count;
     writer->pending.count = 0;
     if (!count || writer_has_failed(writer))
         return;
-    size_t room = LZ4F_compressFrameBound(count, &preferences);
+    size_t room = ZSTD_compressBound(count);
     g_autofree uint8_t *frame = g_malloc(room);
-    size_t size = LZ4F_compressFrame(frame, room, writer->pending.items, count, &preferences);
-    if (LZ4F_isError(size)) {
-        error_format(&writer->failure, "%s: %s", writer->path, LZ4F_getErrorName(size));
+    size_t size = ZSTD_compress2(compressor(), frame, room, writer->pending.items, count);
+    if (ZSTD_isError(size)) {
+        error_format(&writer->failure, "%s: %s", writer->path, ZSTD_getErrorName(size));
     } else if ((writer->begun || cut_to_size(writer)) && write_all(writer->fd, frame, size)) {
         writer->size_bytes += (int64_t)size;
     } else {

@@ -1,4 +1,4 @@
-/* A capture file. Each flush adds a whole LZ4 frame, so it can be read at any moment. */
+/* A capture file. Each flush adds a whole zstd frame, so it can be read at any moment. */
 #pragma once
 
 #include "base/array.h"

@@ -23,7 +23,7 @@ tracekit_code tracekit_v1_register(const char *name, const char *file, uint32_t 
     tracekit_code code = 0;
     self_set_busy(true);
     if (ring_lock()) {
-        code = codes_add(name ? name : "", file ? file : "", line);
+        code = codes_intern(name ? name : "", file ? file : "", line, TRACE_CODE);
         ring_unlock();
     }
     self_set_busy(false);

@@ -1,6 +1,7 @@
 /* The steps that every recorded call goes through. */
 #pragma once
 
+#include "tracer/blocks.h"
 #include "tracer/children.h"
 #include "tracer/join.h"
 
@@ -13,6 +14,8 @@ static ALWAYS_INLINE bool call_begin(enum thread_state state) {
         return false;
     }
     if (!join_is_recorded() || process.period_ns)
+        return false;
+    if (python_is(PYTHON_RUNNING) && UNLIKELY(python.is_finalizing()) && !join_outlasts_python())
         return false;
     self_set_state(state);
     return true;
@@ -34,8 +37,11 @@ static ALWAYS_INLINE void call_finish(int error) {
 /* The thread, with its stack taken; NULL if allocations are not wanted now. */
 static ALWAYS_INLINE struct thread *call_take_stack(void) {
     struct thread *thread = process_is_paused() ? NULL : thread_get();
-    if (thread)
-        stack_take_here(&thread->stack);
+    if (!thread)
+        return NULL;
+    stack_unwind_here(&thread->stack);
+    if (!python_is_readable()) /* so it need not be done under the lock */
+        stack_compose(&thread->stack, &(struct hosted_frames){0});
     return thread;
 }
 
@@ -44,4 +50,66 @@ static ALWAYS_INLINE bool call_lock_as_thread(void) {
         return false;
     ring_write_thread(self_id());
     return true;
+}
+
+enum call_stack { CALL_NATIVE_STACK, CALL_PYTHON_STACK };
+
+static ALWAYS_INLINE struct thread *call_take(enum call_stack kind) {
+    return kind == CALL_NATIVE_STACK ? call_take_stack()
+           : process_is_paused()     ? NULL
+                                     : thread_get();
+}
+
+/* Outside any Python frame, the native ones are all that there is to show. */
+static ALWAYS_INLINE uint32_t call_node(struct thread *thread, enum call_stack kind) {
+    uint32_t node = kind == CALL_PYTHON_STACK ? python_frames_node(&thread->python) : 0;
+    if (!node && kind == CALL_PYTHON_STACK)
+        stack_unwind_here(&thread->stack);
+    return node ? node : thread_node(thread);
+}
+
+/* After the allocator has given the block, or NULL. */
+static ALWAYS_INLINE void call_finish_block(void *block, size_t size, enum trace_function from,
+                                            enum call_stack kind) {
+    self_set_state(THREAD_IN_LIBRARY);
+    int error = errno;
+    struct thread *thread = block ? call_take(kind) : NULL;
+    if (thread && call_lock_as_thread()) {
+        blocks_write(block, size, call_node(thread, kind), from);
+        ring_unlock();
+    }
+    call_finish(error);
+}
+
+/* Before the allocator takes the block back. */
+static ALWAYS_INLINE void call_write_free(const void *block) {
+    if (call_lock_as_thread()) {
+        ring_write_free(block);
+        ring_unlock();
+    }
+    self_set_state(THREAD_IN_ALLOCATOR);
+}
+
+/* Before and after the allocator resizes a block. */
+static ALWAYS_INLINE struct thread *call_begin_resizing(const void *block) {
+    int error = errno;
+    struct thread *thread = blocks_begin_resizing(block);
+    self_set_state(THREAD_IN_ALLOCATOR);
+    errno = error;
+    return thread;
+}
+
+static ALWAYS_INLINE void call_finish_resizing(struct thread *thread, bool freed, void *block,
+                                               size_t size, enum trace_function from,
+                                               enum call_stack kind) {
+    self_set_state(THREAD_IN_LIBRARY);
+    int error = errno;
+    bool wanted = thread && block && call_take(kind);
+    if (thread && call_lock_as_thread()) {
+        blocks_end_resizing(thread, freed);
+        if (wanted)
+            blocks_write(block, size, call_node(thread, kind), from);
+        ring_unlock();
+    }
+    call_finish(error);
 }

@@ -1,18 +1,13 @@
 /* The replacements for malloc() and its kin. */
-#include "tracer/blocks.h"
 #include "tracer/hooks/call.h"
 #include "tracer/hooks/libraries.h"
+#include "tracer/hooks/python.h"
 #include "tracer/stacks/images.h"
 
 static ALWAYS_INLINE void *finish_block(void *block, size_t size, enum trace_function from) {
-    self_set_state(THREAD_IN_LIBRARY);
-    int error = errno;
-    struct thread *thread = block ? call_take_stack() : NULL;
-    if (thread && call_lock_as_thread()) {
-        blocks_write(thread, block, size, from);
-        ring_unlock();
-    }
-    call_finish(error);
+    call_finish_block(block, size, from, CALL_NATIVE_STACK);
+    if (UNLIKELY(python_is(PYTHON_STARTING)))
+        python_hooks_install();
     return block;
 }
 
@@ -61,12 +56,8 @@ EXPORT void free(void *ptr) {
         libraries_note_loader_free(ptr);
     int error = errno;
     bool recorded = call_begin(THREAD_IN_LIBRARY);
-    if (recorded && call_lock_as_thread()) {
-        ring_write_free(ptr);
-        ring_unlock();
-    }
     if (recorded)
-        self_set_state(THREAD_IN_ALLOCATOR);
+        call_write_free(ptr);
     next.free(ptr);
     if (recorded)
         call_finish(error);
@@ -77,20 +68,8 @@ EXPORT void *realloc(void *ptr, size_t size) {
         return ALLOCATE(realloc(NULL, size), size, TRACE_REALLOC);
     if (!call_begin_taking(size, THREAD_IN_LIBRARY))
         return NEXT(realloc)(ptr, size);
-    int error = errno;
-    struct thread *thread = blocks_begin_resizing(ptr);
-    self_set_state(THREAD_IN_ALLOCATOR);
-    errno = error;
+    struct thread *thread = call_begin_resizing(ptr);
     void *block = next.realloc(ptr, size);
-    self_set_state(THREAD_IN_LIBRARY);
-    error = errno;
-    bool wanted = thread && block && call_take_stack();
-    if (thread && call_lock_as_thread()) {
-        blocks_end_resizing(thread, block || size == 0);
-        if (wanted)
-            blocks_write(thread, block, size, TRACE_REALLOC);
-        ring_unlock();
-    }
-    call_finish(error);
+    call_finish_resizing(thread, block || size == 0, block, size, TRACE_REALLOC, CALL_NATIVE_STACK);
     return block;
 }

@@ -1,6 +1,6 @@
 /* The replacements for mmap() and its kin. */
 #include "tracer/hooks/call.h"
-#include "tracer/stacks/tree.h"
+#include "tracer/hooks/python.h"
 
 #include <stdarg.h>
 
@@ -16,7 +16,7 @@ static atomic_bool has_reservations;
 static void write_map(struct thread *thread, const void *start, size_t size, unsigned flags) {
     if (flags & TRACE_MAP_NO_ACCESS)
         has_reservations = true;
-    uint32_t node = tree_node(&thread->stack);
+    uint32_t node = thread_node(thread);
     ring_write(&(struct trace_record){
         TRACE_MAP, .numbers = {(uintptr_t)start, whole_pages(size), node, flags}});
 }
@@ -28,7 +28,8 @@ static void write_unmap(const void *start, size_t size) {
 
 EXPORT void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset) {
     bool takes_memory = flags & MAP_ANONYMOUS && prot != PROT_NONE;
-    if (!call_begin_taking(takes_memory ? len : 0, THREAD_IN_LIBRARY))
+    if ((takes_memory && !self.busy && python_hooks_claim_arena(len)) ||
+        !call_begin_taking(takes_memory ? len : 0, THREAD_IN_LIBRARY))
         return NEXT(mmap)(addr, len, prot, flags, fd, offset);
     void *start = next.mmap(addr, len, prot, flags, fd, offset);
     int error = errno;

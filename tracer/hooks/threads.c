@@ -74,6 +74,8 @@ EXPORT int prctl(int option, ...) {
     for (size_t i = 0; i < 4; i++)
         words[i] = va_arg(arguments, unsigned long);
     va_end(arguments);
+    if (option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP)
+        ring_expect_sandbox();
     int result = NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
     if (option == PR_SET_NAME && result == 0)
         threads_note_name(pthread_self(), (const char *)words[0]);

@@ -2,7 +2,6 @@
 
 #include "tracer/process.h"
 #include "tracer/sampler/signal.h"
-#include "tracer/stacks/tree.h"
 #include "tracer/thread.h"
 
 /* The kernel looks at CPU timers only on its own ticks, so one signal may stand for several
@@ -17,10 +16,10 @@ static void take_sample(void) {
     sampler->counted_ns += count * period_ns;
     if (process_is_paused())
         return;
-    stack_take(&thread->stack, sampler->interrupted, true);
+    stack_unwind(&thread->stack, sampler->interrupted, true);
     if (ring_lock()) {
         ring_write_thread(thread->id);
-        uint32_t node = tree_node(&thread->stack);
+        uint32_t node = thread_node(thread);
         ring_write(&(struct trace_record){
             TRACE_SAMPLE, .numbers = {node, (uint64_t)count, (uint64_t)(count * period_ns)}});
         ring_unlock();

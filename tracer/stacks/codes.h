@@ -2,10 +2,12 @@
  * has them, so that the capture of a forked child can have them too. */
 #pragma once
 
+#include "tracer/format.h"
 #include "tracer/tracekit.h"
 
-/* Needs the ring's lock. Gives 0 if there is no room. */
-tracekit_code codes_add(const char *name, const char *file, uint32_t line);
+/* Gives the same code for the same function, or 0 if there is no room. `tag` is the record that
+ * will define it. Needs the ring's lock. */
+tracekit_code codes_intern(const char *name, const char *file, uint32_t line, enum trace_tag tag);
 
 /* The code's number in the capture, or 0 if it was never registered. Needs the ring's lock. */
 uint32_t codes_write(tracekit_code code);

@@ -23,6 +23,7 @@ struct images_unloaded images_unloaded;
 static struct pages known;
 static size_t known_count;
 static uint32_t last_id;
+static image_observer *observer;
 static char root[CHANNEL_TEXT_BYTES]; /* the folder of a chroot(), as the recorder sees it */
 
 static struct trace_text build_id_of(const struct dl_phdr_info *image) {
@@ -111,17 +112,14 @@ static struct image *add_known(const struct dl_phdr_info *loaded) {
     struct image *slot = (struct image *)known.start + known_count;
     *slot = image;
     known_count++;
+    observer(loaded);
     return slot;
 }
 
-static struct address_range range_at(uintptr_t address) {
-    struct dl_phdr_info image;
-    return loader_find(address, &image) ? loader_range(&image) : (struct address_range){0};
-}
-
-void images_start(void) {
-    images_own_code = range_at((uintptr_t)images_start);
-    images_loader_code = range_at(_r_debug.r_brk);
+void images_start(image_observer *on_new) {
+    observer = on_new;
+    images_own_code = loader_range_at((uintptr_t)images_start);
+    images_loader_code = loader_range_at(_r_debug.r_brk);
     struct dl_phdr_info program;
     if (loader_find(getauxval(AT_ENTRY), &program))
         add_known(&program); /* while /proc is still there to name it */

@@ -22,7 +22,11 @@ static ALWAYS_INLINE bool images_is_unloaded(uint32_t id) {
     return id < images_unloaded.by_id.size_bytes && ((const bool *)images_unloaded.by_id.start)[id];
 }
 
-void images_start(void);
+/* Is told of each binary once: of the program at once, and of others when a stack first has them.
+ */
+typedef void image_observer(const struct dl_phdr_info *image);
+
+void images_start(image_observer *on_new);
 
 /* In the child of a fork, whose capture has no images yet. */
 void images_restart(void);

@@ -34,7 +34,7 @@ static bool is_kept(const struct slot *slot) {
 static bool grow(void) {
     struct tree old = tree;
     size_t capacity = FIRST_CAPACITY, kept = 0;
-    for (size_t i = 0; i < old.capacity; i++)
+    for (size_t i = 0; old.slots && i < old.capacity; i++)
         kept += is_kept(&old.slots[i]);
     while (capacity < 3 * kept)
         capacity *= 2;
@@ -47,7 +47,7 @@ static bool grow(void) {
     atomic_signal_fence(memory_order_seq_cst);
     tree.capacity = capacity;
     tree.used = 0;
-    for (size_t i = 0; i < old.capacity; i++) {
+    for (size_t i = 0; old.slots && i < old.capacity; i++) {
         if (is_kept(&old.slots[i])) {
             *find(old.slots[i].parent, old.slots[i].step) = old.slots[i];
             tree.used++;
@@ -60,8 +60,8 @@ static bool grow(void) {
 /* Gives the step's image. */
 static uint32_t write_node(uint32_t parent, struct step step) {
     struct trace_record record = {TRACE_CUT_NODE, .numbers = {parent}};
-    if (step.address) {
-        struct place place = images_place(step.address);
+    if (step.address || step.code) {
+        struct place place = step.address ? images_place(step.address) : (struct place){0};
         uint32_t code = step.code ? codes_write(step.code) : 0;
         record =
             (struct trace_record){step.code ? TRACE_CODE_NODE : TRACE_NATIVE_NODE,
@@ -71,25 +71,33 @@ static uint32_t write_node(uint32_t parent, struct step step) {
     return (uint32_t)record.numbers[1];
 }
 
-uint32_t tree_node(struct stack *stack) {
-    unsigned version = tree.version + images_unloaded.count;
-    if (stack->tree_version != version)
-        stack->known = 0;
-    stack->tree_version = version;
-    uint32_t node = stack->known ? stack->path[stack->known - 1].node : 0;
-    for (; stack->known < stack->depth; stack->known++) {
-        if (tree.used * 2 >= tree.capacity && !grow()) {
-            ring_abandon(CHANNEL_NO_MEMORY);
-            break;
-        }
-        struct step step = stack->path[stack->known].step;
-        struct slot *slot = find(node, step);
-        if (!is_kept(slot)) {
-            tree.used += !slot->node;
-            *slot = (struct slot){step, node, ++tree.last_node, write_node(node, step)};
-        }
-        node = stack->path[stack->known].node = slot->node;
+unsigned tree_version(void) {
+    return tree.version + images_unloaded.count;
+}
+
+static __attribute__((noinline)) uint32_t add_child(uint32_t parent, struct step step) {
+    if ((!tree.slots || tree.used * 2 >= tree.capacity) && !grow()) {
+        ring_abandon(CHANNEL_NO_MEMORY);
+        return 0;
     }
+    struct slot *slot = find(parent, step);
+    tree.used += !slot->node;
+    *slot = (struct slot){step, parent, ++tree.last_node, write_node(parent, step)};
+    return slot->node;
+}
+
+uint32_t tree_child(uint32_t parent, struct step step) {
+    const struct slot *slot = tree.slots ? find(parent, step) : NULL;
+    return slot && is_kept(slot) ? slot->node : add_child(parent, step);
+}
+
+uint32_t tree_node(struct stack *stack) {
+    if (stack->tree_version != tree_version())
+        stack->known = 0;
+    stack->tree_version = tree_version();
+    uint32_t node = stack->known ? stack->path[stack->known - 1].node : 0;
+    for (; stack->known < stack->depth; stack->known++)
+        node = stack->path[stack->known].node = tree_child(node, stack->path[stack->known].step);
     return node;
 }
 

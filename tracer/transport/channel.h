@@ -25,9 +25,9 @@
 enum {
     CHANNEL_OFFERS = 64,
     CHANNEL_REPORTS = 1 << 12, /* far more than children send between two snapshots */
-    CHANNEL_RING_BYTES = 1 << 21,
+    CHANNEL_RING_WORDS = 1 << 18,
     CHANNEL_TEXT_BYTES = 4096, /* the longest text in a ring's record */
-    CHANNEL_RECORD_BYTES = TRACE_RECORD_BYTES + TRACE_MOST_TEXTS * CHANNEL_TEXT_BYTES,
+    CHANNEL_ENTRY_WORDS = 2 + (TRACE_RECORD_BYTES + TRACE_MOST_TEXTS * CHANNEL_TEXT_BYTES) / 8,
 };
 
 /* What a descendant that is not being recorded is doing. */
@@ -53,7 +53,7 @@ struct shared_control {
     uint64_t magic;
     int64_t period_ns; /* of CPU samples; 0 to record the heap */
     pid_t recorder, program;
-    bool follows_forks;
+    bool follows_forks, traces_python_allocators, is_all_native;
     atomic_uint wakeups; /* counts up to wake the recorder */
     atomic_uint
         offered_rings[CHANNEL_OFFERS]; /* 0, or the segment id plus 1 of a ring that waits */
@@ -67,19 +67,36 @@ struct shared_control {
 enum channel_state {
     CHANNEL_OFFERED,
     CHANNEL_OPEN,
-    CHANNEL_CLOSED, /* by the recorder; the rest are the reasons for which a process gives up */
+    CHANNEL_CLOSED,   /* by the recorder; the rest are the reasons for which a process gives up */
+    CHANNEL_FINISHED, /* the program's own code has ended */
     CHANNEL_NO_MEMORY,
     CHANNEL_STALLED,
 };
 
-/* Positions count up and wrap. `head` only ever rests between records. */
+/* A ring's entry is some words. The first has its kind in the top byte, above an address or a
+ * length. */
+enum channel_entry {
+    CHANNEL_FREE,     /* of the address */
+    CHANNEL_ALLOCATE, /* then the size above the function's byte, and then the node */
+    CHANNEL_SMALL,    /* the same in one word: 24 bits of size, the function's byte and the node */
+    CHANNEL_RECORD,   /* so many bytes of a record follow, as the capture will have them */
+};
+
+enum { CHANNEL_KIND_SHIFT = 56, CHANNEL_SMALL_BYTES = 1 << 24 };
+
+static inline uint64_t channel_operand(uint64_t word) {
+    return word % (UINT64_C(1) << CHANNEL_KIND_SHIFT);
+}
+
+/* Positions are in words, count up and wrap. `head` only ever rests between entries. An entry that
+ * begins near the ring's end runs on past it, and as many words at its start go unused. */
 struct channel_ring {
     _Alignas(64) atomic_uint head;
     _Alignas(64) atomic_uint tail;
     atomic_uint state;
     atomic_uint exited;
     _Atomic int64_t gaps[TRACE_GAPS]; /* the counts of what the process has missed */
-    _Alignas(64) uint8_t bytes[CHANNEL_RING_BYTES + CHANNEL_RECORD_BYTES];
+    _Alignas(64) uint64_t words[CHANNEL_RING_WORDS + CHANNEL_ENTRY_WORDS];
 };
 
 /* Sleeps while *word is `expected`, for less than a second. True if the time ran out. */

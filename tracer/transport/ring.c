@@ -1,9 +1,10 @@
 #include "tracer/transport/ring.h"
 
 #include "tracer/self.h"
+#include "tracer/transport/lock.h"
 
-enum { UNLOCKED, LOCKED, CONTENDED };
-enum { SPINS = 100, NAP_NS = 100 * 1000 * 1000, MOST_NAPS = 50 };
+enum { NAP_NS = 100 * 1000 * 1000 };
+#define MOST_WAIT_NS INT64_C(5000000000)
 
 static struct channel_ring *_Atomic no_ring;
 struct channel_ring *_Atomic *ring_current = &no_ring;
@@ -22,48 +23,35 @@ static struct writer {
     unsigned head;
     unsigned checked_until; /* records that begin before this position have room */
     pid_t thread_id;
-    uint64_t address;
+    bool has_blocks;
     int segment;
     atomic_bool waiting;
 } writer;
 
-static bool lock_take_slowly(struct lock *lock) {
-    for (int spin = 0; spin < SPINS; spin++) {
-#ifdef __x86_64__
-        __builtin_ia32_pause();
-#endif
-        if (atomic_load_explicit(&lock->state, memory_order_relaxed) == UNLOCKED &&
-            atomic_compare_exchange_weak(&lock->state, &(unsigned){UNLOCKED}, LOCKED))
-            return true;
-    }
-    for (int naps = 0; atomic_exchange(&lock->state, CONTENDED) != UNLOCKED;) {
-        if (channel_wait(&lock->state, CONTENDED, NAP_NS))
-            naps = writer.waiting ? 0 : naps + 1;
-        if (naps == MOST_NAPS)
-            ring_abandon(CHANNEL_STALLED);
-        if (!ring_get())
-            return false;
-    }
-    return true;
-}
-
-bool lock_take(struct lock *lock) {
-    return ring_get() &&
-           (atomic_compare_exchange_strong(&lock->state, &(unsigned){UNLOCKED}, LOCKED) ||
-            lock_take_slowly(lock));
-}
-
-void lock_release(struct lock *lock) {
-    if (atomic_exchange(&lock->state, UNLOCKED) == CONTENDED)
-        channel_wake(&lock->state);
+/* A holder that the program keeps suspended, as a garbage collector may, ends the recording after
+ * some seconds, so that the program does not hang. One that waits for the recorder does not. */
+static bool keeps_waiting(int64_t *waited_ns) {
+    if (writer.waiting)
+        *waited_ns = 0;
+    if (*waited_ns >= MOST_WAIT_NS)
+        ring_abandon(CHANNEL_STALLED);
+    return ring_get() != NULL;
 }
 
 bool ring_lock(void) {
-    return lock_take(&writer.lock);
+    return ring_get() && lock_take(&writer.lock, keeps_waiting);
 }
 
 void ring_unlock(void) {
     lock_release(&writer.lock);
+}
+
+void ring_expect_sandbox(void) {
+    if (self.busy || !ring_get())
+        return;
+    self_set_busy(true);
+    lock_end_bias(&writer.lock, keeps_waiting);
+    self_set_busy(false);
 }
 
 void ring_with_lock(void (*work)(const void *), const void *argument) {
@@ -92,7 +80,7 @@ void ring_count_gap(enum trace_gap kind, int count) {
 }
 
 bool ring_has_blocks(void) {
-    return writer.address != 0;
+    return writer.has_blocks;
 }
 
 struct shared_control *ring_find_control(void) {
@@ -159,7 +147,8 @@ static bool recorder_answers(struct channel_ring *ring, int segment) {
 }
 
 bool ring_open(void) {
-    writer = (struct writer){0};
+    memset(&writer, 0, sizeof writer);
+    lock_allow_bias(&writer.lock);
     struct channel_ring *ring = channel_create(sizeof *ring, &writer.segment);
     if (!ring)
         return false;
@@ -174,38 +163,46 @@ bool ring_open(void) {
 
 /* Looks at the recorder's side only a few times for each lap of the ring. */
 static __attribute__((noinline)) bool find_room(struct channel_ring *ring) {
-    enum { STRIDE_BYTES = CHANNEL_RING_BYTES / 16 };
+    enum { STRIDE_WORDS = CHANNEL_RING_WORDS / 16 };
     for (bool napped = false;;) {
         unsigned tail = ring->tail, used = writer.head - tail;
         if (ring->state != CHANNEL_OPEN || (napped && channel_is_deserted(writer.segment))) {
             ring_abandon(CHANNEL_CLOSED);
             return false;
         }
-        if (used > CHANNEL_RING_BYTES / 4)
+        if (used > CHANNEL_RING_WORDS / 4)
             channel_wake_recorder(control);
-        writer.waiting = used + STRIDE_BYTES + CHANNEL_RECORD_BYTES > CHANNEL_RING_BYTES;
+        writer.waiting = used + STRIDE_WORDS + CHANNEL_ENTRY_WORDS > CHANNEL_RING_WORDS;
         if (!writer.waiting)
             break;
         napped = channel_wait(&ring->tail, tail, NAP_NS);
     }
-    writer.checked_until = writer.head + STRIDE_BYTES;
+    writer.checked_until = writer.head + STRIDE_WORDS;
     return true;
 }
 
-static ALWAYS_INLINE void put(const struct trace_record *record) {
-    struct channel_ring *ring = ring_get();
+/* Where the next entry goes; NULL once the ring is closed. */
+static ALWAYS_INLINE uint64_t *begin_entry(struct channel_ring *ring) {
     if (!ring || (UNLIKELY((int)(writer.checked_until - writer.head) <= 0) && !find_room(ring)))
-        return;
-    uint8_t *start = ring->bytes + writer.head % CHANNEL_RING_BYTES;
-    uint8_t *end = trace_put_record(start, record), *edge = ring->bytes + CHANNEL_RING_BYTES;
-    if (UNLIKELY(end > edge))
-        memcpy(ring->bytes, edge, (size_t)(end - edge));
-    writer.head += (unsigned)(end - start);
+        return NULL;
+    return ring->words + writer.head % CHANNEL_RING_WORDS;
+}
+
+static ALWAYS_INLINE void end_entry(struct channel_ring *ring, uint64_t *entry,
+                                    enum channel_entry kind, uint64_t operand, size_t words) {
+    entry[0] = (uint64_t)kind << CHANNEL_KIND_SHIFT | channel_operand(operand);
+    writer.head += (unsigned)words;
     atomic_store_explicit(&ring->head, writer.head, memory_order_release);
 }
 
 void ring_write(const struct trace_record *record) {
-    put(record);
+    struct channel_ring *ring = ring_get();
+    uint64_t *entry = begin_entry(ring);
+    if (!entry)
+        return;
+    uint8_t *start = (uint8_t *)(entry + 1);
+    size_t size = (size_t)(trace_put_record(start, record) - start);
+    end_entry(ring, entry, CHANNEL_RECORD, size, 1 + (size + sizeof *entry - 1) / sizeof *entry);
 }
 
 void ring_write_thread(pid_t thread_id) {
@@ -214,17 +211,25 @@ void ring_write_thread(pid_t thread_id) {
     writer.thread_id = thread_id;
 }
 
-static uint64_t step_to(const void *block) {
-    uint64_t step = trace_address_step(writer.address, (uintptr_t)block);
-    writer.address = (uintptr_t)block;
-    return step;
+void ring_write_allocate(const void *block, size_t size, uint32_t node, enum trace_function from) {
+    struct channel_ring *ring = ring_get();
+    uint64_t *entry = begin_entry(ring), what = size << 8 | from;
+    if (!entry)
+        return;
+    writer.has_blocks = true;
+    if (UNLIKELY(size >= CHANNEL_SMALL_BYTES)) {
+        entry[1] = what;
+        entry[2] = node;
+        end_entry(ring, entry, CHANNEL_ALLOCATE, (uintptr_t)block, 3);
+    } else {
+        entry[1] = what << 32 | node;
+        end_entry(ring, entry, CHANNEL_SMALL, (uintptr_t)block, 2);
+    }
 }
 
-__attribute__((flatten)) void ring_write_allocate(const void *block, size_t size, uint32_t node,
-                                                  enum trace_function from) {
-    put(&(struct trace_record){TRACE_ALLOCATE, .numbers = {step_to(block), size, node, from}});
-}
-
-__attribute__((flatten)) void ring_write_free(const void *block) {
-    put(&(struct trace_record){TRACE_FREE, .numbers = {step_to(block)}});
+void ring_write_free(const void *block) {
+    struct channel_ring *ring = ring_get();
+    uint64_t *entry = begin_entry(ring);
+    if (entry)
+        end_entry(ring, entry, CHANNEL_FREE, (uintptr_t)block, 1);
 }

@@ -5,16 +5,6 @@
 #include "tracer/system.h"
 #include "tracer/transport/channel.h"
 
-/* A mutex that is safe in a signal handler, if the interrupted code is not using it. */
-struct lock {
-    atomic_uint state;
-};
-
-/* False if the recording has ended. A holder that the program keeps suspended, as a garbage
- * collector may, ends the recording after some seconds, so that the program does not hang. */
-bool lock_take(struct lock *lock);
-void lock_release(struct lock *lock);
-
 /* The recorder's settings, or NULL if there is no recorder. */
 struct shared_control *ring_find_control(void);
 
@@ -47,12 +37,16 @@ bool ring_has_blocks(void);
 /* Lets the processes of that user join, too. */
 void ring_admit_user(uid_t user);
 
-/* Guards the ring, and all that has been or is to be defined in it. */
+/* Guards the ring, and all that has been or is to be defined in it. False if the recording has
+ * ended. */
 bool ring_lock(void);
 void ring_unlock(void);
 
 /* Runs `work` with the lock, keeping errno; or not at all, if the library itself is the caller. */
 void ring_with_lock(void (*work)(const void *), const void *argument);
+
+/* The program may be about to forbid all but the commonest system calls. */
+void ring_expect_sandbox(void);
 
 /* These need the lock. They wait while the ring is full, and do nothing once it is closed. */
 void ring_write(const struct trace_record *record);

@@ -84,3 +84,8 @@ const void *loader_token(uintptr_t address) {
     return loader_find(address, &image) ? image.dlpi_name : NULL;
 }
 #endif
+
+struct address_range loader_range_at(uintptr_t address) {
+    struct dl_phdr_info image;
+    return loader_find(address, &image) ? loader_range(&image) : (struct address_range){0};
+}

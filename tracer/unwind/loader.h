@@ -27,6 +27,9 @@ const void *loader_token(uintptr_t address);
 
 struct address_range loader_range(const struct dl_phdr_info *image);
 
+/* That of the binary at an address; empty if there is none. */
+struct address_range loader_range_at(uintptr_t address);
+
 /* The first segment of that type; with an address other than 0, the first that holds it. */
 const ElfW(Phdr) *
     loader_segment(const struct dl_phdr_info *image, uint32_t type, uintptr_t address);

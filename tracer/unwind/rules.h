@@ -9,6 +9,7 @@
 
 struct registers {
     uintptr_t address, stack_pointer, frame_pointer;
+    uintptr_t saved_at; /* where a rule found the frame pointer; 0 if none did */
 };
 
 enum rule_kind { RULE_NONE, RULE_OUTERMOST, RULE_FIXED_SIZE, RULE_FRAME_POINTER };
@@ -38,11 +39,15 @@ static ALWAYS_INLINE uint64_t rules_find(uintptr_t address) {
     return RULE_NONE;
 }
 
+static ALWAYS_INLINE enum rule_kind rules_kind(uint64_t rule) {
+    return rule % (1 << RULE_KIND_BITS);
+}
+
 /* Moves to the caller, whose address is 0 if there is none. False if the rule is not one to apply,
  * or would read outside the stack, which ends at `limit`. */
 static ALWAYS_INLINE bool rules_apply(uint64_t rule, struct registers *at, uintptr_t limit) {
     const size_t word = sizeof(uintptr_t);
-    enum rule_kind kind = rule % (1 << RULE_KIND_BITS);
+    enum rule_kind kind = rules_kind(rule);
     size_t size = (rule >> RULE_KIND_BITS) % (1 << RULE_SIZE_BITS) * word;
     size_t slot = (rule >> (RULE_KIND_BITS + RULE_SIZE_BITS)) % (1 << RULE_SLOT_BITS) * word;
     if (kind == RULE_OUTERMOST) {
@@ -53,8 +58,12 @@ static ALWAYS_INLINE bool rules_apply(uint64_t rule, struct registers *at, uintp
     uintptr_t top = base + size;
     if (kind < RULE_FIXED_SIZE || base < at->stack_pointer || top < base || top > limit)
         return false;
-    *at = (struct registers){*(const uintptr_t *)(top - word), top,
-                             slot ? *(const uintptr_t *)(top - slot) : at->frame_pointer};
+    at->address = *(const uintptr_t *)(top - word);
+    at->stack_pointer = top;
+    if (slot) {
+        at->saved_at = top - slot;
+        at->frame_pointer = *(const uintptr_t *)at->saved_at;
+    }
     return true;
 }
 

@@ -17,7 +17,7 @@ struct walk {
 static struct registers registers_of(const struct cursor *cursor) {
     bool has_frame_pointer = cursor->known >> MACHINE_FRAME_POINTER & 1;
     return (struct registers){cursor->address, cursor->registers[MACHINE_STACK_POINTER],
-                              has_frame_pointer ? cursor->registers[MACHINE_FRAME_POINTER] : 0};
+                              has_frame_pointer ? cursor->registers[MACHINE_FRAME_POINTER] : 0, 0};
 }
 
 static void open_cursor(struct walk *walk, bool interrupted) {
@@ -80,24 +80,61 @@ static ALWAYS_INLINE struct registers first_frame(struct walk *walk) {
 #ifdef __x86_64__
     const greg_t *saved = walk->context->uc_mcontext.gregs;
     if (!walk->interrupted)
-        return (struct registers){saved[REG_RIP], saved[REG_RSP], saved[REG_RBP]};
+        return (struct registers){saved[REG_RIP], saved[REG_RSP], saved[REG_RBP], 0};
 #endif
     open_cursor(walk, walk->interrupted);
     return registers_of(&walk->cursor);
 }
 
-size_t unwind(ucontext_t *context, bool interrupted, struct native_frame *frames, size_t most) {
+/* `last` is the last walk's frame at the same place as `at`. Gives the innermost frame from there
+ * outwards that would now be found differently, or NULL. */
+static ALWAYS_INLINE struct native_frame *
+find_change(struct native_frame *frames, struct native_frame *last, struct registers at) {
+    for (struct native_frame *frame = last;; frame--) {
+        if (frame->frame_pointer) {
+            bool is_in_register = frame->saved_at < at.stack_pointer;
+            if (frame->frame_pointer !=
+                (is_in_register ? at.frame_pointer : *(const uintptr_t *)frame->saved_at))
+                return frame;
+            frame->saved_at = is_in_register ? at.saved_at : frame->saved_at;
+        }
+        if (frame == frames)
+            return NULL;
+        if (((const uintptr_t *)frame[-1].stack_pointer)[-1] != frame[-1].address)
+            return frame - 1;
+    }
+}
+
+void unwind(struct native_stack *stack, ucontext_t *context, bool interrupted) {
     struct walk walk; /* too large to zero each time */
     walk.context = context;
     walk.interrupted = interrupted;
     walk.cursor_depth = 0;
     struct registers at = first_frame(&walk);
-    size_t count = 0;
     uintptr_t limit = bounds_readable_end(at.stack_pointer);
-    while (at.address && count < most) {
-        frames[count++] = (struct native_frame){at.address + interrupted, at.stack_pointer};
-        if (!interrupted && rules_apply(rules_find(at.address), &at, limit))
+    struct native_frame *frames = stack->frames, *candidates = frames + stack->checkable;
+    size_t count = 0, unchanged = 0, unruled = 0;
+    while (at.address && count < UNWIND_MOST_FRAMES) {
+        while (candidates > frames && candidates[-1].stack_pointer < at.stack_pointer)
+            candidates--;
+        if (candidates > frames && candidates[-1].stack_pointer == at.stack_pointer &&
+            candidates[-1].address == at.address && !interrupted &&
+            frames->stack_pointer <= limit &&
+            (size_t)(candidates - frames) + count < UNWIND_MOST_FRAMES) {
+            struct native_frame *change = find_change(frames, candidates - 1, at);
+            if (!change) {
+                unchanged = (size_t)(candidates - frames);
+                break;
+            }
+            candidates = change;
+        }
+        uint64_t rule = interrupted ? RULE_NONE : rules_find(at.address);
+        stack->found[count++] = (struct native_frame){
+            at.address + interrupted, at.stack_pointer,
+            rules_kind(rule) == RULE_FRAME_POINTER ? at.frame_pointer : 0, at.saved_at};
+        if (rules_apply(rule, &at, limit))
             continue;
+        unruled = count;
         struct registers caller = at; /* so that `at` can stay in registers */
         if (!step_slowly(&walk, count, &caller))
             break;
@@ -105,5 +142,9 @@ size_t unwind(ucontext_t *context, bool interrupted, struct native_frame *frames
         interrupted = walk.interrupted;
         limit = bounds_readable_end(at.stack_pointer);
     }
-    return count;
+    for (size_t i = 0; i < count; i++)
+        frames[unchanged + i] = stack->found[count - 1 - i];
+    stack->count = unchanged + count;
+    stack->unchanged = unchanged;
+    stack->checkable = count == UNWIND_MOST_FRAMES ? 0 : stack->count - unruled;
 }

@@ -13,10 +13,23 @@
 struct native_frame {
     uintptr_t address; /* to return to; for an interrupted frame, its next instruction plus 1 */
     uintptr_t stack_pointer;
+    /* If its caller is found through its frame pointer: that, and where it was saved; or 0. */
+    uintptr_t frame_pointer, saved_at;
 };
 
-/* Fills `frames`, innermost first, and gives their number. */
-size_t unwind(ucontext_t *context, bool interrupted, struct native_frame *frames, size_t most);
+enum { UNWIND_MOST_FRAMES = 1 << 13 };
+
+/* A thread's next stack mostly has the same outer frames. Checking those is several times cheaper
+ * than finding them, since no load waits for another. */
+struct native_stack {
+    size_t count;
+    size_t unchanged; /* so many frames are as they were after the last walk */
+    size_t checkable; /* so many were all passed by rules */
+    struct native_frame frames[UNWIND_MOST_FRAMES]; /* outermost first */
+    struct native_frame found[UNWIND_MOST_FRAMES];  /* innermost first, during a walk */
+};
+
+void unwind(struct native_stack *stack, ucontext_t *context, bool interrupted);
 
 /* Notes the caller's registers; it must not return before they are used. */
 #ifdef __x86_64__

@@ -1,0 +1,97 @@
+#include "tracer/collector/drain.h"
+
+/* So many words are taken between looks at the room that is left in the output. */
+enum { BATCH_WORDS = 1 << 8, MOST_BYTES_PER_WORD = 24, CACHED_ROWS = 1 << 18 };
+
+/* A block that was never recorded has the number 0. */
+static ALWAYS_INLINE uint8_t *end_block(struct trace_numbering *numbering, uint64_t number,
+                                        uint8_t *out) {
+    if (!number)
+        return out;
+    *out++ = TRACE_BLOCK_END;
+    return trace_put_number(out, trace_name_end(numbering, number));
+}
+
+/* `what` is the size above the function's byte. A block that is still there was freed unseen. */
+static ALWAYS_INLINE uint8_t *add_block(struct live_blocks *live, struct trace_numbering *numbering,
+                                        uint64_t address, uint64_t what, uint32_t node,
+                                        uint8_t *out) {
+    struct live_block block = {numbering->newest + 1, node, live_size_code(what >> 8)};
+    out = end_block(numbering, live_add(live, address, block), out);
+    numbering->newest++;
+    *out++ = TRACE_BLOCK;
+    out = trace_put_number(trace_put_number(out, what >> 8), node);
+    *out++ = what & 0x7f;
+    return out;
+}
+
+/* In a large heap each step of a lookup misses the cache, so a run of frees takes each step
+ * together. */
+static void prefetch_frees(struct live_blocks *live, const uint64_t *at, const uint64_t *end) {
+    uint32_t *slots[BATCH_WORDS];
+    size_t count = 0;
+    for (uint64_t kind;
+         at < end && ((kind = *at >> CHANNEL_KIND_SHIFT) == CHANNEL_FREE || kind == CHANNEL_SMALL);
+         at += 1 + (kind == CHANNEL_SMALL)) {
+        uint64_t address = channel_operand(*at);
+        if (kind == CHANNEL_FREE) {
+            uint32_t leaf = *live_leaf_of(live, address);
+            __builtin_prefetch(slots[count++] = live_slot(live, leaf, address), 1);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&live->rows.items[*slots[i]], 1);
+}
+
+/* Takes the entries that begin before `end`. Gives the word after them, or NULL. */
+static const uint64_t *drain_batch(struct drain *drain, const uint64_t *at, const uint64_t *end,
+                                   struct writer *writer) {
+    array_reserve(&writer->pending,
+                  writer->pending.count +
+                      (size_t)(BATCH_WORDS + CHANNEL_ENTRY_WORDS) * MOST_BYTES_PER_WORD);
+    if (drain->live.rows.count > CACHED_ROWS)
+        prefetch_frees(&drain->live, at, end);
+    struct trace_numbering numbering =
+        drain->numbering; /* which the bytes that are written cannot alias */
+    uint8_t *out = writer->pending.items + writer->pending.count;
+    while (at && at < end) {
+        __builtin_prefetch(at + 64);
+        uint64_t word = *(const volatile uint64_t *)at, operand = channel_operand(word),
+                 kind = word >> CHANNEL_KIND_SHIFT;
+        if (kind == CHANNEL_FREE) {
+            out = end_block(&numbering, live_remove(&drain->live, operand), out);
+            at++;
+        } else if (kind == CHANNEL_SMALL) {
+            out = add_block(&drain->live, &numbering, operand, at[1] >> 32, (uint32_t)at[1], out);
+            at += 2;
+        } else if (kind == CHANNEL_ALLOCATE) {
+            out = add_block(&drain->live, &numbering, operand, at[1], (uint32_t)at[2], out);
+            at += 3;
+        } else if (kind == CHANNEL_RECORD && operand <= (CHANNEL_ENTRY_WORDS - 1) * sizeof *at) {
+            out = mempcpy(out, at + 1, operand);
+            at += 1 + (operand + sizeof *at - 1) / sizeof *at;
+        } else {
+            at = NULL;
+        }
+    }
+    drain->numbering = numbering;
+    writer->pending.count = (size_t)(out - writer->pending.items);
+    return at;
+}
+
+bool drain_ring(struct drain *drain, struct channel_ring *ring, unsigned head,
+                struct writer *writer) {
+    unsigned tail = ring->tail;
+    while (tail != head) {
+        size_t waiting = head - tail, start = tail % CHANNEL_RING_WORDS;
+        const uint64_t *first = ring->words + start;
+        size_t count = MIN(MIN(waiting, CHANNEL_RING_WORDS - start), BATCH_WORDS);
+        const uint64_t *next =
+            waiting <= CHANNEL_RING_WORDS ? drain_batch(drain, first, first + count, writer) : NULL;
+        if (!next)
+            return false;
+        tail += (unsigned)(next - first);
+    }
+    ring->tail = tail;
+    return true;
+}

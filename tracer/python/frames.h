@@ -1,0 +1,33 @@
+/* Reads the calling thread's Python frames, which cannot change while it is in an allocator.
+ *
+ * Everything here needs the ring's lock. That also keeps the frames of a thread without the GIL
+ * from being freed under it as the interpreter ends, since whoever frees them needs the lock too.
+ */
+#pragma once
+
+#include "tracer/python/lines.h"
+
+enum { PYTHON_MOST_FRAMES = STACK_MOST_HOSTED - 1 };
+
+enum { PYTHON_HINTS = 1 << 9 };
+
+struct python_frames {
+    /* The last stack of Python frames alone, outermost first. Most share all but their last few,
+     * and checking a chain is faster than following it, since no load waits for another. */
+    size_t known;
+    unsigned version;
+    uint16_t hints[PYTHON_HINTS]; /* by a frame's address: where in the path it may be */
+    struct python_link {
+        const void *frame;
+        struct python_position position;
+        uint32_t node;
+    } path[PYTHON_MOST_FRAMES];
+    const void *found[PYTHON_MOST_FRAMES]; /* innermost first, during a walk */
+    struct hosted_frame hosted[STACK_MOST_HOSTED];
+};
+
+/* The node of those frames alone, or 0 if there are none. The caller must have the GIL. */
+uint32_t python_frames_node(struct python_frames *frames);
+
+/* The frames with their places on the native stack, for stack_compose(). */
+struct hosted_frames python_frames_hosted(struct python_frames *frames);

@@ -1,0 +1,55 @@
+/* Finds CPython among the loaded binaries, and checks that it is one that can be read. */
+#pragma once
+
+#include "tracer/python/layout.h"
+#include "tracer/symbols.h"
+
+enum python_state {
+    PYTHON_ABSENT,
+    PYTHON_UNSUPPORTED,
+    PYTHON_STARTING, /* found, but not yet running; or being finalized */
+    PYTHON_RUNNING,  /* its frames can be read */
+};
+
+struct python_allocator { /* PyMemAllocatorEx */
+    void *context;
+    void *(*malloc)(void *context, size_t size);
+    void *(*calloc)(void *context, size_t count, size_t size);
+    void *(*realloc)(void *context, void *block, size_t size);
+    void (*free)(void *context, void *block);
+};
+
+extern struct python {
+    _Atomic enum python_state state;
+    struct python_layout layout;
+    uint32_t version; /* as sys.hexversion */
+    bool is_program;  /* the process ends when the interpreter does */
+    struct address_range interpreter, program, c_library;
+    void *code_type;
+    /* None of these takes a lock or memory, or needs the GIL; but the last. */
+    void *(*this_thread)(void);
+    int (*is_finalizing)(void);
+    int (*line_at)(const void *code, int offset_bytes);
+    void (*get_allocator)(int domain, struct python_allocator *allocator);
+    void (*set_allocator)(int domain, struct python_allocator *allocator);
+} python;
+
+static ALWAYS_INLINE bool python_is(enum python_state state) {
+    return atomic_load_explicit(&python.state, memory_order_acquire) == state;
+}
+
+static ALWAYS_INLINE bool python_is_readable(void) {
+    return atomic_load_explicit(&python.state, memory_order_acquire) >= PYTHON_STARTING;
+}
+
+/* For each binary, once it has been relocated. Needs the ring's lock, if there is a ring. */
+void python_examine(const struct dl_phdr_info *image);
+
+/* Whether the caller's thread state is laid out as expected. If not, the state changes. */
+bool python_check_thread(const void *thread_state);
+
+/* As the environment chooses it. */
+const char *python_allocator_name(void);
+
+/* Tells a new capture what is known about the interpreter. Needs the ring's lock. */
+void python_describe(void);

@@ -1,0 +1,24 @@
+/* Looks up a loaded binary's exported symbols. Unlike dlsym(), it takes no lock or memory. */
+#pragma once
+
+#include "tracer/unwind/loader.h"
+
+typedef ElfW(Sym) symbol_entry;
+
+struct symbol_table {
+    struct dl_phdr_info image;
+    symbol_entry *entries;
+    const char *names;
+    const uint32_t *gnu_hash;
+};
+
+/* The table of the binary at that address, which must not be unloaded meanwhile. */
+bool symbols_open(uintptr_t address, struct symbol_table *table);
+
+/* The next entry of that name after `previous`, which is NULL for the first. A function has one
+ * for each of its versions. */
+symbol_entry *symbols_next(const struct symbol_table *table, const char *name,
+                           const symbol_entry *previous);
+
+/* NULL unless the binary defines it. */
+void *symbols_address(const struct symbol_table *table, const char *name);
