@@ -169,6 +169,7 @@ checked:
 unit-tests: $(UNIT_TESTS)
 $(UNIT_TESTS): $(call objects,$(call find,tests/support,*.c))
 $(BUILD)/tests/unit/cfi_test: $(BUILD)/tracer/unwind/cfi.o
+$(BUILD)/tests/unit/headroom_test: $(BUILD)/tracer/collector/headroom.o
 $(BUILD)/tests/unit/live_test: $(BUILD)/tracer/collector/live.o
 $(UNIT_TESTS) $(BUILD)/tests/fuzz/fuzz $(BUILD)/bench/floor: %: %.o $(LIBRARY)
 	@echo link $@
@@ -206,7 +207,7 @@ conformance: all ## Compare results with a live memray
 	python=$$(scripts/memray-python) && \
 	    TRACEKIT=$(BUILD)/tracekit $$python -m unittest discover -v -t . -s tests/conformance
 
-BENCH ?= flamegraph interactive formats record scale
+BENCH ?= flamegraph interactive formats record python census scale
 bench: all $(BUILD)/bench/floor node_modules/.package-lock.json ## Measure speed and memory; BENCH=NAME runs one
 	python=$$(scripts/memray-python) && for name in $(BENCH); do \
 	    TRACEKIT=$(BUILD)/tracekit $$python bench/$$name.py || exit; done

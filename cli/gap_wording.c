@@ -41,13 +41,21 @@ static const struct {
                               "this Python has native frames only, since the recorder reads "
                               "CPython 3.10 to 3.14 in their usual builds with the GIL; use one "
                               "of those, or record with memray"},
+    [TRACE_GAP_CENSUS_SKIPPED] = {"", "census",
+                                  " did not run, since less memory was free than the process uses; "
+                                  "give it more room to learn what holds its memory"},
+    [TRACE_GAP_CENSUS_FAILED] = {"", "census",
+                                 " failed, or could not start in a sandbox or a process that "
+                                 "adopts orphans; nothing else was lost"},
 };
 
 char *gap_describe(enum trace_gap kind, int64_t count) {
     const char *noun = wordings[kind].noun;
     if (!noun)
         return g_strdup(wordings[kind].before);
-    const char *plural = g_str_equal(noun, "child") ? "ren" : "s";
+    const char *plural = g_str_equal(noun, "child")    ? "ren"
+                         : g_str_has_suffix(noun, "s") ? "es"
+                                                       : "s";
     return g_strdup_printf("%s%s %s%s%s", wordings[kind].before, quantity_count(count).text, noun,
                            count == 1 ? "" : plural, wordings[kind].after);
 }

@@ -44,3 +44,7 @@ struct thread *blocks_begin_resizing(const void *block) {
     ring_unlock();
     return thread;
 }
+
+bool blocks_are_resizing(void) {
+    return resizing != NULL;
+}

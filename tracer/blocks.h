@@ -12,5 +12,8 @@ struct thread *blocks_begin_resizing(const void *block);
 /* After it, with the ring's lock. False if the thread was not inside realloc(). */
 bool blocks_end_resizing(struct thread *thread, bool freed);
 
+/* Whether any thread is between those two. Needs the ring's lock. */
+bool blocks_are_resizing(void);
+
 /* In the child of a fork, in which no other thread is inside realloc(). */
 void blocks_restart(void);

@@ -44,6 +44,9 @@ enum trace_tag {
     TRACE_GAP,
     TRACE_PYTHON,
     TRACE_PYTHON_CODE,
+    TRACE_CENSUS,
+    TRACE_REFERENCE,
+    TRACE_HELD,
     TRACE_TAGS
 };
 
@@ -65,6 +68,19 @@ enum trace_function {
 };
 
 enum trace_python_flag { TRACE_PYTHON_ALLOCATORS = 1, TRACE_PYTHON_ALL_NATIVE = 2 };
+
+enum trace_census_flag {
+    TRACE_CENSUS_LAST = 1,
+    TRACE_CENSUS_TELLS_LOST = 2,
+    TRACE_CENSUS_PYTHON = 4
+};
+
+/* A step has those of the steps before it too. */
+enum trace_reference_flag {
+    TRACE_REFERENCE_LOST = 1,      /* nothing points to it */
+    TRACE_REFERENCE_CYCLES = 2,    /* Python objects that only keep each other */
+    TRACE_REFERENCE_REMAINDER = 4, /* it stands for small paths */
+};
 
 enum trace_map_flag {
     TRACE_MAP_FILE = 1,
@@ -100,7 +116,9 @@ enum trace_gap {
     TRACE_GAP_BUSY_COMMANDS, /* those of the commands that did work */
     TRACE_GAP_FOLLOWED,      /* have captures of their own */
     /* Of its own process. */
-    TRACE_GAP_PYTHON, /* the frames and objects of an interpreter that it cannot read */
+    TRACE_GAP_PYTHON,         /* the frames and objects of an interpreter that it cannot read */
+    TRACE_GAP_CENSUS_SKIPPED, /* for lack of memory */
+    TRACE_GAP_CENSUS_FAILED,
     TRACE_GAPS
 };
 
@@ -112,10 +130,11 @@ enum trace_gap_effect {
 };
 
 static const enum trace_gap_effect trace_gap_effects[TRACE_GAPS] = {
-    [TRACE_GAP_NOT_JOINED] = TRACE_LEAVES_DOUBT, [TRACE_GAP_WORKERS] = TRACE_LEAVES_DOUBT,
-    [TRACE_GAP_DAEMONS] = TRACE_LEAVES_DOUBT,    [TRACE_GAP_COMMANDS] = TRACE_ONLY_TELLS,
-    [TRACE_GAP_DIRECT_CALLS] = TRACE_ONLY_TELLS, [TRACE_GAP_BUSY_COMMANDS] = TRACE_ONLY_COUNTS,
-    [TRACE_GAP_FOLLOWED] = TRACE_ONLY_COUNTS,    [TRACE_GAP_PYTHON] = TRACE_ONLY_TELLS,
+    [TRACE_GAP_NOT_JOINED] = TRACE_LEAVES_DOUBT,   [TRACE_GAP_WORKERS] = TRACE_LEAVES_DOUBT,
+    [TRACE_GAP_DAEMONS] = TRACE_LEAVES_DOUBT,      [TRACE_GAP_COMMANDS] = TRACE_ONLY_TELLS,
+    [TRACE_GAP_DIRECT_CALLS] = TRACE_ONLY_TELLS,   [TRACE_GAP_BUSY_COMMANDS] = TRACE_ONLY_COUNTS,
+    [TRACE_GAP_FOLLOWED] = TRACE_ONLY_COUNTS,      [TRACE_GAP_PYTHON] = TRACE_ONLY_TELLS,
+    [TRACE_GAP_CENSUS_SKIPPED] = TRACE_ONLY_TELLS, [TRACE_GAP_CENSUS_FAILED] = TRACE_ONLY_TELLS,
 };
 
 /* The path of the image that the kernel supplies. */
@@ -148,6 +167,9 @@ static const struct trace_layout {
     [TRACE_GAP] = {2, 1, "GAP", {"kind", "count", "text"}},
     [TRACE_PYTHON] = {2, 1, "PYTHON", {"version", "flags", "allocator"}},
     [TRACE_PYTHON_CODE] = {1, 2, "PYTHON_CODE", {"line", "name", "file"}},
+    [TRACE_CENSUS] = {4, 0, "CENSUS", {"time_ns", "flags", "pause_ns", "rows"}},
+    [TRACE_REFERENCE] = {2, 1, "REFERENCE", {"parent", "flags", "name"}},
+    [TRACE_HELD] = {4, 1, "HELD", {"reference", "node", "size", "count", "type"}},
 };
 
 struct trace_text {

@@ -1,6 +1,7 @@
 #include "tracer/join.h"
 
 #include "tracer/blocks.h"
+#include "tracer/census/census.h"
 #include "tracer/children.h"
 #include "tracer/redirect.h"
 #include "tracer/sampler/sampler.h"
@@ -44,6 +45,7 @@ static void join_after_fork(void) {
     if (!ring_control()->follows_forks) {
         children_begin_fork();
     } else if (open_capture()) {
+        process.lacks_blocks = true;
         tree_restart();
         images_restart();
         codes_restart();
@@ -67,6 +69,7 @@ static void join_after_exec(void) {
     if (!children_begin_program() || !threads_start())
         return;
     process.traces_python_allocators = control->traces_python_allocators;
+    process.takes_censuses = control->takes_censuses;
     process.is_all_native = control->is_all_native;
     images_start(python_examine);
     is_redirected = redirect_symbols();
@@ -108,6 +111,7 @@ __attribute__((destructor)) void join_note_exit(void) {
     if (!ring) {
         children_note_exit();
     } else if (!atomic_exchange(&ring->exited, true)) {
+        census_take(true);
         thread_count_gaps();
         if (has_own_allocator && !ring_has_blocks())
             ring_count_gap(TRACE_GAP_ALLOCATOR, 1);
@@ -119,6 +123,8 @@ bool join_outlasts_python(void) {
         python.state = PYTHON_STARTING;
         return true;
     }
+    if (!python.has_gil())
+        return true;
     join_note_exit();
     ring_abandon(CHANNEL_FINISHED);
     return false;

@@ -53,6 +53,15 @@ void threads_restart(void) {
         write_own_name();
 }
 
+const struct thread *threads_first_in(uintptr_t start, uintptr_t end) {
+    const struct thread *first = NULL;
+    for (const struct thread *thread = newest; thread; thread = thread->older)
+        if ((uintptr_t)thread < end && (uintptr_t)(thread + 1) > start &&
+            (!first || thread < first))
+            first = thread;
+    return first;
+}
+
 static struct thread *find_unused(void) {
     for (struct thread *thread = newest; thread; thread = thread->older)
         if (thread->leaving && (!thread->id || tgkill(getpid(), thread->id, 0) != 0))

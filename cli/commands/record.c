@@ -13,8 +13,8 @@ enum { USUAL_RATE_HZ = 250 };
 
 struct record_settings {
     const char *path;
-    bool force, cpu, follow_fork, quiet, native, no_python_allocators;
-    int64_t rate_hz;
+    bool force, cpu, follow_fork, quiet, native, no_python_allocators, no_census;
+    int64_t rate_hz, census_every_ns;
 };
 
 #define FIELD(member) offsetof(struct record_settings, member)
@@ -29,6 +29,10 @@ static const struct option_group record_options = {
          .help = "Give Python's objects native frames too"},
         {"no-python-allocators", 0, OPTION_FLAG, FIELD(no_python_allocators),
          .help = "Record the arenas of Python's small objects, and not each object"},
+        {"no-census", 0, OPTION_FLAG, FIELD(no_census),
+         .help = "Do not find out what holds the memory"},
+        {"census-every", 0, OPTION_TIME, FIELD(census_every_ns), "TIME",
+         .help = "Take a census this often (default: early, then more and more rarely)"},
         {"cpu", 0, OPTION_FLAG, FIELD(cpu), .help = "Sample CPU time, instead of tracing the heap"},
         {"rate", 0, OPTION_COUNT, FIELD(rate_hz), "HZ",
          .help = "With --cpu, samples for each second of CPU time (default 250)", .least = 1,
@@ -47,6 +51,10 @@ static bool check_usage(const struct record_settings *settings, const text_array
                          "record needs a program to run: tracekit record -- ./app ARGUMENT...");
     if (settings->rate_hz != OPTION_UNSET && !settings->cpu)
         return error_set(err, "--rate is the rate of CPU samples; add --cpu");
+    if (settings->census_every_ns != OPTION_UNSET &&
+        (settings->cpu || settings->no_census || !settings->census_every_ns))
+        return error_set(err,
+                         "--census-every takes a time above 0, and neither --cpu nor --no-census");
     return output_open_stream(settings->path) != stdout ||
            error_set(err, "standard output is the program's; give -o a file or a named pipe");
 }
@@ -97,6 +105,7 @@ static bool open_control(const struct record_settings *settings, struct launch *
     hold_for_life(&control->recorder_alive);
     control->follows_forks = settings->follow_fork;
     control->traces_python_allocators = !settings->no_python_allocators;
+    control->takes_censuses = !settings->cpu && !settings->no_census;
     control->is_all_native = settings->native;
     if (settings->cpu)
         control->period_ns = NS_PER_SECOND / option_or(settings->rate_hz, USUAL_RATE_HZ);
@@ -116,8 +125,10 @@ static int run(void *untyped, const text_array *operands, struct error *err) {
     g_autofree char **arguments = memory_new(char *, operands->count + 1);
     memcpy(arguments, operands->items, operands->count * sizeof *arguments);
     struct launch launch = {.path = program, .library = library, .arguments = arguments};
-    struct collector collector = {
-        .path = settings->path, .replace = settings->force, .describe_gap = gap_describe};
+    struct collector collector = {.path = settings->path,
+                                  .replace = settings->force,
+                                  .census_every_ns = option_or(settings->census_every_ns, 0),
+                                  .describe_gap = gap_describe};
     if (!library || !program_accepts(program, library, err) ||
         !open_control(settings, &launch, err) ||
         !writer_open(&collector.first, settings->path, settings->force, err))

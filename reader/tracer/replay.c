@@ -199,6 +199,10 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_
         g_free(replay->python_allocator);
         replay->python_allocator = g_strndup(record->texts[0].bytes, record->texts[0].size);
         return true;
+    case TRACE_CENSUS:
+    case TRACE_REFERENCE:
+    case TRACE_HELD:
+        return true;
     case TRACE_RUN:
         return corrupt(replay, "a second run begins");
     case TRACE_END:

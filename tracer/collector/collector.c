@@ -5,10 +5,12 @@
 #include "tracer/collector/descriptors.h"
 #include "tracer/collector/launch.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 #define SNAPSHOT_NS (10 * NS_PER_MS)
+enum { CENSUS_NAP_US = 1000 };
 
 static struct tracee *find(const struct collector *collector, pid_t pid) {
     for (size_t i = 0; i < collector->tracees.count; i++)
@@ -42,6 +44,7 @@ static struct tracee *add(struct collector *collector, pid_t pid) {
         return NULL;
     }
     struct tracee *tracee = tracee_new(pid, chosen, collector->control);
+    tracee->drain.censuses.every_ns = collector->census_every_ns;
     tracee->gaps.describe = collector->describe_gap;
     array_push(&collector->tracees, tracee);
     return tracee;
@@ -91,8 +94,15 @@ static struct tracee *end_program(struct collector *collector) {
     return program;
 }
 
+static void await_censuses(struct tracee *tracee) {
+    while (tracee_collect_censuses(tracee) && !launch_is_interrupted())
+        g_usleep(CENSUS_NAP_US);
+}
+
 /* Its capture ends only now, since it tells of the descendants that have none. */
 static void finish_program(struct collector *collector, struct tracee *program, int status) {
+    if (program)
+        await_censuses(program);
     descendants_finish(&collector->descendants, program ? &program->gaps : &(struct gaps){0});
     if (program)
         program->gaps.counts[TRACE_GAP_FOLLOWED] =
@@ -131,6 +141,7 @@ int collector_run(struct collector *collector) {
     struct shared_control *control = collector->control;
     collector->seen = g_hash_table_new(NULL, NULL);
     allow_many_descriptors();
+    madvise(control, sizeof *control, MADV_DONTFORK); /* its users are counted */
     descendants_init(&collector->descendants, control, collector->control_id);
     struct error_pipe error_pipe = {0};
     struct tracee *program = NULL; /* once it has ended */
@@ -165,6 +176,8 @@ int collector_run(struct collector *collector) {
     finish_program(collector, program, status);
     control->recorder = 0;
     take_snapshots(collector);
+    for (size_t i = 0; i < collector->tracees.count; i++)
+        await_censuses(collector->tracees.items[i]);
     while (collector->tracees.count)
         finish_child(collector, collector->tracees.items[0],
                      launch_is_interrupted() ? TRACE_STOPPED : TRACE_VANISHED);

@@ -9,6 +9,7 @@ struct collector {
     int control_id;
     const char *path; /* a child's capture has ".PID" added */
     bool replace;
+    int64_t census_every_ns; /* or 0 */
     gap_describer *describe_gap;
     struct writer first; /* open before the program starts, and until it joins */
     ARRAY(struct tracee *) tracees;

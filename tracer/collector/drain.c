@@ -1,5 +1,7 @@
 #include "tracer/collector/drain.h"
 
+#include "tracer/census/segment.h"
+
 /* So many words are taken between looks at the room that is left in the output. */
 enum { BATCH_WORDS = 1 << 8, MOST_BYTES_PER_WORD = 24, CACHED_ROWS = 1 << 18 };
 
@@ -16,7 +18,7 @@ static ALWAYS_INLINE uint8_t *end_block(struct trace_numbering *numbering, uint6
 static ALWAYS_INLINE uint8_t *add_block(struct live_blocks *live, struct trace_numbering *numbering,
                                         uint64_t address, uint64_t what, uint32_t node,
                                         uint8_t *out) {
-    struct live_block block = {numbering->newest + 1, node, live_size_code(what >> 8)};
+    struct live_block block = {numbering->newest + 1, node, census_size_code(what >> 8)};
     out = end_block(numbering, live_add(live, address, block), out);
     numbering->newest++;
     *out++ = TRACE_BLOCK;
@@ -67,6 +69,10 @@ static const uint64_t *drain_batch(struct drain *drain, const uint64_t *at, cons
         } else if (kind == CHANNEL_ALLOCATE) {
             out = add_block(&drain->live, &numbering, operand, at[1], (uint32_t)at[2], out);
             at += 3;
+        } else if (kind == CHANNEL_CENSUS) {
+            censuses_begin(&drain->censuses, &drain->live, (int)operand, (uint32_t)at[1],
+                           drain->now_ns);
+            at += 2;
         } else if (kind == CHANNEL_RECORD && operand <= (CHANNEL_ENTRY_WORDS - 1) * sizeof *at) {
             out = mempcpy(out, at + 1, operand);
             at += 1 + (operand + sizeof *at - 1) / sizeof *at;
@@ -92,6 +98,7 @@ bool drain_ring(struct drain *drain, struct channel_ring *ring, unsigned head,
             return false;
         tail += (unsigned)(next - first);
     }
+    ring->most_blocks = drain->live.rows.count;
     ring->tail = tail;
     return true;
 }

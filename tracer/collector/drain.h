@@ -2,13 +2,13 @@
  * which is what lets the file compress. */
 #pragma once
 
-#include "tracer/collector/live.h"
-#include "tracer/collector/writer.h"
-#include "tracer/transport/channel.h"
+#include "tracer/collector/censuses.h"
 
 struct drain {
     struct live_blocks live;
     struct trace_numbering numbering;
+    struct censuses censuses;
+    int64_t now_ns; /* since the capture began */
 };
 
 /* Takes the entries up to `head`. False if the program has overwritten them. */

@@ -74,3 +74,21 @@ void live_new_row(struct live_blocks *live) {
     live->vacant_row = (uint32_t)live->rows.count;
     array_push(&live->rows, (struct live_block){0});
 }
+
+bool live_visit(const struct live_blocks *live, live_visitor *visit, void *context) {
+    bool is_in_order = true;
+    for (size_t i = 0; i < live->regions.count; i++) {
+        const struct live_region *region = &live->regions.items[i];
+        for (uint64_t place = 0; place < LIVE_REGION_LEAVES; place++) {
+            const uint32_t *rows = live->leaves.items[region->leaves[place]].rows;
+            for (uint64_t slot = 0; region->leaves[place] && slot < LIVE_LEAF_SLOTS; slot++) {
+                if (!rows[slot])
+                    continue;
+                visit(context, region->base | place << LIVE_LEAF_BITS | slot << LIVE_GRAIN_BITS,
+                      &live->rows.items[rows[slot]]);
+                is_in_order &= region->base % (1 << LIVE_GRAIN_BITS) == 0;
+            }
+        }
+    }
+    return is_in_order;
+}

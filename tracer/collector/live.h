@@ -10,7 +10,7 @@
 struct live_block {
     uint64_t number; /* in the capture; for a vacant row, the next vacant one */
     uint32_t node;
-    uint32_t size_code; /* see live_size() */
+    uint32_t size_code; /* see census_size() */
 };
 
 enum {
@@ -43,21 +43,11 @@ struct live_blocks {
     uint32_t vacant_row;
 };
 
-/* Sizes from 2 GiB up are kept in whole pages. */
-enum { LIVE_PAGE_SHIFT = 12 };
-#define LIVE_LARGE (UINT32_C(1) << 31)
-
-static inline uint32_t live_size_code(uint64_t size) {
-    return (uint32_t)(size < LIVE_LARGE ? size : LIVE_LARGE | size >> LIVE_PAGE_SHIFT);
-}
-
-static inline uint64_t live_size(const struct live_block *block) {
-    return block->size_code < LIVE_LARGE
-               ? block->size_code
-               : (uint64_t)(block->size_code - LIVE_LARGE) << LIVE_PAGE_SHIFT;
-}
-
 void live_free(struct live_blocks *live);
+
+/* Calls `visit` for each block. True if that was in order of address. */
+typedef void live_visitor(void *context, uint64_t address, const struct live_block *block);
+bool live_visit(const struct live_blocks *live, live_visitor *visit, void *context);
 
 void live_find_region(struct live_blocks *live, uint64_t base, struct live_region *found);
 uint32_t live_new_leaf(struct live_blocks *live);

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "tracer/collector/proc.h"
 
+#include <sys/mman.h>
+
 enum { FLUSH_BYTES = 1 << 20, MOST_COMMAND_BYTES = 1 << 16 };
 #define FLUSH_NS (50 * NS_PER_MS)
 
@@ -21,6 +23,7 @@ struct tracee *tracee_new(pid_t pid, struct writer *writer, const struct shared_
     *tracee = (struct tracee){.pid = pid,
                               .writer = *writer,
                               .statm_fd = proc_open(pid, "statm"),
+                              .takes_censuses = control->takes_censuses,
                               .began_ns = tracee_clock_ns()};
     *writer = (struct writer){0};
     const uint32_t version = GUINT32_TO_LE(TRACE_VERSION);
@@ -53,6 +56,8 @@ static void end_capture(struct tracee *tracee, enum trace_ending how, int value)
     int64_t ended_ns = tracee->ended_ns ? tracee->ended_ns : tracee_clock_ns();
     uint64_t time_ns = (uint64_t)(ended_ns - tracee->began_ns);
     close_ring(tracee);
+    censuses_drop(&tracee->drain.censuses);
+    tracee->gaps.counts[TRACE_GAP_CENSUS_FAILED] += tracee->drain.censuses.failed;
     gaps_write(&tracee->gaps, &tracee->writer);
     writer_add_record(&tracee->writer,
                       &(struct trace_record){TRACE_END, .numbers = {time_ns, how, (uint64_t)value},
@@ -79,6 +84,7 @@ void tracee_drain(struct tracee *tracee) {
     if (!ring)
         return;
     unsigned state = ring->state, head = ring->head;
+    tracee->drain.now_ns = tracee_clock_ns() - tracee->began_ns;
     bool has_news = head != ring->tail;
     if (!drain_ring(&tracee->drain, ring, head, &tracee->writer)) {
         stop(tracee, "the program overwrote the recorder's memory");
@@ -100,6 +106,8 @@ void tracee_begin_program(struct tracee *tracee, struct channel_ring *ring, int 
     tracee_drain(tracee);
     close_ring(tracee);
     tracee->gaps.counts[TRACE_GAP_EXEC] = 0; /* that exec has kept the library */
+    censuses_drop(&tracee->drain.censuses);  /* the new program numbers its stacks anew */
+    madvise(ring, sizeof *ring, MADV_DONTFORK);
     tracee->ended_ns = 0;
     tracee->ring = ring;
     tracee->ring_id = ring_id;
@@ -116,6 +124,12 @@ void tracee_begin_program(struct tracee *tracee, struct channel_ring *ring, int 
     flush(tracee);
 }
 
+bool tracee_collect_censuses(struct tracee *tracee) {
+    censuses_collect(&tracee->drain.censuses, &tracee->writer,
+                     tracee_clock_ns() - tracee->began_ns);
+    return tracee->drain.censuses.pending.count > 0;
+}
+
 bool tracee_snapshot(struct tracee *tracee) {
     char statm[128] = "", *rest = statm;
     bool has_memory = pread(tracee->statm_fd, statm, sizeof statm - 1, 0) > 0 &&
@@ -125,8 +139,11 @@ bool tracee_snapshot(struct tracee *tracee) {
         close_ring(tracee);
     }
     /* A process whose main thread has left has a ring, but /proc shows no memory. */
-    if (!has_memory && !tracee->ring)
-        return false;
+    bool awaits_census = tracee_collect_censuses(tracee);
+    if (!has_memory && !tracee->ring) {
+        tracee->ended_ns = tracee->ended_ns ? tracee->ended_ns : tracee_clock_ns();
+        return awaits_census;
+    }
     tracee_drain(tracee);
     if (tracee->stop_reason || tracee->ended_ns)
         return true;
@@ -136,6 +153,9 @@ bool tracee_snapshot(struct tracee *tracee) {
         &tracee->writer,
         &(struct trace_record){TRACE_SNAPSHOT,
                                .numbers = {(uint64_t)(now_ns - tracee->began_ns), rss_bytes}});
+    if (tracee->ring && tracee->takes_censuses)
+        censuses_plan(&tracee->drain.censuses, tracee->ring, tracee->pid, now_ns - tracee->began_ns,
+                      (int64_t)rss_bytes);
     if (now_ns - tracee->flushed_ns >= FLUSH_NS)
         flush(tracee);
     return true;

@@ -10,6 +10,7 @@ struct tracee {
     struct channel_ring *ring; /* NULL between programs, and once the recording has stopped */
     int ring_id;
     struct drain drain;
+    bool takes_censuses;
     int statm_fd; /* stays this process's, even if its pid is used again */
     int64_t began_ns, flushed_ns, ended_ns;
     bool exited;             /* its last program did, as opposed to being killed or replaced */
@@ -29,7 +30,10 @@ void tracee_begin_program(struct tracee *tracee, struct channel_ring *ring, int 
 /* Moves what is in the ring towards the file. */
 void tracee_drain(struct tracee *tracee);
 
-/* Adds a snapshot, if the process is still there; false if it is not. */
+/* Writes the censuses that have finished. True if any has not. */
+bool tracee_collect_censuses(struct tracee *tracee);
+
+/* Adds a snapshot, if the process is still there. False once it and its censuses have ended. */
 bool tracee_snapshot(struct tracee *tracee);
 
 /* The process has ended: takes the last of its records. Gaps may still be added. */

@@ -65,7 +65,7 @@ void writer_add_record(struct writer *writer, const struct trace_record *record)
     writer->pending.count = (size_t)(end - writer->pending.items);
 }
 
-static bool write_all(int fd, const uint8_t *bytes, size_t size) {
+bool writer_send(int fd, const uint8_t *bytes, size_t size) {
     while (size) {
         ssize_t count = write(fd, bytes, size);
         if (count < 0 && errno != EINTR)
@@ -101,7 +101,7 @@ void writer_flush(struct writer *writer) {
     size_t size = ZSTD_compress2(compressor(), frame, room, writer->pending.items, count);
     if (ZSTD_isError(size)) {
         error_format(&writer->failure, "%s: %s", writer->path, ZSTD_getErrorName(size));
-    } else if ((writer->begun || cut_to_size(writer)) && write_all(writer->fd, frame, size)) {
+    } else if ((writer->begun || cut_to_size(writer)) && writer_send(writer->fd, frame, size)) {
         writer->size_bytes += (int64_t)size;
     } else {
         error_format_errno(&writer->failure, writer->path, "cannot write");

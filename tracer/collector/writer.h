@@ -24,6 +24,9 @@ void writer_close(struct writer *writer);
 void writer_add_bytes(struct writer *writer, const void *bytes, size_t size);
 void writer_add_record(struct writer *writer, const struct trace_record *record);
 
+/* Writes all the bytes, or sets errno. */
+bool writer_send(int fd, const uint8_t *bytes, size_t size);
+
 /* To be called between records. */
 void writer_flush(struct writer *writer);
 

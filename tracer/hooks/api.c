@@ -7,6 +7,7 @@ int tracekit_v1_recording(void) {
 }
 
 void tracekit_v1_pause(void) {
+    process.lacks_blocks = true;
     process.pauses++;
 }
 

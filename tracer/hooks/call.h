@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/blocks.h"
+#include "tracer/census/census.h"
 #include "tracer/children.h"
 #include "tracer/join.h"
 
@@ -17,6 +18,8 @@ static ALWAYS_INLINE bool call_begin(enum thread_state state) {
         return false;
     if (python_is(PYTHON_RUNNING) && UNLIKELY(python.is_finalizing()) && !join_outlasts_python())
         return false;
+    if (state == THREAD_IN_ALLOCATOR && UNLIKELY(census_is_due()))
+        census_take(false);
     self_set_state(state);
     return true;
 }

@@ -29,6 +29,7 @@ extern struct python {
     /* None of these takes a lock or memory, or needs the GIL; but the last. */
     void *(*this_thread)(void);
     int (*is_finalizing)(void);
+    int (*has_gil)(void);
     int (*line_at)(const void *code, int offset_bytes);
     void (*get_allocator)(int domain, struct python_allocator *allocator);
     void (*set_allocator)(int domain, struct python_allocator *allocator);

@@ -53,7 +53,7 @@ struct shared_control {
     uint64_t magic;
     int64_t period_ns; /* of CPU samples; 0 to record the heap */
     pid_t recorder, program;
-    bool follows_forks, traces_python_allocators, is_all_native;
+    bool takes_censuses, follows_forks, traces_python_allocators, is_all_native;
     atomic_uint wakeups; /* counts up to wake the recorder */
     atomic_uint
         offered_rings[CHANNEL_OFFERS]; /* 0, or the segment id plus 1 of a ring that waits */
@@ -79,6 +79,7 @@ enum channel_entry {
     CHANNEL_FREE,     /* of the address */
     CHANNEL_ALLOCATE, /* then the size above the function's byte, and then the node */
     CHANNEL_SMALL,    /* the same in one word: 24 bits of size, the function's byte and the node */
+    CHANNEL_CENSUS,   /* with the id of its segment, and then that one's room for blocks */
     CHANNEL_RECORD,   /* so many bytes of a record follow, as the capture will have them */
 };
 
@@ -92,7 +93,9 @@ static inline uint64_t channel_operand(uint64_t word) {
  * begins near the ring's end runs on past it, and as many words at its start go unused. */
 struct channel_ring {
     _Alignas(64) atomic_uint head;
+    _Alignas(64) atomic_bool census_is_due, lacks_memory;
     _Alignas(64) atomic_uint tail;
+    _Atomic uint64_t most_blocks; /* no more were live at `tail` */
     atomic_uint state;
     atomic_uint exited;
     _Atomic int64_t gaps[TRACE_GAPS]; /* the counts of what the process has missed */
@@ -125,7 +128,7 @@ static inline void *channel_attach(int id, size_t size) {
 
 /* A zeroed segment, attached, that lasts as long as someone has it attached; or NULL. */
 static inline void *channel_create(size_t size, int *id) {
-    *id = shmget(IPC_PRIVATE, size, 0600);
+    *id = shmget(IPC_PRIVATE, size, 0600 | SHM_NORESERVE);
     if (*id < 0)
         return NULL;
     void *memory = channel_attach(*id, size);

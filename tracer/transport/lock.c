@@ -12,11 +12,8 @@ enum { STREAK_FOR_BIAS = 1024 };
 
 THREAD_LOCAL atomic_bool *lock_own_flag;
 
-static bool is_bias_ended;
-
 void lock_allow_bias(struct lock *lock) {
-    lock->may_bias = !is_bias_ended &&
-                     syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+    lock->may_bias = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
 static void relax(void) {
@@ -80,7 +77,6 @@ void lock_release_slowly(struct lock *lock) {
 }
 
 void lock_end_bias(struct lock *lock, lock_patience *keeps_waiting) {
-    is_bias_ended = true;
     if (!lock_take_slowly(lock, keeps_waiting))
         return;
     lock->may_bias = false;

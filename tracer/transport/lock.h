@@ -27,7 +27,7 @@ typedef bool lock_patience(int64_t *waited_ns);
 /* For a lock that is zeroed, in each process. */
 void lock_allow_bias(struct lock *lock);
 
-/* For good, and in later children too. */
+/* For good. */
 void lock_end_bias(struct lock *lock, lock_patience *keeps_waiting);
 
 bool lock_take_slowly(struct lock *lock, lock_patience *keeps_waiting);

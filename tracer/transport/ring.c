@@ -11,6 +11,7 @@ struct channel_ring *_Atomic *ring_current = &no_ring;
 
 static struct shared_control *control;
 static int control_id;
+static atomic_bool is_sandboxed;
 
 /* Zeroed in the child of any kind of fork. */
 static struct wiped {
@@ -46,7 +47,12 @@ void ring_unlock(void) {
     lock_release(&writer.lock);
 }
 
+bool ring_is_sandboxed(void) {
+    return is_sandboxed;
+}
+
 void ring_expect_sandbox(void) {
+    is_sandboxed = true;
     if (self.busy || !ring_get())
         return;
     self_set_busy(true);
@@ -148,7 +154,8 @@ static bool recorder_answers(struct channel_ring *ring, int segment) {
 
 bool ring_open(void) {
     memset(&writer, 0, sizeof writer);
-    lock_allow_bias(&writer.lock);
+    if (!is_sandboxed)
+        lock_allow_bias(&writer.lock);
     struct channel_ring *ring = channel_create(sizeof *ring, &writer.segment);
     if (!ring)
         return false;
@@ -232,4 +239,14 @@ void ring_write_free(const void *block) {
     uint64_t *entry = begin_entry(ring);
     if (entry)
         end_entry(ring, entry, CHANNEL_FREE, (uintptr_t)block, 1);
+}
+
+void ring_write_census(int segment_id, size_t block_room) {
+    struct channel_ring *ring = ring_get();
+    uint64_t *entry = begin_entry(ring);
+    if (!entry)
+        return;
+    entry[1] = block_room;
+    end_entry(ring, entry, CHANNEL_CENSUS, (uint64_t)segment_id, 2);
+    channel_wake_recorder(control);
 }

@@ -47,9 +47,11 @@ void ring_with_lock(void (*work)(const void *), const void *argument);
 
 /* The program may be about to forbid all but the commonest system calls. */
 void ring_expect_sandbox(void);
+bool ring_is_sandboxed(void);
 
 /* These need the lock. They wait while the ring is full, and do nothing once it is closed. */
 void ring_write(const struct trace_record *record);
 void ring_write_thread(pid_t thread_id);
 void ring_write_allocate(const void *block, size_t size, uint32_t node, enum trace_function from);
 void ring_write_free(const void *block);
+void ring_write_census(int segment_id, size_t block_room);

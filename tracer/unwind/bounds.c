@@ -22,17 +22,18 @@ static bool is_readable(uintptr_t page) {
            errno == EINVAL;
 }
 
-static pthread_t main_thread;
+pthread_t bounds_main_thread;
 
 __attribute__((constructor)) static void note_main_thread(void) {
-    main_thread = pthread_self();
+    bounds_main_thread = pthread_self();
 }
 
 /* pthread_getattr_np() would know, but it allocates, and holds a lock that it would need again. The
  * descriptor of any thread but the main one is at the top of its stack. */
 static bool is_on_own_stack(uintptr_t page, uintptr_t page_bytes) {
     if (!known.top) {
-        bool is_main = main_thread ? main_thread == pthread_self() : gettid() == getpid();
+        bool is_main =
+            bounds_main_thread ? bounds_main_thread == pthread_self() : gettid() == getpid();
         uintptr_t last = is_main ? (uintptr_t)__libc_stack_end : (uintptr_t)pthread_self();
         known.bottom = known.top = (last | (page_bytes - 1)) + 1;
     }

@@ -1,0 +1,82 @@
+#include "tracer/census/copy.h"
+
+#include "tracer/census/guard.h"
+#include "tracer/census/roots.h"
+#include "tracer/census/scan.h"
+#include "tracer/transport/ring.h"
+
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+
+enum {
+    NAP_NS = 100 * 1000 * 1000,
+    MOST_NAPS = 300, /* for the collector's list, which takes a second for 100 million blocks */
+    /* The copy ends itself if it has hung: a census takes some seconds for each 10 million blocks.
+     */
+    LEAST_CPU_SECONDS = 30,
+    BLOCKS_PER_CPU_SECOND = 200000,
+    WALL_TO_CPU = 10,
+};
+
+/* It begins with the program's own table of descriptors, so it never has a file open by itself. */
+static void drop_descriptors(void) {
+    struct rlimit limit;
+    if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0)
+        return;
+    if (unshare(CLONE_FILES) != 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        next._exit(1);
+    for (rlim_t fd = 0; fd < limit.rlim_cur; fd++)
+        close((int)fd);
+}
+
+static void volunteer_for_oom_killer(void) {
+    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0 && write(fd, "1000", strlen("1000")) < 0)
+        errno = 0;
+    close(fd);
+}
+
+static void end_after(int timer, int number, time_t seconds) {
+    sigset_t open;
+    sigemptyset(&open);
+    sigaddset(&open, number);
+    next.sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    next.sigprocmask(SIG_UNBLOCK, &open, NULL);
+    setitimer(timer, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
+}
+
+static void leave_program(const struct copy_order *order) {
+    drop_descriptors();
+    setsid();
+    shmdt(ring_control()); /* or the collector would take this for a daemon */
+    if (order->is_recorders_child)
+        next.prctl(PR_SET_PDEATHSIG, SIGKILL);
+    next.prctl(PR_SET_NAME, "tracekit-census");
+    volunteer_for_oom_killer();
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    time_t seconds = LEAST_CPU_SECONDS + (time_t)(order->block_room / BLOCKS_PER_CPU_SECOND);
+    end_after(ITIMER_PROF, SIGPROF, seconds);
+    end_after(ITIMER_REAL, SIGALRM, WALL_TO_CPU * seconds);
+}
+
+int copy_run(void *untyped) {
+    const struct copy_order *order = untyped;
+    struct census_segment *segment = order->segment;
+    leave_program(order);
+    struct root_context roots = {maps_read(), &order->registers, order->has_all_blocks};
+    guard_install();
+    for (int naps = 0; segment->state == CENSUS_EMPTY && naps < MOST_NAPS; naps++)
+        channel_wait(&segment->state, CENSUS_EMPTY, NAP_NS);
+    if (segment->state == CENSUS_LISTED) {
+        graph_open(segment, order->block_room);
+        scan_open();
+        segment->flags |= roots_scan(&roots) ? TRACE_CENSUS_TELLS_LOST : 0;
+        segment->state = CENSUS_DONE;
+        channel_wake(&segment->state);
+    }
+    syscall(SYS_exit_group, 0);
+    return 0;
+}

@@ -1,0 +1,16 @@
+/* What the copy of the program does. It runs none of the program's code but traversals. */
+#pragma once
+
+#include "tracer/census/segment.h"
+
+#include <ucontext.h>
+
+struct copy_order {
+    struct census_segment *segment;
+    size_t block_room;
+    bool is_recorders_child, walks_python, has_all_blocks;
+    ucontext_t registers;
+};
+
+/* For clone(), with all signals blocked and a copy_order. It does not return. */
+int copy_run(void *untyped);

@@ -1,0 +1,16 @@
+/* The roots of native code: variables, thread-local storage, stacks, and the program's own
+ * mappings. For the copy only. */
+#pragma once
+
+#include "tracer/census/maps.h"
+
+#include <ucontext.h>
+
+struct root_context {
+    struct mappings mappings;
+    const ucontext_t *registers; /* of the thread that made the copy, as it entered the census */
+    bool has_all_blocks;         /* no memory from malloc() is missing from the list */
+};
+
+/* Gives a path to every block that has none yet. True if those that no root reaches are lost. */
+bool roots_scan(const struct root_context *context);
