@@ -7,6 +7,7 @@
 #include "base/setting.h"
 #include "base/text.h"
 #include "reader/detect.h"
+#include "store/censuses.h"
 #include "store/rows.h"
 
 #include <inttypes.h>
@@ -105,6 +106,22 @@ static void write_metrics(struct store *store, const struct capture *capture) {
     }
 }
 
+static void write_censuses(struct store *store, const struct capture *capture) {
+    if (capture->censuses.count)
+        facts_add_int(&store->facts, FACT_CENSUSES, (int64_t)capture->censuses.count);
+    for (uint32_t id = 0; id < capture->censuses.count; id++)
+        censuses_write(store, id, 0, &capture->censuses.items[id]);
+    for (size_t i = 0; i < capture->held.count; i++) {
+        const struct capture_held *held = &capture->held.items[i];
+        struct census_row row = {.flags = held->flags,
+                                 .site = held->site,
+                                 .stack = capture->sites.items[held->allocating_site].stack,
+                                 .type = held->type,
+                                 .amount = held->amount};
+        censuses_write_row(store, held->census, &row, &capture->catalog.names);
+    }
+}
+
 void ingest_write_tables(struct store *store, const struct capture *capture) {
     struct sql *sql = &store->sql;
     const struct catalog *catalog = &capture->catalog;
@@ -117,6 +134,7 @@ void ingest_write_tables(struct store *store, const struct capture *capture) {
     rows_write_contexts(sql, capture->contexts.items, capture->contexts.count);
     rows_write_sites(sql, capture->sites.items, capture->sites.count, sizeof *capture->sites.items);
     write_metrics(store, capture);
+    write_censuses(store, capture);
 }
 
 static bool ingest_stream(const struct format *format, struct stream *stream,

@@ -1,7 +1,9 @@
 #include "model/catalog.h"
 
-const char *const frame_kind_names[FRAME_KINDS] = {
-    [FRAME_OTHER] = "other", [FRAME_PYTHON] = "python", [FRAME_NATIVE] = "native"};
+const char *const frame_kind_names[FRAME_KINDS] = {[FRAME_OTHER] = "other",
+                                                   [FRAME_PYTHON] = "python",
+                                                   [FRAME_NATIVE] = "native",
+                                                   [FRAME_REFERENCE] = "reference"};
 
 void catalog_init(struct catalog *catalog) {
     *catalog = (struct catalog){0};

@@ -4,7 +4,8 @@
 #include "base/names.h"
 #include "model/stacks.h"
 
-enum frame_kind { FRAME_OTHER, FRAME_PYTHON, FRAME_NATIVE, FRAME_KINDS };
+/* A reference is no code, but a step of a path: see census.h. */
+enum frame_kind { FRAME_OTHER, FRAME_PYTHON, FRAME_NATIVE, FRAME_REFERENCE, FRAME_KINDS };
 extern const char *const frame_kind_names[FRAME_KINDS];
 
 enum frame_flag {

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "model/amount.h"
+#include "model/census.h"
 
 enum entry_kind {
     ENTRY_TOTAL,    /* a metric over the whole run */
@@ -49,6 +49,7 @@ struct entry_source {
         void (*close)(void *cursor);
         size_t (*count_epochs)(void *state, struct entry_key key, int64_t last_epoch);
         void (*read_sizes)(void *state, size_array *sizes);
+        void (*read_census)(void *state, size_t index, struct names *names, census_rows *rows);
         bool (*check)(void *state, struct error *err);
         void (*free)(void *state);
     } * operations;

@@ -61,6 +61,7 @@
 #define FACT_ALLOCATED_BYTES "allocated_bytes"
 #define FACT_HIGH_SLACK_BYTES "high_slack_bytes"
 #define FACT_SCOPE_LEVELS "scope_levels"
+#define FACT_CENSUSES "censuses"
 #define FACT_FREES "frees"
 #define FACT_SMALLEST_BYTES "smallest_allocation_bytes"
 #define FACT_LARGEST_BYTES "largest_allocation_bytes"

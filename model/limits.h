@@ -15,6 +15,8 @@
 #define LIMIT_METRIC_SUM (INT64_C(1) << 62)  /* the magnitudes of one metric's samples together */
 #define LIMIT_ROWS (1 << 25)                 /* frames, stack nodes or sites: each of them */
 #define LIMIT_THREADS (1 << 20)              /* threads */
+#define LIMIT_CENSUSES (1 << 20)             /* in one process */
+#define LIMIT_PATH_STEPS 256                 /* of a reference path; the last has what is further */
 #define LIMIT_METRICS 64                     /* sample types */
 #define LIMIT_BLOCK_BYTES (INT64_C(1) << 48) /* one allocation: all of a 64-bit address space */
 #define LIMIT_TIME_NS (INT64_C(1) << 62)

@@ -30,6 +30,10 @@ const struct metric metric_rows[] = {
     {METRIC_TEMPORARY, "bytes", .is_suggested = true,
      .pprof_counts = "temporary_objects", .pprof_values = "temporary_space",
      .title = "Temporary", .counts = "block", .whole = "in temporary allocations"},
+    {METRIC_HELD, "bytes", .rule = RULE_LEVEL, .is_by_path = true, .is_suggested = true,
+     .pprof_counts = "held_objects", .pprof_values = "held_space",
+     .title = "Held", .counts = "block", .whole = "held at the last census",
+     .ranged = "held at the last census"},
     {METRIC_OBJECTS, "count", .title = "Objects", .whole = "surviving objects"},
 
     /* Samples of time. */

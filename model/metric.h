@@ -10,6 +10,7 @@
 #define METRIC_GROWTH "growth"
 #define METRIC_ALLOCATED "allocated"
 #define METRIC_TEMPORARY "temporary"
+#define METRIC_HELD "held"
 #define METRIC_OBJECTS "objects"
 #define METRIC_SAMPLES "samples"
 #define METRIC_JIT_SAMPLES "jit-samples"
@@ -51,6 +52,7 @@ struct metric {
     bool is_unfreed;      /* memory that was not freed, so leak suppressions apply */
     bool is_allocations;  /* it counts every allocation, freed or not */
     bool is_restated;     /* each dump of a process has all of it, so only the last one counts */
+    bool is_by_path;      /* its stacks are reference paths, of no thread, allocator or label */
     bool is_suggested;    /* shell completion offers it */
     const char *jit_part; /* the metric for the part of it that was in compiled code; or NULL */
     const char *pprof_counts, *pprof_values; /* its sample types; NULL for one under its own name */

@@ -19,6 +19,7 @@ void profile_free(struct profile *profile) {
         g_free(process->path);
         array_free(&process->metrics);
         array_free(&process->epochs);
+        array_free(&process->censuses);
         array_free(&process->end_ticks);
         g_free(process);
     }

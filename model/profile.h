@@ -33,6 +33,7 @@ struct process {
     ARRAY(struct process_metric) metrics;
     uint32_t first_site, site_count;
     epoch_array epochs;
+    census_array censuses;
     size_t first_tick;
     ARRAY(size_t) end_ticks; /* the tick that each epoch ends with */
 };

@@ -22,6 +22,8 @@ void capture_free(struct capture *capture) {
     table_free(&capture->contexts);
     table_free(&capture->sites);
     array_free(&capture->metrics);
+    array_free(&capture->censuses);
+    array_free(&capture->held);
     facts_free(&capture->facts);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/allocator.h"
-#include "model/catalog.h"
+#include "model/census.h"
 #include "model/facts.h"
 #include "model/metric.h"
 #include "model/site.h"
@@ -23,6 +23,13 @@ struct capture_metric {
     bool has_negative_values;
 };
 
+/* A row of a census. The two sites are found after the pass. */
+struct capture_held {
+    uint32_t census, path, flags, native, type;
+    uint32_t site, allocating_site;
+    struct amount amount;
+};
+
 struct thread_key {
     uint64_t id, name;
 };
@@ -39,6 +46,8 @@ struct capture {
     TABLE(struct context) contexts;
     TABLE(struct capture_site) sites;
     ARRAY(struct capture_metric) metrics;
+    census_array censuses;
+    ARRAY(struct capture_held) held; /* in order of census */
     fact_list facts;
     bool traces_heap;    /* it has allocation events, or would have if anything was allocated */
     int64_t duration_ns; /* as the file states it; the last snapshot may be later */

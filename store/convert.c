@@ -2,6 +2,7 @@
 
 #include "model/scope.h"
 #include "store/bulk.h"
+#include "store/censuses.h"
 #include "store/rows.h"
 #include "store/stored.h"
 
@@ -12,7 +13,7 @@ struct converter {
     ARRAY(struct stored_metric) metrics; /* the rows of `metric` */
     int64_t next_metric_id;
     const struct process *process; /* being written */
-    int64_t process_id, first_epoch;
+    int64_t process_id, first_epoch, next_census;
     ARRAY(struct entry) entries; /* of one key */
 };
 
@@ -164,6 +165,22 @@ static void copy_epochs_and_sizes(struct converter *converter) {
     array_free(&sizes);
 }
 
+static void copy_censuses(struct converter *converter) {
+    const struct process *process = converter->process;
+    struct names types;
+    census_rows rows = {0};
+    names_init(&types);
+    for (size_t i = 0; i < process->censuses.count; i++) {
+        int64_t id = converter->next_census++;
+        censuses_write(converter->store, id, converter->process_id, &process->censuses.items[i]);
+        census_read(process, i, &types, &rows);
+        for (size_t row = 0; row < rows.count; row++)
+            censuses_write_row(converter->store, id, &rows.items[row], &types);
+    }
+    array_free(&rows);
+    names_free(&types);
+}
+
 static void copy_process(struct converter *converter, const struct process *process) {
     struct value id = value_integer(converter->process_id);
     converter->process = process;
@@ -174,6 +191,7 @@ static void copy_process(struct converter *converter, const struct process *proc
                       value_text(process->facts->items[i].value));
     copy_epochs_and_sizes(converter);
     copy_metrics(converter);
+    copy_censuses(converter);
     converter->process_id++;
     converter->first_epoch += (int64_t)process->epochs.count;
 }

@@ -1,6 +1,7 @@
 #include "store/load.h"
 
 #include "model/limits.h"
+#include "store/censuses.h"
 #include "store/pairs.h"
 #include "store/stored.h"
 
@@ -251,6 +252,9 @@ static bool complete_processes(struct loader *loader, uint32_t next_site, struct
         next_site += process->site_count;
         struct stored_process *stored = stored_of(process);
         stored->has_sites = loader->frames.count > 0;
+        stored->profile = loader->profile;
+        stored->stack_base = loader->stack_base;
+        stored->stack_count = (uint32_t)loader->profile->catalog.stacks.count - loader->stack_base;
         stored->frame_count = loader->profile->catalog.frames.count;
         stored->packed = (struct packed_table){
             loader->sql, process->site_count,
@@ -260,6 +264,7 @@ static bool complete_processes(struct loader *loader, uint32_t next_site, struct
                                              .site_count = process->site_count,
                                              .has_last_sites = i == loader->last_site_member};
         load_epochs(loader, process);
+        censuses_load(process);
         if (!load_metrics(loader, process, err))
             return false;
     }

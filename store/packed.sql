@@ -1,5 +1,5 @@
 -- The tables of a packed store: one process, as the pass writes it into the cache. It has no views;
--- schema.sql has the plain rows that people query. Every store of version 1 has these tables too,
+-- schema.sql has the plain rows that people query. Every store of version 1 has most of them too,
 -- so a change to them needs a step in migrate.c.
 -- Ids count up from 0 without gaps, and a parent's id is smaller than its child's.
 
@@ -33,6 +33,17 @@ CREATE TABLE epoch (
 );
 
 CREATE TABLE size (bytes INTEGER PRIMARY KEY, count INTEGER);
+
+-- As in schema.sql. Version 1 lacks these two, and they are read only beside the fact censuses.
+CREATE TABLE census (
+    id INTEGER PRIMARY KEY, process_id INTEGER, time_ns INTEGER, pause_ns INTEGER, flags INTEGER,
+    program INTEGER, bytes INTEGER, count INTEGER, lost_bytes INTEGER
+);
+CREATE TABLE holding (
+    census_id INTEGER, site_id INTEGER, flags INTEGER, stack_id INTEGER, type TEXT,
+    bytes INTEGER, count INTEGER
+);
+CREATE INDEX holding_by_census ON holding (census_id);
 
 -- Values by site: up to 512 entries to a row, each a site, a value, a count and, for a lifetime, a
 -- birth. A field's digits are one number for each entry, all of one width, to be added to its base.

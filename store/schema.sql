@@ -91,6 +91,22 @@ CREATE TABLE lifetime (
     died_id INTEGER, site_id INTEGER, born_id INTEGER, bytes INTEGER, count INTEGER
 );
 
+-- What held the memory -----------------------------------------------------------------------------
+
+-- time_ns counts from the start of its process, and program its calls of exec. Flags: 1 taken at
+-- exit, 2 it tells lost blocks from reachable ones, 4 it followed Python's objects.
+CREATE TABLE census (
+    id INTEGER PRIMARY KEY, process_id INTEGER, time_ns INTEGER, pause_ns INTEGER, flags INTEGER,
+    program INTEGER, bytes INTEGER, count INTEGER, lost_bytes INTEGER
+);
+
+-- The blocks of one type, allocated by stack_id, that a path held. The path is the site's stack.
+-- Flags: 1 lost, 2 unreachable cycles, 4 a remainder of small paths.
+CREATE TABLE holding (
+    census_id INTEGER, site_id INTEGER, flags INTEGER, stack_id INTEGER, type TEXT,
+    bytes INTEGER, count INTEGER
+);
+
 -- Answers, as judged with no flags when the store was written. Reports work out their own ----------
 
 -- One cause of growth: the line that allocates, and the line that probably keeps. Text that is not
@@ -115,6 +131,8 @@ CREATE TABLE origin (digest TEXT);
 CREATE INDEX fact_by_process ON fact (process_id);
 CREATE INDEX metric_by_process ON process_metric (process_id);
 CREATE INDEX epoch_by_process ON epoch (process_id);
+CREATE INDEX census_by_process ON census (process_id);
+CREATE INDEX holding_by_census ON holding (census_id);
 CREATE INDEX change_by_site ON change (site_id);
 CREATE INDEX rise_by_site ON rise (site_id);
 CREATE INDEX lifetime_by_site ON lifetime (site_id);

@@ -1,5 +1,7 @@
 #include "store/stored.h"
 
+#include "store/censuses.h"
+
 static void *open_packed(void *state, struct entry_key key, int64_t last_epoch) {
     struct unpacker *unpacker = memory_new(struct unpacker, 1);
     unpacker_open(unpacker, &((struct stored_process *)state)->packed, key, last_epoch);
@@ -112,6 +114,7 @@ void stored_attach(struct process *process, struct store *shared, size_t id) {
                           .close = close_packed,
                           .count_epochs = count_packed,
                           .read_sizes = read_sizes,
+                          .read_census = censuses_read_rows,
                           .check = check,
                           .free = free_stored},
         [STORE_PLAIN] = {.open = open_plain,
@@ -119,12 +122,14 @@ void stored_attach(struct process *process, struct store *shared, size_t id) {
                          .close = close_plain,
                          .count_epochs = count_plain,
                          .read_sizes = read_sizes,
+                         .read_census = censuses_read_rows,
                          .check = check,
                          .free = free_stored},
     };
     struct stored_process *stored = memory_new(struct stored_process, 1);
     stored->store = g_rc_box_acquire(shared);
     stored->id = (int64_t)id;
+    stored->process = process;
     process->facts = &shared->facts_by_process.items[id];
     process->entries = (struct entry_source){stored, &operations[shared->layout]};
 }

@@ -19,7 +19,11 @@ struct stored_process {
     struct packed_table packed; /* the store's layout says which of the two is in use */
     struct plain_table plain;
     ARRAY(struct stored_metric) metrics;
-    bool has_sites;     /* they were loaded */
+    const struct profile *profile;
+    const struct process *process;
+    size_t first_census;
+    uint32_t stack_base, stack_count; /* of the store's stacks, among the profile's */
+    bool has_sites;                   /* they were loaded */
     size_t frame_count; /* of the profile, once this process was in it; reports add their own */
 };
 

@@ -1,5 +1,6 @@
 #include "aggregate/pass/tally.h"
 
+#include "aggregate/pass/held.h"
 #include "aggregate/pass/mappings.h"
 #include "aggregate/pass/recent.h"
 #include "aggregate/pass/reservations.h"
@@ -384,7 +385,7 @@ static void write_heap(struct tally *tally) {
     sizes_write(&tally->sizes, tally->store);
 }
 
-void tally_finish(struct tally *tally, const struct capture *capture) {
+void tally_finish(struct tally *tally, struct capture *capture) {
     fact_list *facts = &tally->store->facts;
     struct clock *clock = &tally->clock;
     if (capture->evenly_timed)
@@ -396,6 +397,8 @@ void tally_finish(struct tally *tally, const struct capture *capture) {
     facts_add_int(facts, FACT_STRIDE_BITS, clock->stride_bits);
     if (capture->traces_heap)
         write_heap(tally);
+    held_add_sites(capture);
+    held_write_changes(capture, clock, &tally->samples, &tally->packer);
     samples_write_totals(&tally->samples, &tally->packer);
 
     id_array timed_metrics = {0};

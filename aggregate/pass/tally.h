@@ -25,6 +25,6 @@ void tally_events(struct tally *tally, const struct event *events, size_t count,
 const char *tally_overflow(const struct tally *tally);
 
 /* Ends the run, and writes the totals, the timeline and their facts. */
-void tally_finish(struct tally *tally, const struct capture *capture);
+void tally_finish(struct tally *tally, struct capture *capture);
 
 void tally_free(struct tally *tally);

@@ -119,6 +119,8 @@ static uint32_t top_module(struct names *names, struct path_class class) {
 static struct frame_class work_out(struct classifier *classifier, uint32_t frame) {
     struct catalog *catalog = &classifier->profile->catalog;
     const char *file = catalog_file(catalog, frame), *module = catalog_module(catalog, frame);
+    if (census_is_step(catalog, frame))
+        return (struct frame_class){.origin = ORIGIN_NONE, .known = true};
     struct path_class source = paths_classify(&classifier->paths, file), owner = source;
     if (*module) {
         struct path_class binary = paths_classify(&classifier->paths, module);
@@ -178,6 +180,8 @@ char *classifier_place(struct classifier *classifier, uint32_t frame) {
     const struct catalog *catalog = &classifier->profile->catalog;
     const char *file = profile_name(classifier->profile, classify(classifier, frame).short_file);
     int32_t line = catalog->frames.items[frame].line;
+    if (census_is_step(catalog, frame))
+        return g_strdup(catalog_module(catalog, frame));
     if (!*file)
         return g_strdup(text_basename(catalog_module(catalog, frame)));
     return line > 0 ? g_strdup_printf("%s:%d", file, line) : g_strdup(file);

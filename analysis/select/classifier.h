@@ -52,5 +52,5 @@ uint32_t classifier_placeholder(struct classifier *classifier, const char *name)
 /* The placeholder that an empty stack is shown as. */
 uint32_t classifier_no_stack(struct classifier *classifier);
 
-/* "service.py:40"; the binary's name if the file is unknown; or "". */
+/* "service.py:40"; the binary's name if the file is unknown; a step's path before it; or "". */
 MUST_CHECK char *classifier_place(struct classifier *classifier, uint32_t frame);

@@ -28,10 +28,19 @@ static bool undefined(const struct tracer_nodes *nodes, const char *what, uint64
     return false;
 }
 
-bool tracer_nodes_find(const struct tracer_nodes *nodes, uint64_t number, uint32_t *node) {
+static bool find_node(const struct tracer_nodes *nodes, uint64_t number, uint32_t *node) {
     if (number >= nodes->capture->native.nodes.count - nodes->earlier_nodes)
         return undefined(nodes, "stack node", number);
     *node = number ? (uint32_t)(number + nodes->earlier_nodes) : 0;
+    return true;
+}
+
+bool tracer_nodes_stack(const struct tracer_nodes *nodes, uint64_t number, uint32_t *stack) {
+    struct native *native = &nodes->capture->native;
+    struct native_stack key = {.generation = native_generation(native)};
+    if (!find_node(nodes, number, &key.node))
+        return false;
+    *stack = key.node ? table_intern(&native->stacks, &key) : 0;
     return true;
 }
 
@@ -106,7 +115,7 @@ static bool name_node(struct tracer_nodes *nodes, uint64_t code, uint64_t line,
 static bool define_node(struct tracer_nodes *nodes, const struct trace_record *record) {
     const uint64_t *numbers = record->numbers;
     struct native_node node = {0};
-    if (!tracer_nodes_find(nodes, numbers[0], &node.parent))
+    if (!find_node(nodes, numbers[0], &node.parent))
         return false;
     if (record->tag == TRACE_CUT_NODE)
         node.frame = named_frame(nodes->capture, "(frames left out)", "");

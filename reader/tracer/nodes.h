@@ -21,6 +21,6 @@ void tracer_nodes_begin_program(struct tracer_nodes *nodes);
 /* Takes an IMAGE, SEGMENT, CODE or node record. These two fail with a fault on the stream. */
 MUST_CHECK bool tracer_nodes_define(struct tracer_nodes *nodes, const struct trace_record *record);
 
-/* The capture's node for one of the file's. */
-MUST_CHECK bool tracer_nodes_find(const struct tracer_nodes *nodes, uint64_t number,
-                                  uint32_t *node);
+/* The capture's native stack for one of the file's nodes. */
+MUST_CHECK bool tracer_nodes_stack(const struct tracer_nodes *nodes, uint64_t number,
+                                   uint32_t *stack);

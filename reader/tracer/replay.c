@@ -2,7 +2,7 @@
 
 #include "base/quantity.h"
 #include "model/limits.h"
-#include "reader/tracer/nodes.h"
+#include "reader/tracer/censuses.h"
 
 enum { CACHE_SLOTS = 1 << 14, MOST_PROGRAMS = 1 << 10, MOST_GAPS = 1 << 8 };
 
@@ -30,6 +30,7 @@ struct replay {
     struct stream *stream;
     struct capture *capture;
     struct tracer_nodes nodes;
+    struct tracer_censuses censuses;
     uint32_t thread;
     bool has_samples;
     uint16_t samples, cpu_time; /* metrics */
@@ -48,12 +49,10 @@ static bool corrupt(struct replay *replay, const char *fault) {
 static G_GNUC_NO_INLINE uint32_t find_site_uncached(struct replay *replay, uint64_t number,
                                                     enum allocator allocator) {
     struct capture *capture = replay->capture;
-    struct native_stack native = {.generation = native_generation(&capture->native)};
-    if (!tracer_nodes_find(&replay->nodes, number, &native.node))
-        return NO_SITE;
     struct context context = {.thread = replay->thread, .allocator = allocator};
     struct capture_site key = {.context = capture_context(capture, context)};
-    key.native = native.node ? table_intern(&capture->native.stacks, &native) : 0;
+    if (!tracer_nodes_stack(&replay->nodes, number, &key.native))
+        return NO_SITE;
     uint32_t site = capture_site(capture, key);
     return site < LIMIT_ROWS || capture_within_limits(capture, replay->stream) ? site : NO_SITE;
 }
@@ -126,6 +125,8 @@ static bool begin_program(struct replay *replay, struct trace_text arguments) {
         return stream_invalid(replay->stream, "more than the limit of %s programs in one process",
                               quantity_count(MOST_PROGRAMS).text);
     if (replay->command) {
+        if (!tracer_censuses_exec(&replay->censuses))
+            return false;
         capture_emit(replay->capture, (struct event){.kind = EVENT_EXEC});
         if (replay->programs <= MOST_LISTED + 1)
             facts_add(&replay->capture->facts, "before_exec", "%s", replay->command);
@@ -202,7 +203,7 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_
     case TRACE_CENSUS:
     case TRACE_REFERENCE:
     case TRACE_HELD:
-        return true;
+        return tracer_censuses_take(&replay->censuses, record);
     case TRACE_RUN:
         return corrupt(replay, "a second run begins");
     case TRACE_END:
@@ -259,6 +260,7 @@ void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
     replay->stream = decoder->stream;
     replay->capture = capture;
     replay->nodes = (struct tracer_nodes){.capture = capture, .stream = decoder->stream};
+    replay->censuses.nodes = &replay->nodes;
     begin_run(replay, decoder->version, decoder->run.numbers);
     struct trace_record record = decoder->run;
     for (bool good = true; good && tracer_next(decoder, &record);) {
@@ -280,6 +282,7 @@ void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
         facts_add_int(&capture->facts, FACT_LARGEST_FILE_MAPPING, replay->largest_file_mapping);
     describe_python(replay);
     g_free(replay->python_allocator);
+    tracer_censuses_free(&replay->censuses);
     tracer_nodes_free(&replay->nodes);
     g_free(replay->command);
     g_free(replay);
