@@ -89,7 +89,7 @@ static void run_busy(void (*join)(void)) {
     errno = saved;
 }
 
-bool join_recording(void) {
+NOINLINE bool join_recording(void) {
     if (self.busy)
         return false;
     if (ring_notice_fork())
@@ -118,7 +118,7 @@ __attribute__((destructor)) void join_note_exit(void) {
     }
 }
 
-bool join_outlasts_python(void) {
+NOINLINE bool join_outlasts_python(void) {
     if (!python.is_program) {
         python.state = PYTHON_STARTING;
         return true;

@@ -4,7 +4,7 @@
 
 THREAD_LOCAL struct self self;
 
-void self_run_deferred_signals(void) {
+NOINLINE void self_run_deferred_signals(void) {
     int saved = errno;
     uint64_t deferred = atomic_exchange(&self.deferred_signals, 0);
     sigset_t set;

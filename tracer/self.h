@@ -3,6 +3,7 @@
 
 #include "tracer/system.h"
 
+#include <errno.h>
 #include <stdint.h>
 
 enum thread_state {
@@ -14,6 +15,7 @@ enum thread_state {
 extern THREAD_LOCAL struct self {
     volatile uint8_t busy; /* a thread_state */
     pid_t id;
+    int *error;                        /* &errno, which is a call into the C library each time */
     _Atomic uint64_t deferred_signals; /* bit 0 is signal 1 */
 } self;
 
@@ -32,6 +34,10 @@ static ALWAYS_INLINE void self_set_state(enum thread_state state) {
 
 static ALWAYS_INLINE void self_set_busy(bool busy) {
     self_set_state(busy ? THREAD_IN_LIBRARY : THREAD_IN_PROGRAM);
+}
+
+static ALWAYS_INLINE int *self_errno(void) {
+    return UNLIKELY(!self.error) ? self.error = &errno : self.error;
 }
 
 static ALWAYS_INLINE pid_t self_id(void) {

@@ -17,6 +17,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* This model never allocates, so it is safe in malloc() and in a signal handler. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))

@@ -75,7 +75,7 @@ static struct thread *find_unused(void) {
     return thread;
 }
 
-struct thread *thread_adopt(void) {
+NOINLINE struct thread *thread_adopt(void) {
     if (!ring_lock())
         return NULL;
     struct thread *thread = find_unused();
@@ -113,7 +113,7 @@ void threads_note_name(pthread_t handle, const char *name) {
     errno = saved;
 }
 
-uint32_t thread_node(struct thread *thread) {
+NOINLINE uint32_t thread_node(struct thread *thread) {
     if (!thread->stack.is_composed) {
         struct hosted_frames hosted = python_is_readable() ? python_frames_hosted(&thread->python)
                                                            : (struct hosted_frames){0};

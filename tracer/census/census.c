@@ -87,7 +87,7 @@ static bool try_census(const ucontext_t *registers, bool is_last) {
     return is_quiet;
 }
 
-static __attribute__((noinline)) void take_with(const ucontext_t *registers, bool is_last) {
+static NOINLINE void take_with(const ucontext_t *registers, bool is_last) {
     int saved = errno;
     sigset_t all, before;
     sigfillset(&all);
@@ -105,7 +105,7 @@ static __attribute__((noinline)) void take_with(const ucontext_t *registers, boo
 }
 
 /* The registers are kept off the stack, where a large frame would cover stale pointers. */
-__attribute__((noinline)) void census_take(bool is_last) {
+NOINLINE void census_take(bool is_last) {
     if (self.busy || !process.takes_censuses || (python_is(PYTHON_RUNNING) && !python.has_gil()))
         return;
     self_set_busy(true);

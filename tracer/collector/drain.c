@@ -46,8 +46,9 @@ static void prefetch_frees(struct live_blocks *live, const uint64_t *at, const u
 }
 
 /* Takes the entries that begin before `end`. Gives the word after them, or NULL. */
-static const uint64_t *drain_batch(struct drain *drain, const uint64_t *at, const uint64_t *end,
-                                   struct writer *writer) {
+static G_GNUC_NO_INLINE const uint64_t *drain_batch(struct drain *restrict drain,
+                                                    const uint64_t *at, const uint64_t *end,
+                                                    struct writer *writer) {
     array_reserve(&writer->pending,
                   writer->pending.count +
                       (size_t)(BATCH_WORDS + CHANNEL_ENTRY_WORDS) * MOST_BYTES_PER_WORD);

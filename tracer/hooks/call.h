@@ -16,7 +16,9 @@ static ALWAYS_INLINE bool call_begin(enum thread_state state) {
     }
     if (!join_is_recorded() || process.period_ns)
         return false;
-    if (python_is(PYTHON_RUNNING) && UNLIKELY(python.is_finalizing()) && !join_outlasts_python())
+    /* It is enough to notice this before the first block is given back. */
+    if (state == THREAD_IN_LIBRARY && python_is(PYTHON_RUNNING) &&
+        UNLIKELY(python.is_finalizing()) && !join_outlasts_python())
         return false;
     if (state == THREAD_IN_ALLOCATOR && UNLIKELY(census_is_due()))
         census_take(false);
@@ -34,7 +36,7 @@ static ALWAYS_INLINE bool call_begin_taking(size_t size, enum thread_state state
 
 static ALWAYS_INLINE void call_finish(int error) {
     self_set_busy(false);
-    errno = error;
+    *self_errno() = error;
 }
 
 /* The thread, with its stack taken; NULL if allocations are not wanted now. */
@@ -75,7 +77,7 @@ static ALWAYS_INLINE uint32_t call_node(struct thread *thread, enum call_stack k
 static ALWAYS_INLINE void call_finish_block(void *block, size_t size, enum trace_function from,
                                             enum call_stack kind) {
     self_set_state(THREAD_IN_LIBRARY);
-    int error = errno;
+    int error = *self_errno();
     struct thread *thread = block ? call_take(kind) : NULL;
     if (thread && call_lock_as_thread()) {
         blocks_write(block, size, call_node(thread, kind), from);
@@ -95,10 +97,10 @@ static ALWAYS_INLINE void call_write_free(const void *block) {
 
 /* Before and after the allocator resizes a block. */
 static ALWAYS_INLINE struct thread *call_begin_resizing(const void *block) {
-    int error = errno;
+    int error = *self_errno();
     struct thread *thread = blocks_begin_resizing(block);
     self_set_state(THREAD_IN_ALLOCATOR);
-    errno = error;
+    *self_errno() = error;
     return thread;
 }
 
@@ -106,7 +108,7 @@ static ALWAYS_INLINE void call_finish_resizing(struct thread *thread, bool freed
                                                size_t size, enum trace_function from,
                                                enum call_stack kind) {
     self_set_state(THREAD_IN_LIBRARY);
-    int error = errno;
+    int error = *self_errno();
     bool wanted = thread && block && call_take(kind);
     if (thread && call_lock_as_thread()) {
         blocks_end_resizing(thread, freed);

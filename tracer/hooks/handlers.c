@@ -28,8 +28,8 @@ static void undo_reset(int number, info_handler *wrapper) {
 }
 
 /* False if the signal cannot be sent again, as when the queue is full. */
-static __attribute__((noinline)) bool defer(int number, siginfo_t *info, ucontext_t *interrupted,
-                                            info_handler *wrapper) {
+static NOINLINE bool defer(int number, siginfo_t *info, ucontext_t *interrupted,
+                           info_handler *wrapper) {
     int saved = errno;
     sigset_t set;
     sigemptyset(&set);

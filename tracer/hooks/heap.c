@@ -54,7 +54,7 @@ EXPORT void free(void *ptr) {
         return;
     if (UNLIKELY(range_has(images_loader_code, (uintptr_t)__builtin_return_address(0))))
         libraries_note_loader_free(ptr);
-    int error = errno;
+    int error = *self_errno();
     bool recorded = call_begin(THREAD_IN_LIBRARY);
     if (recorded)
         call_write_free(ptr);

@@ -11,7 +11,7 @@ static struct python_allocator wrapped[DOMAINS];
     (process.is_all_native || !python_is(PYTHON_RUNNING) ? finish(__VA_ARGS__, CALL_NATIVE_STACK)  \
                                                          : finish(__VA_ARGS__, CALL_PYTHON_STACK))
 
-static void *traced_malloc(void *context, size_t size) {
+__attribute__((flatten)) static void *traced_malloc(void *context, size_t size) {
     const struct python_allocator *inner = context;
     if (!call_begin(THREAD_IN_ALLOCATOR))
         return inner->malloc(inner->context, size);
@@ -42,13 +42,13 @@ static void *traced_realloc(void *context, void *old, size_t size) {
     return block;
 }
 
-static void traced_free(void *context, void *block) {
+__attribute__((flatten)) static void traced_free(void *context, void *block) {
     const struct python_allocator *inner = context;
     if (!block || !call_begin(THREAD_IN_LIBRARY)) {
         inner->free(inner->context, block);
         return;
     }
-    int error = errno;
+    int error = *self_errno();
     call_write_free(block);
     inner->free(inner->context, block);
     call_finish(error);

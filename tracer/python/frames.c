@@ -59,7 +59,7 @@ find_change(struct python_link *path, struct python_link *link, struct python_li
 }
 
 uint32_t python_frames_node(struct python_frames *frames) {
-    const void *thread_state = python.this_thread();
+    const void *thread_state = python.gil_holder();
     const void *frame = thread_state ? innermost_frame(thread_state) : NULL;
     unsigned version =
         tree_version() + atomic_load_explicit(&python_lines_version, memory_order_relaxed);

@@ -57,11 +57,14 @@ static bool bind(const struct tables *tables) {
         return false;
     python.layout = *layout;
     const char *finalizing = layout->minor < 13 ? "_Py_IsFinalizing" : "Py_IsFinalizing";
+    const char *holder =
+        layout->minor < 13 ? "_PyThreadState_UncheckedGet" : "PyThreadState_GetUnchecked";
 #define BIND(member, name) (python.member = (__typeof__(python.member))find_symbol(tables, name))
     return BIND(code_type, "PyCode_Type") && BIND(this_thread, "PyGILState_GetThisThreadState") &&
-           BIND(is_finalizing, finalizing) && BIND(has_gil, "PyGILState_Check") &&
-           BIND(line_at, "PyCode_Addr2Line") && BIND(get_allocator, "PyMem_GetAllocator") &&
-           BIND(set_allocator, "PyMem_SetAllocator") && has_member("co_name", layout->code_name) &&
+           BIND(gil_holder, holder) && BIND(is_finalizing, finalizing) &&
+           BIND(has_gil, "PyGILState_Check") && BIND(line_at, "PyCode_Addr2Line") &&
+           BIND(get_allocator, "PyMem_GetAllocator") && BIND(set_allocator, "PyMem_SetAllocator") &&
+           has_member("co_name", layout->code_name) &&
            has_member("co_filename", layout->code_file) &&
            has_member("co_firstlineno", layout->code_first_line);
 }

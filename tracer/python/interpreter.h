@@ -28,6 +28,7 @@ extern struct python {
     void *code_type;
     /* None of these takes a lock or memory, or needs the GIL; but the last. */
     void *(*this_thread)(void);
+    void *(*gil_holder)(void); /* the same, faster, for a caller that has the GIL */
     int (*is_finalizing)(void);
     int (*has_gil)(void);
     int (*line_at)(const void *code, int offset_bytes);

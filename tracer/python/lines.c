@@ -17,7 +17,7 @@ static bool has_begun(const void *code, int32_t index) {
            (!first || index >= PYTHON_FIELD(int, code, first));
 }
 
-void python_line_fill(struct python_line *slot, const void *code, int32_t index) {
+NOINLINE void python_line_fill(struct python_line *slot, const void *code, int32_t index) {
     static char name[CHANNEL_TEXT_BYTES], file[CHANNEL_TEXT_BYTES];
     const struct python_layout *layout = &python.layout;
     slot->index = (uint32_t)index;

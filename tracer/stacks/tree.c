@@ -75,7 +75,7 @@ unsigned tree_version(void) {
     return tree.version + images_unloaded.count;
 }
 
-static __attribute__((noinline)) uint32_t add_child(uint32_t parent, struct step step) {
+static NOINLINE uint32_t add_child(uint32_t parent, struct step step) {
     if ((!tree.slots || tree.used * 2 >= tree.capacity) && !grow()) {
         ring_abandon(CHANNEL_NO_MEMORY);
         return 0;

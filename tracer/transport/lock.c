@@ -55,7 +55,7 @@ static bool take_bias_away(struct lock *lock, lock_patience *keeps_waiting) {
     return true;
 }
 
-bool lock_take_slowly(struct lock *lock, lock_patience *keeps_waiting) {
+NOINLINE bool lock_take_slowly(struct lock *lock, lock_patience *keeps_waiting) {
     if (!atomic_compare_exchange_strong(&lock->state, &(unsigned){UNLOCKED}, LOCKED) &&
         !wait_for_state(lock, keeps_waiting))
         return false;
@@ -71,7 +71,7 @@ bool lock_take_slowly(struct lock *lock, lock_patience *keeps_waiting) {
     return true;
 }
 
-void lock_release_slowly(struct lock *lock) {
+NOINLINE void lock_release_slowly(struct lock *lock) {
     if (atomic_exchange(&lock->state, UNLOCKED) == CONTENDED)
         channel_wake(&lock->state);
 }

@@ -169,7 +169,7 @@ bool ring_open(void) {
 }
 
 /* Looks at the recorder's side only a few times for each lap of the ring. */
-static __attribute__((noinline)) bool find_room(struct channel_ring *ring) {
+static NOINLINE bool find_room(struct channel_ring *ring) {
     enum { STRIDE_WORDS = CHANNEL_RING_WORDS / 16 };
     for (bool napped = false;;) {
         unsigned tail = ring->tail, used = writer.head - tail;
@@ -202,7 +202,7 @@ static ALWAYS_INLINE void end_entry(struct channel_ring *ring, uint64_t *entry,
     atomic_store_explicit(&ring->head, writer.head, memory_order_release);
 }
 
-void ring_write(const struct trace_record *record) {
+NOINLINE void ring_write(const struct trace_record *record) {
     struct channel_ring *ring = ring_get();
     uint64_t *entry = begin_entry(ring);
     if (!entry)

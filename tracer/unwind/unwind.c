@@ -67,8 +67,7 @@ static bool step_cursor_to(struct walk *walk, size_t depth, struct registers *at
 }
 
 /* Moves from a frame that no rule served to its caller, which is at `depth`. */
-static __attribute__((noinline)) bool step_slowly(struct walk *walk, size_t depth,
-                                                  struct registers *at) {
+static NOINLINE bool step_slowly(struct walk *walk, size_t depth, struct registers *at) {
     struct registers callee = *at;
     bool cursor_is_here = walk->cursor_depth + 1 == depth;
     return ((!cursor_is_here && step_from_registers(walk, at)) ||
@@ -105,7 +104,7 @@ find_change(struct native_frame *frames, struct native_frame *last, struct regis
     }
 }
 
-void unwind(struct native_stack *stack, ucontext_t *context, bool interrupted) {
+NOINLINE void unwind(struct native_stack *stack, ucontext_t *context, bool interrupted) {
     struct walk walk; /* too large to zero each time */
     walk.context = context;
     walk.interrupted = interrupted;
