@@ -1,5 +1,7 @@
 #include "analysis/leaks/baseline.h"
 
+#include "analysis/views/renames.h"
+
 static void add_leak_line(struct leak_baseline *compared, bool before, uint32_t frame,
                           const struct leak_line *leak_line) {
     size_t frames = compared->classifier->profile->catalog.frames.count;
@@ -30,6 +32,7 @@ void baseline_build(struct leak_baseline *compared, const struct judged_run runs
     *compared = (struct leak_baseline){.classifier = classifier};
     struct matching matching;
     matching_init(&matching, earlier->owners.classifier, classifier);
+    renames_follow(&matching);
     outcome_build(&compared->outcome, &matching, runs);
     g_autofree bool *unconfirmed = find_unconfirmed(&compared->outcome, &runs[BEFORE]);
     for (size_t i = 0; i < later->ranked.count; i++) {

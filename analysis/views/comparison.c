@@ -1,5 +1,7 @@
 #include "analysis/views/comparison.h"
 
+#include "analysis/views/renames.h"
+
 typedef ARRAY(struct amount) amount_array;
 
 static struct amount *unsuppressed_amounts(const struct analysis *analysis,
@@ -30,6 +32,7 @@ static amount_array add_side(struct comparison *comparison, enum side side,
     struct matching matching = {0};
     if (side == BEFORE) /* both outlines have now made the placeholders that must match */
         matching_init(&matching, &analysis->classifier, shared->classifier);
+    renames_follow(&matching);
     for (size_t i = 1; i < outline.stacks.count; i++) {
         struct stack stack = outline.stacks.items[i];
         uint32_t frame = side == BEFORE ? matching_frame(&matching, stack.frame)

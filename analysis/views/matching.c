@@ -1,6 +1,5 @@
 #include "analysis/views/matching.h"
 
-#include "analysis/views/renames.h"
 #include "base/text.h"
 
 #define NO_PARTNER UINT32_MAX /* of a line whose function has been paired */
@@ -123,7 +122,6 @@ void matching_init(struct matching *matching, struct classifier *before, struct 
     for (size_t frame = 1; frame < functions->count; frame++)
         if (functions->items[frame])
             find_function(matching, functions->items[frame]);
-    renames_follow(matching);
 }
 
 void matching_free(struct matching *matching) {
