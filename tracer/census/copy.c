@@ -1,6 +1,7 @@
 #include "tracer/census/copy.h"
 
 #include "tracer/census/guard.h"
+#include "tracer/census/python/census.h"
 #include "tracer/census/roots.h"
 #include "tracer/census/scan.h"
 #include "tracer/transport/ring.h"
@@ -73,6 +74,8 @@ int copy_run(void *untyped) {
     if (segment->state == CENSUS_LISTED) {
         graph_open(segment, order->block_room);
         scan_open();
+        if (order->walks_python && python_census(&roots.mappings))
+            segment->flags |= TRACE_CENSUS_PYTHON;
         segment->flags |= roots_scan(&roots) ? TRACE_CENSUS_TELLS_LOST : 0;
         segment->state = CENSUS_DONE;
         channel_wake(&segment->state);

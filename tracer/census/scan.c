@@ -90,21 +90,44 @@ __attribute__((no_sanitize("address"))) static void read_words(void *argument) {
     }
 }
 
+struct page_read {
+    void (*read)(uintptr_t start, uintptr_t end, void *context);
+    uintptr_t start, end;
+    void *context;
+};
+
+static void read_page(void *argument) {
+    const struct page_read *page = argument;
+    page->read(page->start, page->end, page->context);
+}
+
 /* Page by page, so that one that is missing or was never touched costs nothing else. */
-static void read_pages(struct words words) {
-    const uintptr_t page = (uintptr_t)getpagesize(), start = words.start, end = words.end;
+void scan_touched(uintptr_t start, uintptr_t end,
+                  void (*read)(uintptr_t start, uintptr_t end, void *context), void *context) {
+    const uintptr_t page = (uintptr_t)getpagesize();
     for (uintptr_t first = start & -page; first < end; first += PAGES_AT_ONCE * page) {
         unsigned char resident[PAGES_AT_ONCE];
         size_t count = (end - first + page - 1) / page;
         count = count < PAGES_AT_ONCE ? count : PAGES_AT_ONCE;
-        bool knows = !may_be_swapped && mincore((void *)first, count * page, resident) == 0;
-        for (uintptr_t i = 0, at = first; i < count; i++, at += page) {
-            words.start = at > start ? at : start;
-            words.end = at + page < end ? at + page : end;
+        bool knows = !may_be_swapped && end - start >= LARGE_BYTES &&
+                     mincore((void *)first, count * page, resident) == 0;
+        for (uintptr_t i = 0, at = first; i < count; i++, at += page)
             if (!knows || resident[i] & 1)
-                guard_run(read_words, &words);
-        }
+                guard_run(read_page,
+                          &(struct page_read){read, at > start ? at : start,
+                                              at + page < end ? at + page : end, context});
     }
+}
+
+static void read_part(uintptr_t start, uintptr_t end, void *context) {
+    struct words *words = context;
+    words->start = start;
+    words->end = end;
+    read_words(words);
+}
+
+static void read_pages(struct words words) {
+    scan_touched(words.start, words.end, read_part, &words);
 }
 
 void scan_roots(uintptr_t start, uintptr_t end, struct census_path root) {

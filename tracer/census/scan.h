@@ -16,6 +16,10 @@ void scan_roots(uintptr_t start, uintptr_t end, struct census_path root);
  */
 void scan_allocator_roots(uintptr_t start, uintptr_t end, struct census_path root);
 
+/* Calls `read` with the parts of a range that can be read and were ever touched. */
+void scan_touched(uintptr_t start, uintptr_t end,
+                  void (*read)(uintptr_t start, uintptr_t end, void *context), void *context);
+
 /* Holds all that the held blocks lead to. */
 void scan_drain(void);
 

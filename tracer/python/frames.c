@@ -5,14 +5,6 @@
 
 #define CODE_TAG_BITS 3 /* from 3.14 on, a reference has flags in its low bits */
 
-static ALWAYS_INLINE const void *innermost_frame(const void *thread_state) {
-    const struct python_layout *layout = &python.layout;
-    if (layout->thread_frame)
-        return PYTHON_FIELD(void *, thread_state, layout->thread_frame);
-    const void *loop = PYTHON_FIELD(void *, thread_state, layout->thread_loop);
-    return PYTHON_FIELD(void *, loop, layout->loop_frame);
-}
-
 /* Runaway recursion would otherwise cost each allocation a walk of the greatest length. */
 static ALWAYS_INLINE size_t most_frames(const void *thread_state) {
     enum { FRAMES_WHEN_CUT = 128 };
@@ -21,11 +13,6 @@ static ALWAYS_INLINE size_t most_frames(const void *thread_state) {
     if (layout->thread_depth_left)
         depth -= PYTHON_FIELD(int, thread_state, layout->thread_depth_left);
     return depth > PYTHON_MOST_FRAMES ? FRAMES_WHEN_CUT : PYTHON_MOST_FRAMES;
-}
-
-static ALWAYS_INLINE bool is_loops_own(const struct python_layout *layout, const void *frame) {
-    return layout->frame_owner &&
-           PYTHON_FIELD(uint8_t, frame, layout->frame_owner) >= PYTHON_FIRST_LOOP_OWNER;
 }
 
 /* An index has four bytes, and what follows it goes unused. */
@@ -60,7 +47,7 @@ find_change(struct python_link *path, struct python_link *link, struct python_li
 
 uint32_t python_frames_node(struct python_frames *frames) {
     const void *thread_state = python.gil_holder();
-    const void *frame = thread_state ? innermost_frame(thread_state) : NULL;
+    const void *frame = thread_state ? python_innermost_frame(thread_state) : NULL;
     unsigned version =
         tree_version() + atomic_load_explicit(&python_lines_version, memory_order_relaxed);
     struct python_link *path = frames->path, *end = path, *moved = path;
@@ -88,7 +75,7 @@ uint32_t python_frames_node(struct python_frames *frames) {
     uint32_t node = moved > path ? moved[-1].node : is_cut ? tree_child(0, (struct step){0}) : 0;
     for (; moved < end; moved++) {
         moved->position = position_of(&python.layout, moved->frame);
-        struct step step = is_loops_own(&python.layout, moved->frame)
+        struct step step = python_is_loops_own(&python.layout, moved->frame)
                                ? (struct step){0}
                                : python_step(moved->position);
         moved->node = node = step.code ? tree_child(node, step) : node;
@@ -108,7 +95,7 @@ struct hosted_frames python_frames_hosted(struct python_frames *frames) {
     const struct python_layout layout = python.layout;
     const void *thread_state =
         python_is(PYTHON_RUNNING) && !python.is_finalizing() ? python.this_thread() : NULL;
-    const void *frame = thread_state ? innermost_frame(thread_state) : NULL;
+    const void *frame = thread_state ? python_innermost_frame(thread_state) : NULL;
     const void *loop = layout.frame_owner || !frame
                            ? NULL
                            : PYTHON_FIELD(void *, thread_state, layout.thread_loop);
@@ -118,7 +105,7 @@ struct hosted_frames python_frames_hosted(struct python_frames *frames) {
         while (loop && layout.loop_frame && is_past_loop(loop, frame))
             loop = PYTHON_FIELD(void *, loop, layout.loop_previous);
         const void *host = loop;
-        if (is_loops_own(&layout, frame)) {
+        if (python_is_loops_own(&layout, frame)) {
             host = frame;
         } else {
             hosted[count].step = python_step(position_of(&layout, frame));

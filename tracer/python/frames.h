@@ -31,3 +31,16 @@ uint32_t python_frames_node(struct python_frames *frames);
 
 /* The frames with their places on the native stack, for stack_compose(). */
 struct hosted_frames python_frames_hosted(struct python_frames *frames);
+
+static ALWAYS_INLINE const void *python_innermost_frame(const void *thread_state) {
+    const struct python_layout *layout = &python.layout;
+    if (layout->thread_frame)
+        return PYTHON_FIELD(void *, thread_state, layout->thread_frame);
+    const void *loop = PYTHON_FIELD(void *, thread_state, layout->thread_loop);
+    return PYTHON_FIELD(void *, loop, layout->loop_frame);
+}
+
+static ALWAYS_INLINE bool python_is_loops_own(const struct python_layout *layout, const void *frame) {
+    return layout->frame_owner &&
+           PYTHON_FIELD(uint8_t, frame, layout->frame_owner) >= PYTHON_FIRST_LOOP_OWNER;
+}

@@ -31,13 +31,7 @@ static uint32_t read_version(const struct tables *tables, const char *(*get_vers
 
 /* The code type lists its attributes with their offsets, which a debugging build moves. */
 static bool has_member(const char *name, size_t offset) {
-    const struct { /* PyMemberDef */
-        const char *name;
-        int type;
-        size_t offset;
-        int flags;
-        const char *doc;
-    } *member = PYTHON_FIELD(void *, python.code_type, PYTHON_TYPE_MEMBERS);
+    const struct python_member *member = PYTHON_FIELD(void *, python.code_type, PYTHON_TYPE_MEMBERS);
     for (; member && member->name; member++)
         if (strcmp(member->name, name) == 0)
             return member->offset == offset;
@@ -103,6 +97,14 @@ void python_examine(const struct dl_phdr_info *image) {
         python.program = loader_range_at(getauxval(AT_ENTRY));
     python.state = PYTHON_STARTING;
     python_describe();
+}
+
+void *python_symbol(const char *name) {
+    struct tables tables;
+    if (!symbols_open(getauxval(AT_ENTRY), &tables.program))
+        tables.program.entries = NULL;
+    return symbols_open(python.interpreter.start, &tables.interpreter) ? find_symbol(&tables, name)
+                                                                       : NULL;
 }
 
 bool python_check_thread(const void *thread_state) {

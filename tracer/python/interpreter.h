@@ -47,6 +47,9 @@ static ALWAYS_INLINE bool python_is_readable(void) {
 /* For each binary, once it has been relocated. Needs the ring's lock, if there is a ring. */
 void python_examine(const struct dl_phdr_info *image);
 
+/* What the interpreter exports under that name, or NULL. */
+void *python_symbol(const char *name);
+
 /* Whether the caller's thread state is laid out as expected. If not, the state changes. */
 bool python_check_thread(const void *thread_state);
 
