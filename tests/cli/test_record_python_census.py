@@ -143,7 +143,7 @@ class Paths(PathsCase):
             del freed
         """)
         held = self.censuses()[-1]
-        self.assert_large(held, [("(unreachable cycles).data", "bytes"),
+        self.assert_large(held, [("(unreachable cycles)", "bytes"),
                                  ("(native references).data", "bytes")])
         self.assertLess(held["(unreachable cycles)", "tuple"], 50_000)
         self.assert_nothing_lost(held)

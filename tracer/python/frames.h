@@ -40,7 +40,8 @@ static ALWAYS_INLINE const void *python_innermost_frame(const void *thread_state
     return PYTHON_FIELD(void *, loop, layout->loop_frame);
 }
 
-static ALWAYS_INLINE bool python_is_loops_own(const struct python_layout *layout, const void *frame) {
+static ALWAYS_INLINE bool python_is_loops_own(const struct python_layout *layout,
+                                              const void *frame) {
     return layout->frame_owner &&
            PYTHON_FIELD(uint8_t, frame, layout->frame_owner) >= PYTHON_FIRST_LOOP_OWNER;
 }

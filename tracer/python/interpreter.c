@@ -31,7 +31,8 @@ static uint32_t read_version(const struct tables *tables, const char *(*get_vers
 
 /* The code type lists its attributes with their offsets, which a debugging build moves. */
 static bool has_member(const char *name, size_t offset) {
-    const struct python_member *member = PYTHON_FIELD(void *, python.code_type, PYTHON_TYPE_MEMBERS);
+    const struct python_member *member =
+        PYTHON_FIELD(void *, python.code_type, PYTHON_TYPE_MEMBERS);
     for (; member && member->name; member++)
         if (strcmp(member->name, name) == 0)
             return member->offset == offset;

@@ -34,7 +34,8 @@ static char *file_of(const void *module, char text[MOST_PATH_BYTES]) {
     const void *globals = module ? pointer_at(module, PYTHON_MODULE_DICT) : NULL;
     const void *file = dict_find(globals, "__file__");
     const void *loader = file ? NULL : dict_find(globals, "__loader__");
-    if (loader && strcmp(pointer_at(type_address(loader), PYTHON_TYPE_NAME), "SourceFileLoader") == 0)
+    if (loader &&
+        strcmp(pointer_at(type_address(loader), PYTHON_TYPE_NAME), "SourceFileLoader") == 0)
         object_traverse(loader, visit_loader, (void *)&file);
     *text = '\0';
     return object_is(file, TYPE_STR) ? python_text(file, text, MOST_PATH_BYTES) : text;
@@ -130,7 +131,8 @@ static void walk_frames(void) {
         for (size_t i = level.start; i < level.end; i++) {
             uint32_t at = level.tasks[i].detail;
             if (at && frames.tasks[at - 1].detail)
-                queue_add(&next_level, (struct task){frames.tasks[at - 1].address, .detail = at - 1});
+                queue_add(&next_level,
+                          (struct task){frames.tasks[at - 1].address, .detail = at - 1});
         }
         queue_drain(&level, walk_running_frame);
         walk_drain();
@@ -156,7 +158,8 @@ static void list_threads(void) {
         marks_add(&listed, at);
     for (size_t i = 0; python.is_finalizing() && i < graph.count; i++) {
         const void *at = (const void *)graph.blocks[i].address;
-        if (census_size(&graph.blocks[i]) - python.layout.thread_bytes < MOST_PRIVATE_THREAD_BYTES &&
+        if (census_size(&graph.blocks[i]) - python.layout.thread_bytes <
+                MOST_PRIVATE_THREAD_BYTES &&
             memory_is_writable((uintptr_t)at, python.layout.thread_bytes) &&
             pointer_at(at, PYTHON_THREAD_INTERPRETER) == interpreter &&
             PYTHON_FIELD(pthread_t, at, python.layout.thread_id) && !marks_has(&listed, at))

@@ -80,7 +80,8 @@ static bool is_class(const void *type) {
 
 /* The code type's deallocator is the recorder's. */
 static bool is_interpreters(const void *type) {
-    return type == python.code_type || range_has(python.interpreter, (uintptr_t)pointer_at(type, PYTHON_TYPE_DEALLOC));
+    return type == python.code_type ||
+           range_has(python.interpreter, (uintptr_t)pointer_at(type, PYTHON_TYPE_DEALLOC));
 }
 
 static const struct known_type *find_known(const void *type) {
@@ -123,13 +124,13 @@ static __attribute__((noinline)) struct type describe(const void *address) {
     unsigned long managed = python.layout.minor >= 12   ? TYPE_MANAGED_DICT | TYPE_MANAGED_WEAK_LIST
                             : python.layout.minor == 11 ? TYPE_MANAGED_DICT
                                                         : 0;
-    struct type type = {
-        .address = address,
-        .flags = flags,
-        .header_bytes = (flags & TYPE_GC ? GC_HEAD_BYTES : 0) + (flags & managed ? MANAGED_BYTES : 0),
-        .is_class = is_class(address),
-        .has_dict = flags & managed & TYPE_MANAGED_DICT ||
-                    PYTHON_FIELD(ssize_t, address, PYTHON_TYPE_DICT_OFFSET)};
+    struct type type = {.address = address,
+                        .flags = flags,
+                        .header_bytes = (flags & TYPE_GC ? GC_HEAD_BYTES : 0) +
+                                        (flags & managed ? MANAGED_BYTES : 0),
+                        .is_class = is_class(address),
+                        .has_dict = flags & managed & TYPE_MANAGED_DICT ||
+                                    PYTHON_FIELD(ssize_t, address, PYTHON_TYPE_DICT_OFFSET)};
     classify(&type);
     list_fields(&type);
     type.name = graph_text(pointer_at(address, PYTHON_TYPE_NAME));

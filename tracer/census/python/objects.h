@@ -110,7 +110,7 @@ bool object_has_gc(const void *object);
 void object_traverse(const void *object, visitor visit, void *context);
 
 /* The value under that key, or NULL. */
-const void *dict_find(const void *dict, const char *key);
+const void *dict_find(const void *dict, const char *wanted);
 
 bool memory_is_writable(uintptr_t address, size_t size_bytes);
 

@@ -142,7 +142,8 @@ void opaque_drain(void) {
 static void hand_over(struct task task) {
     struct census_block *block = (struct census_block *)task.address;
     if (!block->path)
-        scan_hold(block, object_is_live(object_in(block)) ? task.path : graph_step(0, "(free lists)"));
+        scan_hold(block,
+                  object_is_live(object_in(block)) ? task.path : graph_step(0, "(free lists)"));
 }
 
 void opaque_close(void) {

@@ -58,7 +58,8 @@ uint32_t paths_name(const void *str) {
     struct cached_name *cached = &names[(uintptr_t)str / 16 % CACHE_SLOTS];
     if (cached->str != str) {
         char text[MOST_NAME_BYTES];
-        bool is_name = object_is(str, TYPE_STR) && is_identifier(python_text(str, text, sizeof text));
+        bool is_name =
+            object_is(str, TYPE_STR) && is_identifier(python_text(str, text, sizeof text));
         *cached = (struct cached_name){str, is_name ? paths_attribute(text) : texts.member};
     }
     return cached->step;
@@ -73,7 +74,8 @@ static bool is_named(uint32_t step) {
 static uint32_t find_repeat(uint32_t parent, uint32_t step, const struct type *owner) {
     size_t count = 0;
     if (!is_named(step)) {
-        for (uint32_t at = parent; at && !is_named(graph.paths[at].text); at = graph.paths[at].parent)
+        for (uint32_t at = parent; at && !is_named(graph.paths[at].text);
+             at = graph.paths[at].parent)
             count++;
         return count >= MOST_UNNAMED_STEPS ? parent : 0;
     }
@@ -88,7 +90,8 @@ static uint32_t find_below(uint32_t parent, uint32_t step, struct origin origin)
     size_t count = graph.segment->path_count;
     if (path)
         return path;
-    if (graph.paths[parent].depth >= MOST_STEPS || count >= MOST_PATHS)
+    /* A cycle has no beginning, so steps in one would be a matter of chance. */
+    if (graph.paths[parent].flags & TRACE_REFERENCE_CYCLES || graph.paths[parent].depth >= MOST_STEPS || count >= MOST_PATHS)
         return parent;
     path = graph_path((struct census_path){.parent = parent, .text = step});
     if (path == count)
@@ -99,7 +102,8 @@ static uint32_t find_below(uint32_t parent, uint32_t step, struct origin origin)
 static ALWAYS_INLINE uint32_t below(uint32_t parent, uint32_t step, struct origin origin) {
     struct cached_step *cached = &steps[(parent * 40503 + step) % CACHE_SLOTS];
     if (cached->parent != parent || cached->step != step || cached->owner != origin.owner)
-        *cached = (struct cached_step){origin.owner, parent, step, find_below(parent, step, origin)};
+        *cached =
+            (struct cached_step){origin.owner, parent, step, find_below(parent, step, origin)};
     return cached->path;
 }
 

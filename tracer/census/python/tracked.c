@@ -37,11 +37,13 @@ bool tracked_has_other_references(const void *object) {
 static void read_list(void *argument) {
     const struct gc_head *list = argument, *at = linked(list->next);
     if (at == list || !memory_is_writable((uintptr_t)at, sizeof *at) ||
-        linked(at->previous) != list || !object_is_at((uintptr_t)(at + 1)) || !object_has_gc(at + 1))
+        linked(at->previous) != list || !object_is_at((uintptr_t)(at + 1)) ||
+        !object_has_gc(at + 1))
         return;
     for (const struct gc_head *before = list; at != list && linked(at->previous) == before;
          before = at, at = linked(at->next))
-        if (!walk_has_seen(at + 1) && object_is_at((uintptr_t)(at + 1)) && marks_add(&marks, at + 1))
+        if (!walk_has_seen(at + 1) && object_is_at((uintptr_t)(at + 1)) &&
+            marks_add(&marks, at + 1))
             queue_add(&unreached, (struct task){.address = at + 1});
 }
 

@@ -252,15 +252,16 @@ static void follow_function(const struct owner *owner) {
 static void follow_frame_object(const struct owner *owner) {
     const struct python_layout *layout = &python.layout;
     const char *frame = (const char *)owner->object + layout->frame_object_data;
-    if (!layout->frame_object_frame || pointer_at(owner->object, layout->frame_object_frame) == frame)
+    if (!layout->frame_object_frame ||
+        pointer_at(owner->object, layout->frame_object_frame) == frame)
         walk_frame(frame, owner->path);
 }
 
 static void follow_generator(const struct owner *owner) {
     const struct python_layout *layout = &python.layout;
     if (!layout->generator_state)
- walk_reach(pointer_at(owner->object, layout->generator_frame), owner->path);
- else if (PYTHON_FIELD(int8_t, owner->object, layout->generator_state) < GENERATOR_COMPLETED)
+        walk_reach(pointer_at(owner->object, layout->generator_frame), owner->path);
+    else if (PYTHON_FIELD(int8_t, owner->object, layout->generator_state) < GENERATOR_COMPLETED)
         walk_frame((const char *)owner->object + layout->generator_frame, owner->path);
 }
 
@@ -302,6 +303,14 @@ static int visit_lru_cache(const void *object, void *context) {
         walk_reach(object, paths_below(cache, texts.member, NULL));
     else if (type_address(object) == api.dict_type)
         walk_reach(object, cache);
+    return 0;
+}
+
+/* From 3.12 on, a BytesIO gives the bytes object that serves as its buffer. */
+static int visit_stream(const void *object, void *context) {
+    const struct owner *owner = context;
+    if (!object_is(object, TYPE_GC) && marks_add(&seen, object))
+        hold_storage(object, owner->path);
     return 0;
 }
 
@@ -362,8 +371,10 @@ static uint32_t follow_kind(struct owner *owner) {
         return 0;
     case KIND_CELL:
     case KIND_TYPE:
-    case KIND_STREAM:
-        return 0;
+    return 0;
+ case KIND_STREAM:
+ object_traverse(object, visit_stream, owner);
+ return 0;
     default:
         break;
     }
@@ -388,7 +399,8 @@ static void follow(struct task task) {
     if (type->has_dict)
         follow_attributes(&owner);
     owner.other_step = follow_kind(&owner);
-    for (const struct field *field = type->fields; field < type->fields + type->field_count; field++)
+    for (const struct field *field = type->fields; field < type->fields + type->field_count;
+         field++)
         reach_by(&owner, pointer_at(object, field->offset), field->step);
     if (type->flags & TYPE_GC && type->address != api.dict_type)
         object_traverse(object, visit_other, &owner);
