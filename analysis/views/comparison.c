@@ -30,9 +30,10 @@ static amount_array add_side(struct comparison *comparison, enum side side,
     g_autofree struct amount *own = outline_amounts(&outline, by_site);
     g_autofree uint32_t *moved = memory_new(uint32_t, outline.stacks.count);
     struct matching matching = {0};
-    if (side == BEFORE) /* both outlines have now made the placeholders that must match */
+    if (side == BEFORE) { /* both outlines have now made the placeholders that must match */
         matching_init(&matching, &analysis->classifier, shared->classifier);
-    renames_follow(&matching);
+        renames_follow(&matching);
+    }
     for (size_t i = 1; i < outline.stacks.count; i++) {
         struct stack stack = outline.stacks.items[i];
         uint32_t frame = side == BEFORE ? matching_frame(&matching, stack.frame)
