@@ -132,7 +132,7 @@ class Paths(PathsCase):
 
     def test_cycles_differ_from_what_c_code_keeps_and_from_free_lists(self):
         self.run_script("""
-            import atexit, ctypes, gc, weakref
+            import ctypes, gc, weakref
             gc.disable()
             class Node:
                 def __init__(self):
@@ -147,6 +147,14 @@ class Paths(PathsCase):
                                  ("(native references).data", "bytes")])
         self.assertLess(held["(unreachable cycles)", "tuple"], 50_000)
         self.assert_nothing_lost(held)
+
+    def test_an_object_that_c_code_forgot_is_lost_and_has_its_type(self):
+        self.run_script("""
+            import ctypes
+            for _ in range(200):
+                ctypes.pythonapi.Py_IncRef(ctypes.py_object(bytes(10_000)))
+        """)
+        self.assert_large(self.censuses()[-1], [("(lost)", "bytes")])
 
     def test_keys_stay_out_even_where_they_are_attributes_or_globals(self):
         self.run_script("""
@@ -169,7 +177,7 @@ class Paths(PathsCase):
                 inherited["queue"].append(bytes(1_000_000))
                 sys.exit()
             os.wait()
-        """, "--follow-fork", "--no-python-allocators")
+        """, "--follow-fork")
         held = self.censuses(*self.children())[-1]
         self.assertGreater(held["app.inherited{*}[*]", "bytes"], MB)
         self.assert_nothing_lost(held)

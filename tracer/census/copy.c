@@ -77,6 +77,8 @@ int copy_run(void *untyped) {
         if (order->walks_python && python_census(&roots.mappings))
             segment->flags |= TRACE_CENSUS_PYTHON;
         segment->flags |= roots_scan(&roots) ? TRACE_CENSUS_TELLS_LOST : 0;
+        if (segment->flags & TRACE_CENSUS_PYTHON)
+            python_census_type_rest();
         segment->state = CENSUS_DONE;
         channel_wake(&segment->state);
     }

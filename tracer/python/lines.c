@@ -1,5 +1,6 @@
 #include "tracer/python/lines.h"
 
+#include "tracer/process.h"
 #include "tracer/python/names.h"
 #include "tracer/python/text.h"
 #include "tracer/stacks/codes.h"
@@ -43,7 +44,8 @@ static size_t count_instructions(const void *code) {
 
 /* It needs no lock: at worst it empties a slot that another thread has just filled. */
 static void forget_code(void *code) {
-    python_names_note(code);
+    if (process.takes_censuses)
+        python_names_note(code);
     size_t count = count_instructions(code);
     for (size_t i = 0; i <= count && i < PYTHON_CACHED_LINES; i++) {
         struct python_line *slot = python_line_slot(code, i);

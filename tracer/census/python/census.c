@@ -192,7 +192,6 @@ static void walk_named_roots(void) {
 
 static void walk_other_roots(const struct mappings *mappings) {
     tracked_count(api.main_interpreter());
-    opaque_drain();
     for_each_thread(add_thread_state);
     opaque_add_range(api.main_interpreter(), python.layout.interpreter_bytes,
                      graph_step(0, "(interpreter)"));
@@ -228,4 +227,19 @@ bool python_census(const struct mappings *mappings) {
     opaque_close();
     paths_hide_data();
     return attempt.is_done;
+}
+
+static void type_blocks(void *argument) {
+    for (size_t *at = argument; *at < graph.count;) {
+        struct census_block *block = &graph.blocks[(*at)++];
+        const void *object = block->type ? NULL : object_in(block);
+        if (object)
+            block->type = object_type(object)->name;
+    }
+}
+
+void python_census_type_rest(void) {
+    size_t at = 0;
+    while (!guard_run(type_blocks, &at))
+        continue;
 }

@@ -6,3 +6,6 @@
 
 /* False if the interpreter could not be read. The native scan takes the blocks that are left. */
 bool python_census(const struct mappings *mappings);
+
+/* After the native scan: gives the objects that it took their types. */
+void python_census_type_rest(void);

@@ -28,7 +28,14 @@ void opaque_add_object(const void *object, uint32_t path) {
     queue_add(&objects, (struct task){object, .path = path});
 }
 
+/* A state that is a block is taken at once, since many objects point back to it. */
 void opaque_add_range(const void *start, size_t size_bytes, uint32_t path) {
+    struct census_block *block = graph_find((uintptr_t)start);
+    if (block && block->address == (uintptr_t)start) {
+        block->path = path;
+        block->type = texts.storage;
+        size_bytes = census_size(block);
+    }
     queue_add(&ranges, (struct task){start, path, (uint32_t)size_bytes});
 }
 

@@ -73,8 +73,9 @@ static bool is_named(uint32_t step) {
  * three. */
 static uint32_t find_repeat(uint32_t parent, uint32_t step, const struct type *owner) {
     size_t count = 0;
-    if (!is_named(step)) {
-        for (uint32_t at = parent; at && !is_named(graph.paths[at].text);
+    if (step == texts.unnamed && graph.paths[parent].text == step)
+ return parent;
+ if (!is_named(step)) { for (uint32_t at = parent; at && !is_named(graph.paths[at].text);
              at = graph.paths[at].parent)
             count++;
         return count >= MOST_UNNAMED_STEPS ? parent : 0;
