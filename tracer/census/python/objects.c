@@ -1,6 +1,5 @@
 #include "tracer/census/python/objects.h"
 
-#include "tracer/census/python/paths.h"
 #include "tracer/python/text.h"
 
 enum {
@@ -22,6 +21,12 @@ static struct entry {
 } * *buckets;
 static const struct mappings *writable;
 static const void *class_traverse; /* which all classes share */
+
+uint32_t attribute_step(const char *name) {
+    char text[MOST_STEP_BYTES] = ".";
+    memcpy(text + 1, name, strnlen(name, sizeof text - 2));
+    return graph_text(text);
+}
 
 /* A type that is not here has pointers of its own, which are found by scanning. */
 static const struct known_type {
@@ -114,7 +119,7 @@ static void list_fields(struct type *type) {
             if ((member->type == MEMBER_OBJECT || member->type == MEMBER_SLOT) &&
                 member->offset >= OBJECT_BYTES && strcmp(member->name, "__weakref__") != 0)
                 fields[type->field_count++] =
-                    (struct field){(uint32_t)member->offset, paths_attribute(member->name)};
+                    (struct field){(uint32_t)member->offset, attribute_step(member->name)};
     size_t size = type->field_count * sizeof *fields;
     type->fields = size ? memcpy(take(size), fields, size) : NULL;
 }

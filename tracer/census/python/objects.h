@@ -15,6 +15,7 @@ enum {
     TYPE_DICT = 1 << 29,
     TYPE_EXCEPTION = 1 << 30,
     GC_HEAD_BYTES = 16,
+    MOST_STEP_BYTES = 128,
 };
 
 /* Which built-in type a type is, or derives from. */
@@ -76,6 +77,9 @@ extern struct python_api {
 
 /* False if the interpreter is not as expected. */
 bool objects_open(const struct mappings *mappings);
+
+/* The step ".name". */
+uint32_t attribute_step(const char *name);
 
 static ALWAYS_INLINE const void *pointer_at(const void *object, ptrdiff_t offset) {
     return PYTHON_FIELD(const void *, object, offset);

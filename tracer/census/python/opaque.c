@@ -16,17 +16,13 @@ struct source {
 };
 
 /* A range's detail is its size, and a block's is its type. */
-static struct queue objects, ranges, blocks;
+static struct queue ranges, blocks;
 
 /* Blocks that were pointed into. One that is also pointed to at its start belongs there. */
 static struct queue entered;
 
 static struct queue refused;
 static struct marks put_off;
-
-void opaque_add_object(const void *object, uint32_t path) {
-    queue_add(&objects, (struct task){object, .path = path});
-}
 
 /* A state that is a block is taken at once, since many objects point back to it. */
 void opaque_add_range(const void *start, size_t size_bytes, uint32_t path) {
@@ -128,12 +124,12 @@ static void scan_block(struct task task) {
 
 static void drain_objects(void) {
     do {
-        queue_drain(&objects, scan_object);
+        queue_drain(&walk_opaque_objects, scan_object);
         walk_drain();
-        if (queue_is_empty(&objects))
+        if (queue_is_empty(&walk_opaque_objects))
             queue_drain(&blocks, scan_block);
         walk_drain();
-    } while (!queue_is_empty(&objects) || !queue_is_empty(&blocks) || walk_classes());
+    } while (!queue_is_empty(&walk_opaque_objects) || !queue_is_empty(&blocks) || walk_classes());
 }
 
 void opaque_drain(void) {

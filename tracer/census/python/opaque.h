@@ -6,9 +6,6 @@
 
 #include "tracer/census/python/objects.h"
 
-/* What such an object points to, it owns. */
-void opaque_add_object(const void *object, uint32_t path);
-
 /* Part of the interpreter's own state. */
 void opaque_add_range(const void *start, size_t size_bytes, uint32_t path);
 

@@ -4,7 +4,6 @@
 #include "tracer/python/text.h"
 
 enum {
-    MOST_NAME_BYTES = 128,
     CACHE_SLOTS = 1 << 14,
     /* Containers nested deeper, as in a parsed document, have no step of their own. */
     MOST_UNNAMED_STEPS = 4,
@@ -39,12 +38,6 @@ void paths_open(void) {
     names = graph_pages(CACHE_SLOTS * sizeof *names);
 }
 
-uint32_t paths_attribute(const char *name) {
-    char text[MOST_NAME_BYTES] = ".";
-    memcpy(text + 1, name, strnlen(name, sizeof text - 2));
-    return graph_text(text);
-}
-
 static bool is_identifier(const char *text) {
     for (const char *at = text; *at; at++) {
         bool is_letter = (uint8_t)*at >= 0x80 || *at == '_' || (uint8_t)((*at | 0x20) - 'a') < 26;
@@ -57,10 +50,10 @@ static bool is_identifier(const char *text) {
 uint32_t paths_name(const void *str) {
     struct cached_name *cached = &names[(uintptr_t)str / 16 % CACHE_SLOTS];
     if (cached->str != str) {
-        char text[MOST_NAME_BYTES];
+        char text[MOST_STEP_BYTES];
         bool is_name =
             object_is(str, TYPE_STR) && is_identifier(python_text(str, text, sizeof text));
-        *cached = (struct cached_name){str, is_name ? paths_attribute(text) : texts.member};
+        *cached = (struct cached_name){str, is_name ? attribute_step(text) : texts.member};
     }
     return cached->step;
 }
@@ -74,8 +67,9 @@ static bool is_named(uint32_t step) {
 static uint32_t find_repeat(uint32_t parent, uint32_t step, const struct type *owner) {
     size_t count = 0;
     if (step == texts.unnamed && graph.paths[parent].text == step)
- return parent;
- if (!is_named(step)) { for (uint32_t at = parent; at && !is_named(graph.paths[at].text);
+        return parent;
+    if (!is_named(step)) {
+        for (uint32_t at = parent; at && !is_named(graph.paths[at].text);
              at = graph.paths[at].parent)
             count++;
         return count >= MOST_UNNAMED_STEPS ? parent : 0;
@@ -92,7 +86,8 @@ static uint32_t find_below(uint32_t parent, uint32_t step, struct origin origin)
     if (path)
         return path;
     /* A cycle has no beginning, so steps in one would be a matter of chance. */
-    if (graph.paths[parent].flags & TRACE_REFERENCE_CYCLES || graph.paths[parent].depth >= MOST_STEPS || count >= MOST_PATHS)
+    if (graph.paths[parent].flags & TRACE_REFERENCE_CYCLES ||
+        graph.paths[parent].depth >= MOST_STEPS || count >= MOST_PATHS)
         return parent;
     path = graph_path((struct census_path){.parent = parent, .text = step});
     if (path == count)

@@ -11,10 +11,7 @@ extern struct common_texts {
 
 void paths_open(void);
 
-/* The step ".name". */
-uint32_t paths_attribute(const char *name);
-
-/* The same for a str; or the step of a dict's member, if it is not an identifier. */
+/* The step ".name" for a str; or the step of a dict's member, if it is not an identifier. */
 uint32_t paths_name(const void *str);
 
 /* The path after one more step from an object of the type `owner`, which is NULL for a frame. A

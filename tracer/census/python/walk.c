@@ -1,7 +1,5 @@
 #include "tracer/census/python/walk.h"
 
-#include "tracer/census/python/opaque.h"
-#include "tracer/census/python/work.h"
 #include "tracer/python/names.h"
 
 enum {
@@ -26,6 +24,7 @@ struct owner {
 
 static struct marks seen, reserved;
 static struct queue objects, classes;
+struct queue walk_opaque_objects;
 
 bool walk_has_seen(const void *object) {
     return marks_has(&seen, object);
@@ -65,7 +64,7 @@ static void reach_by(const struct owner *owner, const void *object, uint32_t ste
 static void reach_field(const struct owner *owner, ptrdiff_t offset, const char *name) {
     const void *object = pointer_at(owner->object, offset);
     if (is_new(object))
-        reach_by(owner, object, paths_attribute(name));
+        reach_by(owner, object, attribute_step(name));
 }
 
 static void reach_by_key(const struct owner *owner, const void *object, const void *key) {
@@ -243,7 +242,7 @@ static void follow_function(const struct owner *owner) {
     const void *globals = pointer_at(function, PYTHON_FUNCTION_GLOBALS);
     if (is_new(globals)) { /* they are no module's */
         struct owner scope = *owner;
-        scope.path = paths_below(owner->path, paths_attribute("__globals__"), owner->type);
+        scope.path = paths_below(owner->path, attribute_step("__globals__"), owner->type);
         follow_namespace(&scope, globals);
     }
 }
@@ -366,15 +365,15 @@ static uint32_t follow_kind(struct owner *owner) {
         object_traverse(object, visit_thread_local, owner);
         return 0;
     case KIND_LRU_CACHE:
-        owner->other_step = paths_attribute("cache");
+        owner->other_step = attribute_step("cache");
         object_traverse(object, visit_lru_cache, owner);
         return 0;
     case KIND_CELL:
     case KIND_TYPE:
-    return 0;
- case KIND_STREAM:
- object_traverse(object, visit_stream, owner);
- return 0;
+        return 0;
+    case KIND_STREAM:
+        object_traverse(object, visit_stream, owner);
+        return 0;
     default:
         break;
     }
@@ -395,7 +394,7 @@ static void follow(struct task task) {
         queue_add(&classes, (struct task){type->address, .detail = type->name});
     }
     if (type->opaque_bytes)
-        opaque_add_object(object, task.path);
+        queue_add(&walk_opaque_objects, (struct task){object, .path = task.path});
     if (type->has_dict)
         follow_attributes(&owner);
     owner.other_step = follow_kind(&owner);

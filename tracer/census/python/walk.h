@@ -2,6 +2,10 @@
 #pragma once
 
 #include "tracer/census/python/paths.h"
+#include "tracer/census/python/work.h"
+
+/* The objects met that have a part which C code laid out. What that points to, they own. */
+extern struct queue walk_opaque_objects;
 
 bool walk_has_seen(const void *object);
 
