@@ -50,7 +50,7 @@ const struct option_group selection_options = {
     "Selection",
     (const struct option_spec[]){
         {"metric", 0, OPTION_TEXT, OPTION(selection.metric), "NAME",
-         .help = "peak, leaks, growth, allocated or temporary; `tracekit info` lists a "
+         .help = "peak, leaks, growth, allocated, temporary or held; `tracekit info` lists a "
                  "profile's own"},
         {"leaks", 0, OPTION_FLAG, FIELD(analysis.leaks), .help = "The same as --metric leaks"},
         {"temporary-allocations", 0, OPTION_FLAG, FIELD(analysis.temporary),

@@ -21,6 +21,7 @@ const char *const setting_spellings[SETTINGS] = {
     [SETTING_IGNORE] = "--ignore",
     [SETTING_JSON] = "--json",
     [SETTING_LABEL] = "--label",
+    [SETTING_LAST] = "--last",
     [SETTING_MAX_MEMORY_RECORDS] = "--max-memory-records",
     [SETTING_MAX_PAGE_SIZE] = "--max-page-size",
     [SETTING_MAX_ROWS] = "-r",

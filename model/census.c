@@ -17,5 +17,5 @@ uint32_t census_step(struct catalog *catalog, uint32_t from, uint32_t name) {
 
 char *census_step_text(const struct catalog *catalog, uint32_t frame) {
     const char *before = catalog_module(catalog, frame), *step = catalog_function(catalog, frame);
-    return g_strconcat(before, !*before || strchr(".[{", *step) ? "" : " → ", step, NULL);
+    return g_strconcat(before, !*before || strchr(".[{", *step) ? "" : CENSUS_ARROW, step, NULL);
 }

@@ -33,6 +33,8 @@ enum path_flag {
 #define TYPE_STORAGE "(storage)"
 #define TYPE_BUFFER "(buffer)"
 
+#define CENSUS_ARROW " → " /* before a step that is no attribute or item */
+
 /* A process has them in order of time, as `process->censuses`. */
 struct census {
     int64_t time_ns; /* since its process began */

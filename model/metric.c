@@ -33,7 +33,7 @@ const struct metric metric_rows[] = {
     {METRIC_HELD, "bytes", .rule = RULE_LEVEL, .is_by_path = true, .is_suggested = true,
      .pprof_counts = "held_objects", .pprof_values = "held_space",
      .title = "Held", .counts = "block", .whole = "held at the last census",
-     .ranged = "held at the last census"},
+     .ranged = "held, as last counted,"},
     {METRIC_OBJECTS, "count", .title = "Objects", .whole = "surviving objects"},
 
     /* Samples of time. */

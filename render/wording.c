@@ -193,9 +193,20 @@ char *wording_short_name(const char *function) {
     return g_string_free(depth ? g_string_assign(name, function) : name, FALSE);
 }
 
+static char *path_label(const struct catalog *catalog, uint32_t step, size_t width,
+                        size_t *name_bytes) {
+    g_autofree char *path = census_step_text(catalog, step);
+    char *fitted = text_fit(path, width, TEXT_KEEP_END);
+    if (name_bytes)
+        *name_bytes = strlen(fitted);
+    return fitted;
+}
+
 char *wording_label(struct classifier *classifier, uint32_t frame, size_t width,
                     size_t *name_bytes) {
     enum { GAP = 2, SHORTEST_PLACE = 10 };
+    if (census_is_step(&classifier->profile->catalog, frame))
+        return path_label(&classifier->profile->catalog, frame, width, name_bytes);
     const char *function = catalog_function(&classifier->profile->catalog, frame);
     g_autofree char *place = classifier_place(classifier, frame);
     g_autofree char *whole = text_printable(function);

@@ -43,7 +43,8 @@ MUST_CHECK char *wording_rss_gap(const struct profile *profile);
 /* A function's name without its parameters and template arguments, if it has any. */
 MUST_CHECK char *wording_short_name(const char *function);
 
-/* "name  file:line" in at most `width` columns. The path is shortened before the name is. */
+/* "name  file:line" in at most `width` columns. The path is shortened before the name is. A
+ * reference is shown as its whole path. */
 MUST_CHECK char *wording_label(struct classifier *classifier, uint32_t frame, size_t width,
                                size_t *name_bytes);
 

@@ -78,6 +78,33 @@ FROM metric JOIN change ON change.metric_id = metric.id;
 
 CREATE VIEW rises AS SELECT epoch_id AS epoch, site_id AS site, bytes, count FROM rise;
 
+CREATE VIEW censuses AS
+SELECT census.id AS census, process_id AS process, (offset_ns + time_ns) / 1e9 AS seconds,
+       pause_ns / 1e9 AS pause_seconds, flags & 1 AS at_exit, bytes, count,
+       CASE WHEN flags & 2 THEN lost_bytes END AS lost_bytes
+FROM census JOIN process ON process.id = census.process_id;
+
+-- A step's module is the path before it. This joins the two as census_step_text() does.
+CREATE VIEW holders AS
+SELECT census_id AS census, site_id AS site,
+       step.module || CASE WHEN step.module = '' OR instr('.[{', substr(step.function, 1, 1))
+                           THEN '' ELSE ' → ' END || step.function AS path,
+       nullif(type, '') AS type, bytes, count, flags & 1 AS lost, flags >> 1 & 1 AS cycles,
+       made.function, made.file, made.line,
+       (WITH RECURSIVE walk (next_id, last_id, text) AS (
+            SELECT holding.stack_id, holding.stack_id + 1, ''
+            UNION ALL
+            SELECT stack.parent_id, next_id, frame.function || ';' || text
+            FROM walk JOIN stack ON stack.id = next_id JOIN frame ON frame.id = stack.frame_id
+            WHERE next_id BETWEEN 1 AND last_id - 1
+        ) SELECT substr(text, 1, length(text) - 1) FROM walk WHERE next_id = 0) AS stack
+FROM holding
+JOIN site ON site.id = holding.site_id
+JOIN stack AS steps ON steps.id = site.stack_id
+JOIN frame AS step ON step.id = steps.frame_id
+JOIN stack AS calls ON calls.id = holding.stack_id
+JOIN frame AS made ON made.id = calls.frame_id;
+
 CREATE VIEW findings AS
 SELECT rank, growth_bytes, bytes, function, file, line, nullif(holder, '') AS holder,
        nullif(kept_function, '') AS kept_function, nullif(kept_file, '') AS kept_file,

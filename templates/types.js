@@ -8,7 +8,7 @@
  *
  * @typedef {[start: number, end: number]} Span
  * @typedef {[first: number, last: number]} Range of time buckets, both included
- * @typedef {"mine" | "package" | "stdlib" | "system" | "none"} Origin
+ * @typedef {"mine" | "package" | "stdlib" | "system" | "reference" | "none"} Origin
  * @typedef {"leaks" | "flame" | "functions" | "compare" | "info"} Tab
  */
 
@@ -24,6 +24,7 @@
  * @property {string} counts
  * @property {string} whole
  * @property {string} ranged
+ * @property {boolean} [byPath]
  * @property {boolean} [signed] its values can be negative
  * @property {Span} [total] series; the peak's is in each Scope
  * @property {Span} [samples] series: what was sampled in each bucket

@@ -58,15 +58,15 @@ static void add_label(struct app *app, const char *before, uint32_t frame, const
 }
 
 static void add_neighbours(struct app *app, uint32_t function) {
+    static const char *const verbs[2][2] = {{"called by", "calls"}, {"held by", "holds"}};
+    bool by_path = app_selection(app)->metric->is_by_path;
     function_rows sides[2] = {0};
     model_neighbours(&app->model, function, &sides[0], &sides[1]);
     for (size_t side = 0; side < G_N_ELEMENTS(sides); side++) {
         for (size_t i = 0; i < MIN(sides[side].count, MOST_NEIGHBOURS); i++) {
             const struct function_row *row = &sides[side].items[i];
             g_autofree char *before = g_strdup_printf("%-9s %9s  ",
-                                                      i      ? ""
-                                                      : side ? "calls"
-                                                             : "called by",
+                                                      i ? "" : verbs[by_path][side],
                                                       view_value(app, row->total.value).text);
             add_label(app, before, row->frame, "");
         }

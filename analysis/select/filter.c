@@ -136,7 +136,7 @@ static bool mark_stacks(const struct catalog *catalog, enum setting setting,
 }
 
 static bool find_unmatched_focus(struct filter *filter, const struct catalog *catalog,
-                                 const text_array *texts, struct error *err) {
+                                 const text_array *texts, bool by_path, struct error *err) {
     for (size_t i = 0; i < texts->count && !filter->unmatched_focus; i++) {
         struct pattern pattern;
         if (!pattern_compile(&pattern, setting_name(SETTING_FOCUS),
@@ -145,7 +145,7 @@ static bool find_unmatched_focus(struct filter *filter, const struct catalog *ca
         bool ok = pattern_scan(&pattern, catalog, err);
         size_t stack = 1;
         while (stack < catalog->stacks.count &&
-               !pattern_matches(&pattern, catalog, catalog->stacks.items[stack].frame))
+               (census_is_path(catalog, (uint32_t)stack) != by_path || !pattern_matches(&pattern, catalog, catalog->stacks.items[stack].frame)))
             stack++;
         filter->unmatched_focus = stack < catalog->stacks.count ? NULL : texts->items[i];
         pattern_free(&pattern);
@@ -156,7 +156,7 @@ static bool find_unmatched_focus(struct filter *filter, const struct catalog *ca
 }
 
 bool filter_build(struct filter *filter, const struct profile *profile,
-                  const struct filter_options *options, struct error *err) {
+                  const struct filter_options *options, bool by_path, struct error *err) {
     static const struct criterion threads = {SETTING_THREAD, "threads", thread_matches,
                                              thread_describe};
     static const struct criterion labels = {SETTING_LABEL, "labels", label_matches, label_describe};
@@ -172,7 +172,7 @@ bool filter_build(struct filter *filter, const struct profile *profile,
         !narrow(profile, &labels, &options->labels, rejected, err) ||
         !narrow(profile, &allocators, &options->allocators, rejected, err) ||
         !mark_stacks(&profile->catalog, SETTING_FOCUS, &options->focus, &focused, err) ||
-        !find_unmatched_focus(filter, &profile->catalog, &options->focus, err) ||
+        !find_unmatched_focus(filter, &profile->catalog, &options->focus, by_path, err) ||
         !mark_stacks(&profile->catalog, SETTING_IGNORE, &options->ignore, &ignored, err))
         return false;
     filter->sites = memory_new(bool, profile->sites.count);

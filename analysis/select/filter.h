@@ -14,9 +14,10 @@ struct filter {
     const char *unmatched_focus; /* the first of the options' patterns that no frame matches */
 };
 
-/* Fails on a process, thread or label that the profile does not have, and names those it has. */
+/* Fails on a process, thread or label that the profile does not have, and names those it has.
+ * `by_path` says whether the report is of reference paths, or of code. */
 MUST_CHECK bool filter_build(struct filter *filter, const struct profile *profile,
-                             const struct filter_options *options, struct error *err);
+                             const struct filter_options *options, bool by_path, struct error *err);
 void filter_free(struct filter *filter);
 
 static inline bool filter_has_site(const struct filter *filter, size_t site) {

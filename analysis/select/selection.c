@@ -3,8 +3,28 @@
 #include "base/quantity.h"
 #include "base/setting.h"
 
+static bool no_census(const struct process *process, struct error *err) {
+    const char *why = process->ending == ENDING_COMPLETE
+                          ? "censuses were turned off, or an older tracekit recorded it"
+                          : "it ends before the first, or censuses were turned off";
+    size_t next = 0;
+    if (!process->traces_heap)
+        why = "it is not a trace of the heap";
+    else if (!g_str_equal(facts_text(process->facts, FACT_FORMAT), "tracekit"))
+        why = "another profiler recorded it";
+    for (const char *warning; (warning = facts_next(process->facts, FACT_WARNING, &next));)
+        if (strstr(warning, "census"))
+            return error_set(err, "%s: it has no census: %s", process->path, warning);
+    return error_set(err,
+                     "%s: it has no census, so what holds its memory is unknown: %s. "
+                     "`tracekit record -- PROGRAM` takes censuses by default",
+                     process->path, why);
+}
+
 static bool no_such_metric(const struct profile *profile, const char *name, struct error *err) {
     const struct process *first = profile->processes.items[0];
+    if (g_str_equal(name, METRIC_HELD))
+        return no_census(first, err);
     g_autoptr(GString) known = g_string_new(NULL);
     for (size_t i = 0; i < profile->metrics.count; i++)
         g_string_append_printf(known, "%s%s", i ? ", " : "", profile->metrics.items[i].name);
@@ -78,7 +98,12 @@ bool selection_build(struct selection *selection, const struct profile *profile,
         return false;
     if (timed && !parse_times(profile, options, &selection->range, err))
         return false;
-    return filter_build(&selection->filter, profile, &options->filter, err);
+    const struct filter_options *filter = &options->filter;
+    bool by_path = selection->metric->is_by_path;
+    if (by_path && filter->threads.count + filter->allocators.count + filter->labels.count)
+        return error_set(err, "'%s' is by reference path, which has no thread, allocator or label",
+                         selection->metric->name);
+    return filter_build(&selection->filter, profile, filter, by_path, err);
 }
 
 void selection_free(struct selection *selection) {

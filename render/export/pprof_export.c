@@ -40,13 +40,16 @@ static void add_columns(struct export *export, const struct metric *metric) {
     array_push(&export->columns, column);
 }
 
-/* Over the whole run, growth only repeats the leaks; in a range, some metrics are not known. */
+/* Over the whole run, growth only repeats the leaks; in a range, some metrics are not known.
+ * Reference paths and stacks of code do not go in one file. */
 static void choose_columns(struct export *export) {
     const struct selection *selection = &export->analysis->selection;
     bool ranged = selection_is_ranged(selection);
     for (size_t i = 0; i < selection->profile->metrics.count; i++) {
         const struct metric *metric = &selection->profile->metrics.items[i];
         bool repeats = metric_is_heap_change(metric);
+        if (metric->is_by_path != selection->metric->is_by_path)
+            continue;
         if (metric == selection->metric || (ranged ? metric->timeline != TIMELINE_NONE : !repeats))
             add_columns(export, metric);
     }
@@ -66,7 +69,7 @@ static void gather(struct export *export) {
         for (uint32_t site = 0; site < profile->sites.count; site++) {
             /* A sample of nothing but zeros still has its labels to keep. */
             if (amount_is_zero(amounts[site]) &&
-                (selection_is_ranged(selection) || !filter_has_site(&selection->filter, site)))
+                (selection_is_ranged(selection) || selection->metric->is_by_path || census_is_path(&profile->catalog, profile->sites.items[site].stack) || !filter_has_site(&selection->filter, site)))
                 continue;
             if (!by_site[site]) {
                 struct sample_key key = {outline_site(&export->outline, site),

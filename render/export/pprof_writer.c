@@ -1,5 +1,7 @@
 #include "render/export/pprof_writer.h"
 
+#include "model/census.h"
+
 enum { CHUNK_BYTES = 1 << 16, GZIP_WINDOW = MAX_WBITS + 16, MEMORY_LEVEL = 8 };
 
 void pprof_writer_open(struct pprof_writer *writer, const struct catalog *catalog,
@@ -23,9 +25,11 @@ uint32_t pprof_writer_location(struct pprof_writer *writer, uint32_t frame) {
     if (writer->by_frame.items[frame])
         return writer->by_frame.items[frame];
     struct pprof_function function;
-    function.name = pprof_writer_string(writer, catalog_function(catalog, frame));
+    /* pprof takes functions of one name together, so a step is named by its whole path. */
+    g_autofree char *path = census_is_step(catalog, frame) ? census_step_text(catalog, frame) : NULL;
+    function.name = pprof_writer_string(writer, path ? path : catalog_function(catalog, frame));
     function.file = pprof_writer_string(writer, catalog_file(catalog, frame));
-    uint32_t binary = pprof_writer_string(writer, catalog_module(catalog, frame));
+    uint32_t binary = pprof_writer_string(writer, path ? "" : catalog_module(catalog, frame));
     struct pprof_location location = {table_intern(&writer->functions, &function),
                                       binary ? table_intern(&writer->mappings, &binary) : 0,
                                       catalog->frames.items[frame].line};

@@ -85,6 +85,8 @@ static json_t *metric_json(struct series *series, size_t index) {
                                metric->whole, "ranged", metric->ranged);
     if (profile_is_signed(series->profile, metric))
         json_object_set_new(object, "signed", json_true());
+    if (metric->is_by_path)
+        json_object_set_new(object, "byPath", json_true());
     if (series->draft->is_pruned)
         json_object_set_new(object, "functions", put_functions(series->draft, index));
     if (metric->rule == RULE_PEAK)

@@ -2,7 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "render/json.h"
+#include "render/json/census.h"
 #include "render/text/printer.h"
 
 #include <inttypes.h>
@@ -39,6 +39,7 @@ static const char *const worded_facts[] = {FACT_FORMAT,
                                            FACT_STRIDE_BITS,
                                            FACT_HIGH_SLACK_BYTES,
                                            FACT_SCOPE_LEVELS,
+FACT_CENSUSES,
                                            FACT_PEAK_BYTES,
                                            FACT_LEAKED_BYTES,
                                            FACT_ALLOCATIONS,
@@ -134,6 +135,27 @@ static void describe_heap(const struct process *process, fact_list *rows) {
         facts_add(rows, "Snapshots", "%s", quantity_count(kept).text);
 }
 
+/* The first few and the last. */
+static void describe_censuses(const struct process *process, fact_list *rows) {
+    enum { MOST_LISTED = 12 };
+    size_t count = process->censuses.count;
+    for (size_t i = 0; i < count; i++) {
+        if (i == MOST_LISTED - 1 && count > MOST_LISTED) {
+            facts_add(rows, "Censuses", "%zu more", count - MOST_LISTED);
+            i = count - 1;
+        }
+        const struct census *census = &process->censuses.items[i];
+        g_autofree char *name = g_strdup_printf("Census %zu", i + 1);
+        g_autofree char *lost = g_strdup_printf(", %s lost", quantity_size(census->lost_bytes).text);
+        facts_add(rows, name, "at %s%s: %s in %s%s; paused %s", quantity_time(census->time_ns).text,
+                  census->flags & CENSUS_AT_EXIT ? " (exit)" : "",
+                  quantity_size(census->held.value).text,
+                  quantity_counted(census->held.count, "block").text,
+                  census->flags & CENSUS_TELLS_LOST ? lost : "",
+                  quantity_time(census->pause_ns).text);
+    }
+}
+
 static bool is_thread_of(const struct profile *profile, size_t thread,
                          const struct process *process) {
     const struct profile_thread *found = &profile->threads.items[thread];
@@ -204,6 +226,7 @@ void info_describe(const struct profile *profile, const struct process *process,
     describe_format(process->facts, rows);
     describe_run(process, rows);
     describe_heap(process, rows);
+    describe_censuses(process, rows);
     describe_threads(profile, process, rows);
     describe_labels(profile, process, rows);
     describe_metrics(profile, process, rows);
@@ -268,6 +291,10 @@ static json_t *process_json(const struct profile *profile, const struct process 
                 threads, json_pack("{sI ss}", "id", (json_int_t)profile->threads.items[i].id,
                                    "name", profile_name(profile, profile->threads.items[i].name)));
     json_object_set_new(object, "threads", threads);
+    json_t *censuses = json_array();
+    for (size_t i = 0; i < process->censuses.count; i++)
+        json_array_append_new(censuses, census_json(process, i));
+    json_object_set_new(object, "censuses", censuses);
     for (size_t i = 0; i < process->facts->count; i++)
         json_array_append_new(facts, json_pack("{ss ss}", "name", process->facts->items[i].name,
                                                "value", process->facts->items[i].value));

@@ -79,6 +79,7 @@ static void print_node(void *context, uint32_t node) {
 }
 
 static void print_text(struct walk *walk, bool inverted, FILE *out) {
+    static const char *const verbs[2][2] = {{"calls", "is called by"}, {"holds", "is held by"}};
     walk->printer = printer_for(out);
     walk->forks = memory_new(uint32_t, walk->tree->count);
     walk->repeated = memory_new(bool, walk->tree->count);
@@ -88,7 +89,7 @@ static void print_text(struct walk *walk, bool inverted, FILE *out) {
     printer_end_line(&walk->printer);
     printer_paragraph(&walk->printer, INK_DIM,
                       "Each line %s the one below. %s N shows more stacks.",
-                      inverted ? "is called by" : "calls", setting_name(SETTING_BIGGEST_ALLOCS));
+                      verbs[walk->analysis->selection.metric->is_by_path][inverted], setting_name(SETTING_BIGGEST_ALLOCS));
     g_free(walk->forks);
     g_free(walk->repeated);
     array_free(&walk->open);

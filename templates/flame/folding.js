@@ -45,7 +45,7 @@ function planSteps(model, { parents, frames }, folds) {
   /** @type {Map<string, number>} */
   const chainByPackage = new Map();
   const chainOf = model.functions.map(({ origin, pack, id }) => {
-    if (origin === "mine" || origin === "none") return 0;
+    if (["mine", "reference", "none"].includes(origin)) return 0;
     if (!chainByPackage.has(pack)) chainByPackage.set(pack, id);
     return chainByPackage.get(pack) ?? 0;
   });

@@ -31,6 +31,7 @@ export function fillOf(model, frame, colour) {
   if (model.sites.get(frame)?.verdict === "growing") return colour("bar-up");
   if (origin === "none") return colour("bar-none");
   if (native) return colour(origin === "mine" ? "bar-native" : "bar-system");
-  if (origin === "package") return `hsl(${hueOf(pack)} ${colour("bar-package")})`;
+  if (origin === "package" || origin === "reference")
+    return `hsl(${hueOf(pack)} ${colour("bar-package")})`;
   return colour(origin === "mine" ? "bar-mine" : "bar-stdlib");
 }

@@ -51,7 +51,7 @@ function columnsOf(session) {
   const columns = [
     {
       id: "name",
-      title: "Function",
+      title: measure.metric.byPath ? "Step of a path" : "Function",
       kind: "name",
       key: ({ func }) => func.name,
       cell: ({ func }) => nameCell(func.name, func.file.name),

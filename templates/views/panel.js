@@ -86,7 +86,7 @@ function stackLines(session, frames) {
   const isForeign = (/** @type {number} */ at) =>
     session.state.libraries &&
     at < frames.length &&
-    !["mine", "none"].includes(model.frames[frames[at]].func.origin);
+    !["mine", "reference", "none"].includes(model.frames[frames[at]].func.origin);
   const lines = [];
   let at = 0;
   for (let end = 1; at < frames.length && lines.length < MOST_STACK_LINES; at = end++) {
@@ -139,7 +139,11 @@ function stackSection(session, { rows }) {
 function neighbourSections(session, func) {
   const { model, forest, amounts, measure } = session;
   const { callers, callees } = neighbours(model, forest, amounts, func);
-  return Object.entries({ Callers: callers, Callees: callees }).map(([title, list]) => {
+  const sides =
+    func.origin === "reference"
+      ? { Holder: callers, Contents: callees }
+      : { Callers: callers, Callees: callees };
+  return Object.entries(sides).map(([title, list]) => {
     const lines = list.slice(0, MOST_NEIGHBOURS).map(({ func: { id, name }, value }) =>
       make(
         "li",

@@ -7,7 +7,7 @@
 enum { UNREADABLE = ENDINGS };
 
 static const char *const fixtures[] = {"tracer/v1-heap.bin", "tracer/v1-mappings.bin",
-                                       "tracer/v1-cpu.bin"};
+                                       "tracer/v1-cpu.bin", "tracer/census.bin"};
 
 /* An ending, or UNREADABLE. No binary is found, so no time goes to names. */
 static int ending_of(const char *bytes, size_t size) {
