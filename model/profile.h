@@ -92,6 +92,11 @@ static inline const struct context *profile_context(const struct profile *profil
     return &profile->contexts.items[profile->sites.items[site].context];
 }
 
+/* Whether the site is a reference path's, which has no part in the heap's own metrics. */
+static inline bool profile_is_path(const struct profile *profile, size_t site) {
+    return census_is_path(&profile->catalog, profile->sites.items[site].stack);
+}
+
 static inline const char *profile_name(const struct profile *profile, uint32_t name) {
     return names_text(&profile->catalog.names, name);
 }

@@ -94,3 +94,10 @@ export function formatShare(part, whole) {
   const needsTenths = (percent && Math.abs(percent) < 9.95) || (percent >= 99.5 && part < whole);
   return `${fixed(percent, needsTenths ? 1 : 0)}%`;
 }
+
+/**
+ * A reference path, from its last step and the path before that, as in model/census.c.
+ * @type {(before: string, step: string) => string}
+ */
+export const pathText = (before, step) =>
+  before + (!before || /^[.[{]/.test(step) ? "" : " → ") + step;

@@ -65,8 +65,7 @@ static void add_neighbours(struct app *app, uint32_t function) {
     for (size_t side = 0; side < G_N_ELEMENTS(sides); side++) {
         for (size_t i = 0; i < MIN(sides[side].count, MOST_NEIGHBOURS); i++) {
             const struct function_row *row = &sides[side].items[i];
-            g_autofree char *before = g_strdup_printf("%-9s %9s  ",
-                                                      i ? "" : verbs[by_path][side],
+            g_autofree char *before = g_strdup_printf("%-9s %9s  ", i ? "" : verbs[by_path][side],
                                                       view_value(app, row->total.value).text);
             add_label(app, before, row->frame, "");
         }

@@ -82,7 +82,7 @@ void menus_offer_threads(struct app *app) {
     g_autofree bool *has_sites = memory_new(bool, profile->threads.count);
     for (uint32_t site = 0; site < profile->sites.count; site++)
         has_sites[profile_context(profile, site)->thread] |=
-            filter_has_site(&app->model.given, site);
+            filter_has_site(&app->model.given, site) && !profile_is_path(profile, site);
     begin(app, "Threads and processes", choose_threads);
     add_who(app, (struct who){WHO_ALL, false});
     add_who(app, (struct who){WHO_ALL, true});

@@ -109,7 +109,8 @@ static void draw_titles(struct app *app, const struct table *table,
             title_of(app, source, column).text, column == sorted ? arrow : "");
         pen_take(&pen, GAP);
     }
-    pen_put(&pen, sorted ? STYLE_DIM : STYLE_BOLD, " %s%s", app_selection(app)->metric->is_by_path ? "PATH" : "FUNCTION", sorted ? "" : arrow);
+    pen_put(&pen, sorted ? STYLE_DIM : STYLE_BOLD, " %s%s",
+            app_selection(app)->metric->is_by_path ? "PATH" : "FUNCTION", sorted ? "" : arrow);
 }
 
 static void draw_row(struct app *app, const struct table_source *source, size_t row,

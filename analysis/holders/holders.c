@@ -3,6 +3,10 @@
 /* A clean-up before exit may be slow enough for a census to come after it. */
 enum { MOST_LEFT_OUT = 2 };
 
+/* What was cleared matters only if it grew by this part of the largest rise; work in progress ends
+ * at exit too. */
+enum { CLEARED_PARTS = 10 };
+
 /* A module keeps a few caches that fill later, and is start-up state all the same. */
 #define START_UP_SHARE 0.9
 
@@ -14,10 +18,11 @@ struct stack_origin {
     enum asker asker;
 };
 
-/* A path in the process at hand. */
+/* A path in the process at hand. Start-up state has no part in its rise. */
 struct track {
     struct rise rise;
-    struct amount now;
+    struct amount first, now; /* all that is held through it */
+    int64_t program_bytes;    /* of `now`, those that are not start-up state */
     bool is_seen;
 };
 
@@ -34,11 +39,18 @@ struct builder {
     struct holders *holders;
     struct profile *profile;
     struct stack_origin *origins; /* by the profile's stack */
+    bool is_python;               /* the process at hand */
     census_rows rows;             /* the chosen ones of one census, with the outline's paths */
     ARRAY(struct track) tracks;
     id_array seen;
     struct share_sums types, lines;
 };
+
+/* A library's own thread has no Python frame either, but is not the interpreter starting. */
+static bool begins_thread(const struct catalog *catalog, uint32_t frame) {
+    const char *function = catalog_function(catalog, frame);
+    return g_str_equal(function, "start_thread") || strstr(function, "clone");
+}
 
 static struct stack_origin *find_origins(struct classifier *classifier) {
     const struct catalog *catalog = &classifier->profile->catalog;
@@ -47,13 +59,15 @@ static struct stack_origin *find_origins(struct classifier *classifier) {
         struct stack stack = catalog->stacks.items[i];
         struct frame_class known = classify(classifier, stack.frame);
         struct stack_origin origin = origins[stack.parent];
-        bool is_own = known.origin == ORIGIN_MINE && !known.role;
+        bool is_python = catalog->frames.items[stack.frame].kind == FRAME_PYTHON;
+        bool is_generated = *catalog_file(catalog, stack.frame) == '<';
+        bool is_own = known.origin == ORIGIN_MINE && !known.role && !is_generated;
         if (is_own && !classifier_hides(classifier, stack.frame))
             origin.own_frame = stack.frame;
         if (known.role == ROLE_IMPORT)
             origin.asker = ASKER_IMPORT;
-        else if (catalog->frames.items[stack.frame].kind == FRAME_PYTHON &&
-                 (is_own || origin.asker == ASKER_NO_PYTHON))
+        else if (is_python ? is_own || origin.asker == ASKER_NO_PYTHON
+                           : origin.asker == ASKER_NO_PYTHON && begins_thread(catalog, stack.frame))
             origin.asker = ASKER_PROGRAM;
         origins[i] = origin;
     }
@@ -64,13 +78,21 @@ static uint32_t parent_of(const struct holders *holders, uint32_t path) {
     return holders->outline.stacks.items[path].parent;
 }
 
+static bool is_start_up(const struct builder *builder, const struct census_row *row) {
+    return builder->is_python && builder->origins[row->stack].asker != ASKER_PROGRAM &&
+           !(row->flags & PATH_LOST);
+}
+
 /* Reads a census into `rows`, and into each track's `now`. */
 static void read_census(struct builder *builder, const struct process *process, size_t census) {
     struct holders *holders = builder->holders;
     census_rows *rows = &builder->rows;
     census_read(process, census, &builder->profile->catalog.names, rows);
-    for (size_t i = 0; i < builder->seen.count; i++)
-        builder->tracks.items[builder->seen.items[i]].now = (struct amount){0};
+    for (size_t i = 0; i < builder->seen.count; i++) {
+        struct track *track = &builder->tracks.items[builder->seen.items[i]];
+        track->now = (struct amount){0};
+        track->program_bytes = 0;
+    }
     size_t kept = 0;
     for (size_t i = 0; i < rows->count; i++) {
         struct census_row row = rows->items[i];
@@ -85,6 +107,7 @@ static void read_census(struct builder *builder, const struct process *process, 
                 array_push(&builder->seen, path);
             track->is_seen = true;
             amount_add(&track->now, row.amount);
+            track->program_bytes += is_start_up(builder, &row) ? 0 : row.amount.value;
         }
     }
     rows->count = kept;
@@ -103,7 +126,9 @@ static void follow(struct builder *builder, const struct process *process,
         read_census(builder, process, census);
         for (size_t i = 0; i < builder->seen.count; i++) {
             struct track *track = &builder->tracks.items[builder->seen.items[i]];
-            rise_add(&track->rise, span, late, census, track->now);
+            rise_add(&track->rise, span, late, census, track->program_bytes);
+            if (census == span.first)
+                track->first = track->now;
         }
     }
 }
@@ -116,13 +141,15 @@ static bool is_cleared(struct builder *builder, const struct process *process,
     follow(builder, process, span);
     read_census(builder, process, later);
     size_t late = rise_late_census(span);
+    int64_t most = 0, most_cleared = 0;
     for (size_t i = 0; i < builder->seen.count; i++) {
         const struct track *track = &builder->tracks.items[builder->seen.items[i]];
-        if (rise_goes_on(&track->rise, span, late) &&
-            track->now.value < track->rise.first.value / 2 + track->rise.last.value / 2)
-            return true;
+        int64_t growth = rise_goes_on(&track->rise, span, late) ? rise_growth(&track->rise) : 0;
+        most = MAX(most, growth);
+        if (track->program_bytes < track->rise.last_bytes - growth / 2)
+            most_cleared = MAX(most_cleared, growth);
     }
-    return false;
+    return most_cleared > most / CLEARED_PARTS;
 }
 
 /* How many of the process's censuses are in its epochs that end before a tick. */
@@ -146,13 +173,33 @@ static bool find_span(const struct process *process, struct range range, struct 
     return true;
 }
 
+static int64_t imported_bytes(struct builder *builder, const struct process *process,
+                              size_t census) {
+    census_read(process, census, &builder->profile->catalog.names, &builder->rows);
+    int64_t bytes = 0;
+    for (size_t i = 0; i < builder->rows.count; i++)
+        if (builder->origins[builder->rows.items[i].stack].asker == ASKER_IMPORT)
+            bytes += builder->rows.items[i].amount.value;
+    return bytes;
+}
+
+/* Passes over the first censuses if they came amid the imports, as long as three are left. */
+static void begin_after_imports(struct builder *builder, struct holders_process *chosen) {
+    struct census_span *span = &chosen->span;
+    while (builder->is_python && span->last - span->first > 2 &&
+           (double)imported_bytes(builder, chosen->process, span->first) <
+               START_UP_SHARE * (double)imported_bytes(builder, chosen->process, span->first + 1))
+        span->first++;
+}
+
 static void end_before_clean_up(struct builder *builder, struct holders_process *chosen) {
     struct census_span whole = chosen->span, span = whole;
     if (!(whole.censuses[whole.last].flags & CENSUS_AT_EXIT))
         return;
-    while (!chosen->ends_early && span.last > span.first && whole.last - span.last < MOST_LEFT_OUT) {
+    while (!chosen->ends_early && span.last > span.first &&
+           whole.last - span.last < MOST_LEFT_OUT) {
         span.last--;
-        chosen->ends_early = (span.last > span.first || span.last + 1 == whole.last) &&
+        chosen->ends_early = (span.last + 1 == whole.last || span.last - span.first > 1) &&
                              is_cleared(builder, chosen->process, span, whole.last);
     }
     chosen->span = chosen->ends_early ? span : whole;
@@ -173,16 +220,16 @@ static void add_process(struct builder *builder, struct holders_process chosen) 
     array_resize(&holders->by_path, holders->outline.stacks.count);
     size_t late = rise_late_census(chosen.span);
     for (size_t i = 0; i < builder->seen.count; i++) {
-        const struct rise *rise = &builder->tracks.items[builder->seen.items[i]].rise;
+        const struct track *track = &builder->tracks.items[builder->seen.items[i]];
         struct holder *holder = &holders->by_path.items[builder->seen.items[i]];
-        amount_add(&holder->total, rise->last);
-        amount_add(&holder->first, rise->first);
-        if (rise_goes_on(rise, chosen.span, late)) {
+        amount_add(&holder->total, track->now);
+        amount_add(&holder->first, track->first);
+        holder->start_up_bytes += track->now.value - track->program_bytes;
+        if (rise_goes_on(&track->rise, chosen.span, late)) {
             holder->is_rising = true;
-            holder->rising_bytes += rise->last.value - rise->first.value;
+            holder->rising_bytes += rise_growth(&track->rise);
         }
     }
-    bool is_python = *facts_text(chosen.process->facts, FACT_PYTHON_VERSION);
     for (size_t i = 0; i < builder->rows.count; i++) {
         const struct census_row *row = &builder->rows.items[i];
         struct holder *holder = &holders->by_path.items[row->path];
@@ -190,8 +237,6 @@ static void add_process(struct builder *builder, struct holders_process chosen) 
         uint32_t innermost = builder->profile->catalog.stacks.items[row->stack].frame;
         amount_add(&holder->own, row->amount);
         holder->flags |= row->flags;
-        if (is_python && origin.asker != ASKER_PROGRAM)
-            holder->start_up_bytes += row->amount.value;
         add_share(&builder->types, (struct share_key){row->path, row->type}, row->amount);
         add_share(&builder->lines,
                   (struct share_key){row->path, origin.own_frame ? origin.own_frame : innermost},
@@ -207,7 +252,6 @@ static void sum_up(struct holders *holders) {
         uint32_t parent = parent_of(holders, path);
         all[path].rising_bytes = MAX(all[path].rising_bytes, rising_below[path]);
         rising_below[parent] += all[path].rising_bytes;
-        all[parent].start_up_bytes += all[path].start_up_bytes;
         all[parent].flags |= parent ? all[path].flags & (PATH_LOST | PATH_CYCLES) : 0;
         if (parent == STACK_EMPTY) {
             amount_add(&all[parent].total, all[path].total);
@@ -223,9 +267,8 @@ static void mark_start_up(struct holders *holders) {
         uint32_t parent = parent_of(holders, path);
         holder->is_start_up =
             parent ? holders->by_path.items[parent].is_start_up
-                   : !holder->rising_bytes && !(holder->flags & PATH_LOST) &&
-                         (double)holder->start_up_bytes >
-                             START_UP_SHARE * (double)holder->total.value;
+                   : !holder->rising_bytes && (double)holder->start_up_bytes >
+                                                  START_UP_SHARE * (double)holder->total.value;
     }
 }
 
@@ -287,8 +330,10 @@ void holders_build(struct holders *holders, struct analysis *analysis, bool to_t
         if (!filter_has_process(&analysis->selection.filter, i) ||
             !find_span(chosen.process, analysis->selection.range, &chosen.span))
             continue;
+        builder.is_python = *facts_text(chosen.process->facts, FACT_PYTHON_VERSION);
         if (!to_the_end)
             end_before_clean_up(&builder, &chosen);
+        begin_after_imports(&builder, &chosen);
         add_process(&builder, chosen);
     }
     sum_up(holders);
@@ -312,11 +357,13 @@ void holders_free(struct holders *holders) {
     array_free(&holders->processes);
 }
 
-bool holders_know_growth(const struct holders *holders) {
-    for (size_t i = 0; i < holders->processes.count; i++)
-        if (holders->processes.items[i].span.first < holders->processes.items[i].span.last)
-            return true;
-    return false;
+size_t holders_most_censuses(const struct holders *holders) {
+    size_t most = 0;
+    for (size_t i = 0; i < holders->processes.count; i++) {
+        struct census_span span = holders->processes.items[i].span;
+        most = MAX(most, span.last - span.first + 1);
+    }
+    return most;
 }
 
 char *holders_path(const struct holders *holders, uint32_t path) {

@@ -33,8 +33,8 @@ struct holders {
     struct analysis *analysis;
     struct outline outline;       /* its stacks are the paths, of all processes together */
     ARRAY(struct holder) by_path; /* STACK_EMPTY has the sums */
-    id_array ranked;              /* what rises, then the largest; a path is before those below it */
-    holder_shares types, lines;   /* by path, and then the largest first */
+    id_array ranked;            /* what rises, then the largest; a path is before those below it */
+    holder_shares types, lines; /* by path, and then the largest first */
     ARRAY(struct holders_process) processes;
 };
 
@@ -46,7 +46,7 @@ static inline int64_t holder_growth(const struct holder *holder) {
     return holder->total.value - holder->first.value;
 }
 
-/* Whether any process has two censuses to compare. */
-bool holders_know_growth(const struct holders *holders);
+/* The most that any process has to compare. */
+size_t holders_most_censuses(const struct holders *holders);
 
 MUST_CHECK char *holders_path(const struct holders *holders, uint32_t path);

@@ -21,29 +21,30 @@ static double time_since(struct census_span span, size_t census) {
 
 size_t rise_late_census(struct census_span span) {
     size_t late = span.last;
-    while (late > span.first &&
-           (late == span.last || time_since(span, late) < LATE_SHARE * time_since(span, span.first)))
+    while (
+        late > span.first &&
+        (late == span.last || time_since(span, late) < LATE_SHARE * time_since(span, span.first)))
         late--;
     return late;
 }
 
 void rise_add(struct rise *rise, struct census_span span, size_t late, size_t census,
-              struct amount held) {
+              int64_t bytes) {
     if (census == span.first)
-        rise->first = held;
+        rise->first_bytes = bytes;
     else
-        rise->rises += held.value > rise->last.value;
+        rise->rises += bytes > rise->last_bytes;
     if (census == late)
-        rise->late_bytes = held.value;
-    rise->most_bytes = MAX(rise->most_bytes, held.value);
-    rise->last = held;
+        rise->late_bytes = bytes;
+    rise->most_bytes = MAX(rise->most_bytes, bytes);
+    rise->last_bytes = bytes;
 }
 
 bool rise_goes_on(const struct rise *rise, struct census_span span, size_t late) {
-    double growth = (double)(rise->last.value - rise->first.value);
-    double late_growth = (double)(rise->last.value - rise->late_bytes);
+    double growth = (double)rise_growth(rise);
+    double late_growth = (double)(rise->last_bytes - rise->late_bytes);
     return growth >= LEAST_RISE_BYTES && rise->rises >= MIN(LEAST_RISES, span.last - span.first) &&
-           (double)rise->last.value >= LEAST_KEPT_SHARE * (double)rise->most_bytes &&
+           (double)rise->last_bytes >= LEAST_KEPT_SHARE * (double)rise->most_bytes &&
            late_growth * time_since(span, span.first) >=
                LEAST_LATE_PACE * growth * time_since(span, late);
 }

@@ -12,15 +12,19 @@ struct census_span {
 /* One path's bytes through a span. It begins zeroed, which is also right for a path that the
  * earlier censuses lack. */
 struct rise {
-    struct amount first, last;
-    int64_t most_bytes, late_bytes; /* the latter as the span's last part began */
-    uint32_t rises;                 /* from one census to the next */
+    int64_t first_bytes, last_bytes, most_bytes;
+    int64_t late_bytes; /* as the span's last part began */
+    uint32_t rises;     /* from one census to the next */
 };
 
 /* The census with which the span's last part begins. */
 size_t rise_late_census(struct census_span span);
 
 void rise_add(struct rise *rise, struct census_span span, size_t late, size_t census,
-              struct amount held);
+              int64_t bytes);
+
+static inline int64_t rise_growth(const struct rise *rise) {
+    return rise->last_bytes - rise->first_bytes;
+}
 
 bool rise_goes_on(const struct rise *rise, struct census_span span, size_t late);

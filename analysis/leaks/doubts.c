@@ -89,7 +89,9 @@ static bool selects_nothing(const struct question *question, struct doubt *doubt
     (void)doubt;
     const struct selection *selection = question->selection;
     for (size_t site = 0; site < selection->profile->sites.count; site++)
-        if (filter_has_site(&selection->filter, site))
+        if (filter_has_site(&selection->filter, site) &&
+            profile_is_path(selection->profile, site) ==
+                (selection->metric && selection->metric->is_by_path))
             return false;
     return true;
 }

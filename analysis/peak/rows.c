@@ -101,7 +101,7 @@ static void divide_sites(struct builder *builder) {
         for (uint32_t site = process->first_site; site < process->first_site + process->site_count;
              site++) {
             builder->part_by_site[site] = NO_PART;
-            if (!is_chosen || !filter_has_site(filter, site))
+            if (!is_chosen || !filter_has_site(filter, site) || profile_is_path(profile, site))
                 continue;
             if (!is_by_process(builder) && profile->sites.items[site].context != context) {
                 struct scope scope;
@@ -215,7 +215,10 @@ static void read_process(struct builder *builder) {
     if (!builder->parts.items || count == 0 || selection_lacks(builder->selection, builder->index))
         return;
     struct part *parts = &builder->parts.items[first];
-    if (parts->site_count == process->site_count)
+    uint32_t paths = 0;
+    for (uint32_t site = 0; site < process->site_count; site++)
+        paths += profile_is_path(builder->profile, process->first_site + site);
+    if (parts->site_count + paths == process->site_count)
         read_whole(builder, process, parts);
     else if (process->traces_heap)
         read_parts(builder, process, parts, count);

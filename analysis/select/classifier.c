@@ -120,15 +120,18 @@ static uint32_t top_module(struct names *names, struct path_class class) {
 static uint32_t root_package(struct catalog *catalog, uint32_t step) {
     g_autofree char *path = census_step_text(catalog, step);
     const char *arrow = strstr(path, CENSUS_ARROW);
-    size_t size = *path == '(' ? strcspn(path, ")") + (strchr(path, ')') != NULL) : strcspn(path, ".[{");
-    return names_intern_bytes(&catalog->names, path, arrow ? MIN(size, (size_t)(arrow - path)) : size);
+    size_t size =
+        *path == '(' ? strcspn(path, ")") + (strchr(path, ')') != NULL) : strcspn(path, ".[{");
+    return names_intern_bytes(&catalog->names, path,
+                              arrow ? MIN(size, (size_t)(arrow - path)) : size);
 }
 
 static struct frame_class work_out(struct classifier *classifier, uint32_t frame) {
     struct catalog *catalog = &classifier->profile->catalog;
     const char *file = catalog_file(catalog, frame), *module = catalog_module(catalog, frame);
     if (census_is_step(catalog, frame))
-        return (struct frame_class){.package = root_package(catalog, frame), .origin = ORIGIN_NONE, .known = true};
+        return (struct frame_class){
+            .package = root_package(catalog, frame), .origin = ORIGIN_NONE, .known = true};
     struct path_class source = paths_classify(&classifier->paths, file), owner = source;
     if (*module) {
         struct path_class binary = paths_classify(&classifier->paths, module);

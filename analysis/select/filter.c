@@ -145,7 +145,8 @@ static bool find_unmatched_focus(struct filter *filter, const struct catalog *ca
         bool ok = pattern_scan(&pattern, catalog, err);
         size_t stack = 1;
         while (stack < catalog->stacks.count &&
-               (census_is_path(catalog, (uint32_t)stack) != by_path || !pattern_matches(&pattern, catalog, catalog->stacks.items[stack].frame)))
+               (census_is_path(catalog, (uint32_t)stack) != by_path ||
+                !pattern_matches(&pattern, catalog, catalog->stacks.items[stack].frame)))
             stack++;
         filter->unmatched_focus = stack < catalog->stacks.count ? NULL : texts->items[i];
         pattern_free(&pattern);

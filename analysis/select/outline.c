@@ -36,8 +36,7 @@ void outline_free(struct outline *outline) {
 uint32_t outline_group(struct classifier *classifier, uint32_t frame, enum grouping grouping) {
     struct catalog *catalog = &classifier->profile->catalog;
     struct frame found = catalog->frames.items[frame];
-    if (found.flags & FRAME_PLACEHOLDER || 
-        (grouping == GROUP_LINE && !found.flags))
+    if (found.flags & FRAME_PLACEHOLDER || (grouping == GROUP_LINE && !found.flags))
         return frame;
     struct frame_class known = classify(classifier, frame);
     found.flags = 0;

@@ -3,8 +3,13 @@
 static bool is_narrowed(const struct selection *selection, size_t index) {
     const struct process *process = selection->profile->processes.items[index];
     const bool *sites = selection->filter.sites;
-    return sites && filter_has_process(&selection->filter, index) &&
-           memchr(sites + process->first_site, false, process->site_count);
+    if (!sites || !filter_has_process(&selection->filter, index))
+        return false;
+    for (size_t site = process->first_site; site < process->first_site + process->site_count;
+         site++)
+        if (!sites[site] && !profile_is_path(selection->profile, site))
+            return true;
+    return false;
 }
 
 bool peaks_are_own(const struct selection *selection) {

@@ -84,7 +84,7 @@ struct part_peak scopes_enclosing_peak(const struct profile *profile, const stru
     size_t count = 0;
     bool is_first = true;
     for (uint32_t site = 0; site < process->site_count && (is_first || count); site++) {
-        if (part_by_site[site] == NO_PART)
+        if (part_by_site[site] == NO_PART || profile_is_path(profile, process->first_site + site))
             continue;
         struct scope scopes[SCOPE_MOST_LEVELS];
         size_t scope_count = list_scopes(profile, process, site, scopes);

@@ -69,7 +69,8 @@ static void gather(struct export *export) {
         for (uint32_t site = 0; site < profile->sites.count; site++) {
             /* A sample of nothing but zeros still has its labels to keep. */
             if (amount_is_zero(amounts[site]) &&
-                (selection_is_ranged(selection) || selection->metric->is_by_path || census_is_path(&profile->catalog, profile->sites.items[site].stack) || !filter_has_site(&selection->filter, site)))
+                (selection_is_ranged(selection) || selection->metric->is_by_path ||
+                 profile_is_path(profile, site) || !filter_has_site(&selection->filter, site)))
                 continue;
             if (!by_site[site]) {
                 struct sample_key key = {outline_site(&export->outline, site),

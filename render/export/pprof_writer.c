@@ -26,7 +26,8 @@ uint32_t pprof_writer_location(struct pprof_writer *writer, uint32_t frame) {
         return writer->by_frame.items[frame];
     struct pprof_function function;
     /* pprof takes functions of one name together, so a step is named by its whole path. */
-    g_autofree char *path = census_is_step(catalog, frame) ? census_step_text(catalog, frame) : NULL;
+    g_autofree char *path =
+        census_is_step(catalog, frame) ? census_step_text(catalog, frame) : NULL;
     function.name = pprof_writer_string(writer, path ? path : catalog_function(catalog, frame));
     function.file = pprof_writer_string(writer, catalog_file(catalog, frame));
     uint32_t binary = pprof_writer_string(writer, path ? "" : catalog_module(catalog, frame));

@@ -5,13 +5,12 @@ static json_t *processes_json(const struct holders *holders) {
     json_t *list = json_array();
     for (size_t i = 0; i < holders->processes.count; i++) {
         const struct holders_process *chosen = &holders->processes.items[i];
-        json_array_append_new(list,
-                              json_pack("{sI so so sI sb}", "pid", (json_int_t)chosen->process->pid,
-                                        "first", census_json(chosen->process, chosen->span.first),
-                                        "shown", census_json(chosen->process, chosen->span.last),
-                                        "censuses",
-                                        (json_int_t)(chosen->span.last - chosen->span.first) + 1,
-                                        "cleared_before_exit", chosen->ends_early));
+        json_array_append_new(
+            list, json_pack("{sI so so sI sb}", "pid", (json_int_t)chosen->process->pid, "first",
+                            census_json(chosen->process, chosen->span.first), "shown",
+                            census_json(chosen->process, chosen->span.last), "censuses",
+                            (json_int_t)(chosen->span.last - chosen->span.first) + 1,
+                            "cleared_before_exit", chosen->ends_early));
     }
     return list;
 }
@@ -46,10 +45,9 @@ static json_t *holder_json(const struct holders *holders, uint32_t path, bool kn
     const struct holder *holder = &holders->by_path.items[path];
     struct stack stack = holders->outline.stacks.items[path];
     g_autofree char *text = holders_path(holders, path);
-    json_t *object =
-        json_pack("{sI sI ss ss}", "id", (json_int_t)path, "parent", (json_int_t)stack.parent,
-                  "path", text, "step",
-                  catalog_function(&holders->analysis->profile.catalog, stack.frame));
+    json_t *object = json_pack("{sI sI ss ss}", "id", (json_int_t)path, "parent",
+                               (json_int_t)stack.parent, "path", text, "step",
+                               catalog_function(&holders->analysis->profile.catalog, stack.frame));
     with_amount(object, holder->total);
     json_set_int(object, "own_bytes", holder->own.value);
     json_set_int(object, "own_count", holder->own.count);
@@ -66,7 +64,7 @@ static json_t *holder_json(const struct holders *holders, uint32_t path, bool kn
 
 void holders_print_json(struct holders *holders, const struct holders_options *options, FILE *out) {
     const struct holder *all = &holders->by_path.items[STACK_EMPTY];
-    bool knows_growth = holders_know_growth(holders);
+    bool knows_growth = holders_most_censuses(holders) > 1;
     json_t *head = json_selection(&holders->analysis->selection, all->total);
     json_object_set_new(head, "growth_bytes", growth_json(all, knows_growth));
     json_object_set_new(head, "processes", processes_json(holders));

@@ -48,14 +48,15 @@ static uint32_t function_of(struct writer *writer, uint32_t frame) {
     struct frame_class known = classify(writer->classifier, function);
     const char *name = catalog_function(&profile->catalog, function);
     g_autofree char *short_name = wording_short_name(name);
-    const char *origin = census_is_step(&profile->catalog, function) ? frame_kind_names[FRAME_REFERENCE] : origin_names[frame ? known.origin : ORIGIN_NONE];
+    const char *origin = census_is_step(&profile->catalog, function)
+                             ? frame_kind_names[FRAME_REFERENCE]
+                             : origin_names[frame ? known.origin : ORIGIN_NONE];
     json_array_append_new(
         writer->function_list,
         json_pack("[ooiosb]", draft_name(writer->draft, short_name),
                   draft_name(writer->draft, g_str_equal(name, short_name) ? "" : name),
                   file_of(writer, function),
-                  draft_name(writer->draft, profile_name(profile, known.package)),
-                  origin,
+                  draft_name(writer->draft, profile_name(profile, known.package)), origin,
                   profile->catalog.frames.items[function].kind == FRAME_NATIVE));
     return id;
 }

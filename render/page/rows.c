@@ -23,10 +23,14 @@ static int heaviest_first(const void *left, const void *right, void *context) {
 }
 
 /* Lists the page's threads: the heaviest each by itself, and the rest of a process as one. Returns
- * where each of the profile's threads is in that list. */
+ * where each of the profile's threads is in that list. One that has only reference paths gets no
+ * label, and is not offered. */
 static uint32_t *add_threads(struct draft *draft) {
     const struct profile *profile = &draft->content->analysis->profile;
     uint32_t *positions = memory_new(uint32_t, profile->threads.count);
+    g_autofree bool *has_code = memory_new(bool, profile->threads.count);
+    for (uint32_t site = 0; site < profile->sites.count; site++)
+        has_code[profile_context(profile, site)->thread] |= !profile_is_path(profile, site);
     id_array order = {0};
     for (uint32_t i = 0; i < profile->threads.count; i++)
         array_push(&order, i);
@@ -38,7 +42,8 @@ static uint32_t *add_threads(struct draft *draft) {
         uint32_t thread = order.items[i], process = profile->threads.items[thread].process;
         bool used = draft->content->thread_weights[thread] > 0;
         if (used && i < draft->detail.most_threads) {
-            g_autofree char *label = profile_thread_label(profile, thread);
+            g_autofree char *label =
+                has_code[thread] ? profile_thread_label(profile, thread) : g_strdup("");
             json_array_append_new(
                 list, json_pack("{si so}", "process", process, "label", draft_name(draft, label)));
             positions[thread] = (uint32_t)apart++;

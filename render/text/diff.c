@@ -35,7 +35,9 @@ static void print_functions(const struct diff_report *report, struct printer *pr
             changes[i].value = change_of(mine ? row->total : row->own);
     }
     biggest_order(changes, comparison->rows.count, &order);
-    const char *own = report->sides[AFTER]->selection.metric->is_by_path ? "PATHS, BY THEMSELVES" : "FUNCTIONS, BY THEMSELVES";
+    const char *own = report->sides[AFTER]->selection.metric->is_by_path
+                          ? "PATHS, BY THEMSELVES"
+                          : "FUNCTIONS, BY THEMSELVES";
     if (order.count)
         print_columns(printer, mine ? "YOUR FUNCTIONS, WITH WHAT THEY CALL" : own);
     for (size_t i = 0; i < MIN(order.count, report->most_rows); i++) {

@@ -8,6 +8,7 @@
 enum {
     LEAST_PARTS = 200, /* a path that does not rise shows if it holds this part of the rest */
     CHAIN_PARTS = 50,  /* a path shares a line with the one below if they differ by less */
+    LINE_PARTS = 10,   /* a line of code is named only if it made this part of what a path holds */
     MOST_TYPES = 2,
     MOST_INDENTS = 8,
 };
@@ -45,7 +46,8 @@ static void choose(struct page *page, const struct holders_options *options,
     for (size_t i = 0; !options->all && i < ranked->count; i++)
         if (is_root(page, ranked->items[i]) && holder_at(page, ranked->items[i])->is_start_up)
             add_holder(start_up, holder_at(page, ranked->items[i]));
-    int64_t least = (holder_at(page, STACK_EMPTY)->total.value - start_up->total.value) / LEAST_PARTS;
+    int64_t least =
+        (holder_at(page, STACK_EMPTY)->total.value - start_up->total.value) / LEAST_PARTS;
     id_array shown = {0};
     for (size_t i = 0; i < ranked->count; i++) {
         const struct holder *holder = holder_at(page, ranked->items[i]);
@@ -67,6 +69,10 @@ static void choose(struct page *page, const struct holders_options *options,
     array_free(&shown);
 }
 
+static const char *rise_mark(const struct page *page) {
+    return page->printer.unicode ? "▲" : "^";
+}
+
 static void print_figures(struct page *page, const struct holder *holder) {
     struct printer *printer = &page->printer;
     printer_put(printer, INK_PLAIN, "%9s ", quantity_size(holder->total.value).text);
@@ -74,9 +80,7 @@ static void print_figures(struct page *page, const struct holder *holder) {
         printer_put(printer, holder->is_rising ? INK_ALERT : INK_PLAIN, "%9s %s ",
                     holder_growth(holder) ? quantity_change("bytes", holder_growth(holder)).text
                                           : "",
-                    !holder->is_rising ? " "
-                    : printer->unicode ? "▲"
-                                       : "^");
+                    holder->is_rising ? rise_mark(page) : " ");
     printer_put(printer, INK_PLAIN, "%*s  ", page->count_width,
                 quantity_count(holder->total.count).text);
 }
@@ -94,7 +98,7 @@ static char *describe(struct page *page, const struct holder *holder) {
     }
     const struct holder_share *line =
         holder->line_count ? &holders->lines.items[holder->first_line] : NULL;
-    if (line && line->amount.value > holder->own.value / 2) {
+    if (line && line->amount.value > MAX(holder->own.value / 2, holder->total.value / LINE_PARTS)) {
         g_autofree char *place = classifier_place(&holders->analysis->classifier, line->key);
         if (*place)
             g_string_append_printf(text, "%sfrom %s", text->len ? " " : "", text_basename(place));
@@ -120,7 +124,8 @@ static void print_line(struct page *page, struct line line) {
     g_autofree char *printable = text_printable(what);
     if (*what && printer->column + 2 + text_width(printable) > printer->width) {
         printer_end_line(printer);
-        printer_put(printer, INK_PLAIN, "%*s", (int)indent, "");
+        size_t needed = MIN(2 + text_width(printable), printer->width);
+        printer_put(printer, INK_PLAIN, "%*s", (int)MIN(indent, printer->width - needed), "");
     }
     if (*what)
         printer_put(printer, INK_DIM, "  %s", what);
@@ -171,7 +176,8 @@ static void print_heading(struct page *page) {
     const struct holders *holders = page->holders;
     const struct profile *profile = &holders->analysis->profile;
     const struct holder *all = holder_at(page, STACK_EMPTY);
-    const struct holders_process *only = holders->processes.count == 1 ? holders->processes.items : NULL;
+    const struct holders_process *only =
+        holders->processes.count == 1 ? holders->processes.items : NULL;
     g_autofree char *run = wording_run(profile);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s: %s. %s held", text_basename(profile->processes.items[0]->file), run,
@@ -205,7 +211,8 @@ static void print_early_endings(struct page *page) {
     g_autofree char *who = holders->processes.count == 1
                                ? g_strdup("The program")
                                : g_strdup_printf("%s of the processes", quantity_count(count).text);
-    g_autofree char *lost = g_strdup_printf(", of which %s was lost", quantity_size(lost_bytes).text);
+    g_autofree char *lost =
+        g_strdup_printf(", of which %s was lost", quantity_size(lost_bytes).text);
     printer_paragraph(&page->printer, INK_PLAIN,
                       "%s let go of memory before exit, so this is an earlier census. %s shows "
                       "the %s held at exit%s.",
@@ -214,14 +221,19 @@ static void print_early_endings(struct page *page) {
 }
 
 static void print_advice(struct page *page, bool leaves_out) {
-    const char *growth =
-        !page->knows_growth ? "There is one census, so growth is unknown; a longer run has more."
-        : !holder_at(page, STACK_EMPTY)->rising_bytes ? "No path was still rising."
-        : page->printer.unicode ? "▲ was still rising; `tracekit leaks` judges whether it leaks."
-                                : "^ was still rising; `tracekit leaks` judges whether it leaks.";
+    const char *how = holders_most_censuses(page->holders) > 2
+                          ? "was still rising"
+                          : "rose between the only two censuses";
+    g_autofree char *rose =
+        g_strdup_printf("%s %s; `tracekit leaks` judges whether it leaks.", rise_mark(page), how);
+    const char *growth = !page->knows_growth
+                             ? "There is one census, so growth is unknown; a longer run has more."
+                         : holder_at(page, STACK_EMPTY)->rising_bytes ? rose
+                                                                      : "No path was still rising.";
     printer_end_line(&page->printer);
-    printer_paragraph(&page->printer, INK_DIM, "%s Each line counts all that is held through it.%s%s%s",
-                      growth, leaves_out ? " " : "", leaves_out ? setting_name(SETTING_ALL) : "",
+    printer_paragraph(&page->printer, INK_DIM,
+                      "%s Each line counts all that is held through it.%s%s%s", growth,
+                      leaves_out ? " " : "", leaves_out ? setting_name(SETTING_ALL) : "",
                       leaves_out ? " shows every path." : "");
 }
 
@@ -229,7 +241,7 @@ void holders_print_text(struct holders *holders, const struct holders_options *o
     g_autofree struct stack_link *links = memory_new(struct stack_link, holders->by_path.count);
     struct page page = {.holders = holders,
                         .printer = printer_for(out),
-                        .knows_growth = holders_know_growth(holders),
+                        .knows_growth = holders_most_censuses(holders) > 1,
                         .links = links};
     struct quantity count = quantity_count(holder_at(&page, STACK_EMPTY)->total.count);
     page.count_width = (int)MAX(strlen(count.text), strlen("BLOCKS"));

@@ -39,7 +39,7 @@ static const char *const worded_facts[] = {FACT_FORMAT,
                                            FACT_STRIDE_BITS,
                                            FACT_HIGH_SLACK_BYTES,
                                            FACT_SCOPE_LEVELS,
-FACT_CENSUSES,
+                                           FACT_CENSUSES,
                                            FACT_PEAK_BYTES,
                                            FACT_LEAKED_BYTES,
                                            FACT_ALLOCATIONS,
@@ -146,13 +146,13 @@ static void describe_censuses(const struct process *process, fact_list *rows) {
         }
         const struct census *census = &process->censuses.items[i];
         g_autofree char *name = g_strdup_printf("Census %zu", i + 1);
-        g_autofree char *lost = g_strdup_printf(", %s lost", quantity_size(census->lost_bytes).text);
-        facts_add(rows, name, "at %s%s: %s in %s%s; paused %s", quantity_time(census->time_ns).text,
-                  census->flags & CENSUS_AT_EXIT ? " (exit)" : "",
-                  quantity_size(census->held.value).text,
-                  quantity_counted(census->held.count, "block").text,
-                  census->flags & CENSUS_TELLS_LOST ? lost : "",
-                  quantity_time(census->pause_ns).text);
+        g_autofree char *lost =
+            g_strdup_printf(", %s lost", quantity_size(census->lost_bytes).text);
+        facts_add(
+            rows, name, "at %s%s: %s in %s%s; paused %s", quantity_time(census->time_ns).text,
+            census->flags & CENSUS_AT_EXIT ? " (exit)" : "", quantity_size(census->held.value).text,
+            quantity_counted(census->held.count, "block").text,
+            census->flags & CENSUS_TELLS_LOST ? lost : "", quantity_time(census->pause_ns).text);
     }
 }
 

@@ -40,7 +40,8 @@ static void print_text(struct analysis *analysis, const struct summary_options *
     struct quantity counts = wording_counts_heading(analysis->selection.metric);
     int count_width = (int)MAX(strlen(quantity_count(total.count).text), strlen(counts.text));
     bool is_path = analysis->selection.metric->is_by_path && options->grouping < GROUP_FILE;
-    g_autofree char *grouping = g_ascii_strup(is_path ? "path" : grouping_names[options->grouping], -1);
+    g_autofree char *grouping =
+        g_ascii_strup(is_path ? "path" : grouping_names[options->grouping], -1);
     bool has_counts = metric_has_counts(analysis->selection.metric);
     printer_put(&printer, INK_DIM, "%9s %5s %9s %5s  ", "TOTAL", "", "OWN", "");
     if (has_counts)

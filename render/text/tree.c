@@ -89,7 +89,8 @@ static void print_text(struct walk *walk, bool inverted, FILE *out) {
     printer_end_line(&walk->printer);
     printer_paragraph(&walk->printer, INK_DIM,
                       "Each line %s the one below. %s N shows more stacks.",
-                      verbs[walk->analysis->selection.metric->is_by_path][inverted], setting_name(SETTING_BIGGEST_ALLOCS));
+                      verbs[walk->analysis->selection.metric->is_by_path][inverted],
+                      setting_name(SETTING_BIGGEST_ALLOCS));
     g_free(walk->forks);
     g_free(walk->repeated);
     array_free(&walk->open);

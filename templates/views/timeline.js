@@ -2,7 +2,7 @@
 
 import { hasRanges, moveTime, selectTime } from "../actions.js";
 import { curves } from "../data/amounts.js";
-import { formatIn, formatSize, formatTime } from "../format.js";
+import { formatIn, formatSize, formatTime, pathText } from "../format.js";
 import { rangeText } from "../measure.js";
 import { MARGIN, drawChart, rssSharesAxis } from "./chart.js";
 import { fill, link, make, part, showTooltip } from "./dom.js";
@@ -35,7 +35,7 @@ function layersOf({ model, metric, who }) {
   }
   const visible = groups.reduce((found, { most }) => Math.max(found, most), 0) / 100;
   const named = groups
-    .filter(({ frame, most, grows }) => frame && (grows || most > visible))
+    .filter(({ frame, most, grows }) => frame && most > 0 && (grows || most > visible))
     .sort(
       (a, b) => Number(b.grows) - Number(a.grows) || (sampled ? b.sum - a.sum : b.most - a.most),
     )
@@ -46,6 +46,7 @@ function layersOf({ model, metric, who }) {
   /** @param {number} frame */
   const nameOf = (frame) => {
     const { func } = model.frames[frame];
+    if (func.origin === "reference") return pathText(func.file.name, func.name);
     const twins = named.filter((group) => model.frames[group.frame].func.name === func.name);
     return twins.length > 1 ? `${func.name} ${model.place(frame).replace(/.*\//, "")}` : func.name;
   };

@@ -59,10 +59,11 @@ function whoMenu(session) {
   const { threads, processes } = session.model.data;
   /** @type {[string, string][]} */
   const choices = [["", processes.length ? "All processes" : "All threads"]];
-  if (threads.length > 1) choices.push(["split", "Threads apart"]);
+  const hasSeveral = threads.filter((thread) => thread.label).length > 1;
+  if (hasSeveral) choices.push(["split", "Threads apart"]);
   processes.forEach((process, i) => process && choices.push([`p${i}`, `Process ${process.label}`]));
-  if (threads.length > 1)
-    threads.forEach((thread, i) => choices.push([`t${i}`, `Thread ${thread.label}`]));
+  if (hasSeveral)
+    threads.forEach(({ label }, i) => label && choices.push([`t${i}`, `Thread ${label}`]));
   return oneOf("who", "Threads", choices, session.who, (who) => session.set({ who }), true);
 }
 

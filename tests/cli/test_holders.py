@@ -100,7 +100,8 @@ class Metric(Case):
     def test_censuses_change_no_other_report(self):
         commands = [
             ["leaks", "--all", "--json"], ["peak", "--json", "--each", "thread"], ["summary"],
-            ["stats"], ["transform", "csv", "-o", "-"], ["transform", "pprof", "-o", "-"],
+            ["stats"], ["summary", "--allocator", "malloc"],
+            ["transform", "csv", "-o", "-"], ["transform", "pprof", "-o", "-"],
             ["leaks", "--focus", "AUDIT", "--fail-on-growth", "1", "--allow-incomplete", "--json"],
         ]
         found = []
@@ -225,6 +226,23 @@ class Holders(Case):
         self.write(service(at_exit=0))
         self.assertRegex(self.text(), r"(?s)let go of memory.*300 str")
         self.assertNotIn("▲", self.text("--last"))
+
+    def test_imports_do_not_rise_and_growth_counts_from_their_end(self):
+        def rows(second):
+            return {"enum": (min(second, 2) * 10**6, 1, b"", IMPORTED), "app": second * 10**5}
+
+        for seconds, growth in ((1, 2), 10**5), ((1, 2, 3, 4), 2 * 10**5):
+            self.write(run_of(*(census(second, rows(second)) for second in seconds)))
+            app, enum = self.json("holders", "--json")["holders"]
+            self.assertEqual((app["path"], app["growth_bytes"]), ("app", growth))
+            self.assertEqual((enum["rising"], enum["start_up"]), (False, True))
+
+    def test_a_little_work_in_progress_that_ends_is_no_clean_up(self):
+        for work, is_cleared in (90_000, False), (110_000, True):
+            early = [census(at, {"g": at * 10**6, "work": at * work}) for at in (1, 2, 3)]
+            self.write(run_of(*early, census(4, {"g": 4 * 10**6}, AT_EXIT)))
+            process = self.json("holders", "--json")["processes"][0]
+            self.assertEqual(process["cleared_before_exit"], is_cleared)
 
     def test_a_range_gives_the_growth_within_it(self):
         self.write(service())
