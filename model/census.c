@@ -1,13 +1,5 @@
 #include "model/census.h"
 
-#include "model/profile.h"
-
-void census_read(const struct process *process, size_t index, struct names *names,
-                 census_rows *rows) {
-    rows->count = 0;
-    process->entries.operations->read_census(process->entries.state, index, names, rows);
-}
-
 uint32_t census_step(struct catalog *catalog, uint32_t from, uint32_t name) {
     g_autofree char *before = census_step_text(catalog, from);
     return catalog_frame(catalog, (struct frame){.function = name,

@@ -59,13 +59,6 @@ struct census_row {
 
 typedef ARRAY(struct census_row) census_rows;
 
-struct process;
-
-/* Replaces the content of *rows with those of one of the process's censuses. It adds the types to
- * `names`. A store that fails gives no more rows, which profile_check() reports. */
-void census_read(const struct process *process, size_t index, struct names *names,
-                 census_rows *rows);
-
 /* The frame of a step from the path that ends with the frame `from`; FRAME_NONE for a root. */
 uint32_t census_step(struct catalog *catalog, uint32_t from, uint32_t name);
 

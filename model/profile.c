@@ -84,6 +84,12 @@ int64_t process_metric_id(const struct process *process, const struct metric *me
     return -1;
 }
 
+void census_read(const struct process *process, size_t index, struct names *names,
+                 census_rows *rows) {
+    rows->count = 0;
+    process->entries.operations->read_census(process->entries.state, index, names, rows);
+}
+
 enum ending profile_ending(const struct profile *profile) {
     enum ending worst = ENDING_COMPLETE;
     for (size_t i = 0; i < profile->processes.count; i++)

@@ -80,6 +80,11 @@ bool profile_traces_heap(const struct profile *profile);
 /* The metric's id in that process's store, or -1. */
 int64_t process_metric_id(const struct process *process, const struct metric *metric);
 
+/* Replaces the content of *rows with those of one of the process's censuses. It adds the types to
+ * `names`. A store that fails gives no more rows, which profile_check() reports. */
+void census_read(const struct process *process, size_t index, struct names *names,
+                 census_rows *rows);
+
 /* The worst ending among the processes. */
 enum ending profile_ending(const struct profile *profile);
 

@@ -13,6 +13,3 @@ void censuses_write_row(struct store *store, int64_t census_id, const struct cen
 
 /* Fills `process->censuses`, once the process has its sites. */
 void censuses_load(struct process *process);
-
-/* The `read_census` of a stored process's entries. */
-void censuses_read_rows(void *state, size_t index, struct names *names, census_rows *rows);

@@ -1,7 +1,5 @@
 #include "store/stored.h"
 
-#include "store/censuses.h"
-
 static void *open_packed(void *state, struct entry_key key, int64_t last_epoch) {
     struct unpacker *unpacker = memory_new(struct unpacker, 1);
     unpacker_open(unpacker, &((struct stored_process *)state)->packed, key, last_epoch);
@@ -82,6 +80,43 @@ int64_t stored_read_epochs(const struct stored_process *stored, epoch_array *epo
     return (int64_t)first;
 }
 
+int64_t stored_census_figure(struct stmt *query, int column, int64_t most) {
+    int64_t value = stmt_int(query, column);
+    return value >= 0 && value <= most ? value : sql_corrupt(query->sql, "a census is impossible");
+}
+
+static void read_census(void *state, size_t index, struct names *names, census_rows *rows) {
+    const struct stored_process *stored = state;
+    const struct process *process = stored->process;
+    struct sql *sql = &stored->store->sql;
+    if (!stored->has_sites)
+        return;
+    pthread_mutex_lock(&sql->lock);
+    struct stmt query = stmt_borrow(sql, "SELECT site_id, flags, stack_id, type, bytes, count"
+                                         " FROM holding WHERE census_id = ? ORDER BY rowid");
+    stmt_bind_int(&query, (int64_t)(stored->first_census + index));
+    struct amount left = process->censuses.items[index].held;
+    while (stmt_next(&query)) {
+        uint32_t site =
+            sql_id(sql, stored_census_figure(&query, 0, UINT32_MAX) - stored->plain.first_site,
+                   process->site_count);
+        uint32_t stack = sql_id(sql, stmt_int(&query, 2), stored->stack_count);
+        struct census_row row = {.flags = (uint32_t)stmt_int(&query, 1),
+                                 .site = process->first_site + site,
+                                 .stack = stack ? stored->stack_base + stack : STACK_EMPTY,
+                                 .type = names_intern(names, stmt_text(&query, 3)),
+                                 .amount = {stored_census_figure(&query, 4, left.value),
+                                            stored_census_figure(&query, 5, left.count)}};
+        if (sql->failed)
+            break;
+        row.path = stored->profile->sites.items[row.site].stack;
+        left = amount_minus(left, row.amount);
+        array_push(rows, row);
+    }
+    stmt_give_back(&query);
+    pthread_mutex_unlock(&sql->lock);
+}
+
 static bool check(void *state, struct error *err) {
     return store_check(((struct stored_process *)state)->store, err);
 }
@@ -114,7 +149,7 @@ void stored_attach(struct process *process, struct store *shared, size_t id) {
                           .close = close_packed,
                           .count_epochs = count_packed,
                           .read_sizes = read_sizes,
-                          .read_census = censuses_read_rows,
+                          .read_census = read_census,
                           .check = check,
                           .free = free_stored},
         [STORE_PLAIN] = {.open = open_plain,
@@ -122,7 +157,7 @@ void stored_attach(struct process *process, struct store *shared, size_t id) {
                          .close = close_plain,
                          .count_epochs = count_plain,
                          .read_sizes = read_sizes,
-                         .read_census = censuses_read_rows,
+                         .read_census = read_census,
                          .check = check,
                          .free = free_stored},
     };

@@ -37,6 +37,9 @@ void stored_attach(struct process *process, struct store *shared, size_t id);
 /* Appends the epochs as they were recorded, and gives the id of the first. */
 int64_t stored_read_epochs(const struct stored_process *stored, epoch_array *epochs);
 
+/* A column that must be from 0 to `most`, or else the store is corrupt. */
+int64_t stored_census_figure(struct stmt *query, int column, int64_t most);
+
 static inline struct stored_process *stored_of(const struct process *process) {
     return process->entries.state;
 }
