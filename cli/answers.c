@@ -17,7 +17,8 @@ static void add_findings(struct store *store, const struct leak_report *leaks) {
         STORE_ADD_ROW(store, "finding", value_integer((int64_t)i + 1),
                       value_integer(finding->judgement.growth_bytes),
                       value_integer(finding->left.value), FRAME_VALUES(catalog, made),
-                      value_text(""), FRAME_VALUES(catalog, kept));
+                      value_text(finding->holder.kind ? finding->holder.path : ""),
+                      FRAME_VALUES(catalog, kept));
     }
 }
 

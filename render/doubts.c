@@ -38,6 +38,11 @@ static const struct {
     [DOUBT_TOO_SHORT] = {"too-short", "the run is too short", "let it work for a second or more"},
     [DOUBT_FEW_SNAPSHOTS] = {"few-snapshots", "there are too few snapshots",
                              "record a longer run, or choose a longer range"},
+    [DOUBT_NO_CENSUS] = {"no-census", "{file} has no census that tells lost blocks",
+                         "record with `tracekit record`, without {uncounted}"},
+    [DOUBT_EARLY_CENSUS] =
+        {"early-census", "{file} has no census from the end of its run",
+         "leave the program as much free memory as it uses, and let it end through exit()"},
     [DOUBT_INEXACT_PEAK] =
         {"inexact-peak",
          "the selection's own peak may have been up to {size} higher between snapshots",
@@ -53,11 +58,9 @@ static const struct {
     const char *field;
     enum setting setting;
 } settings[] = {
-    {"aggregate", SETTING_MEMRAY_AGGREGATE},
-    {"focus", SETTING_FOCUS},
-    {"follow", SETTING_FOLLOW_FORK},
-    {"metric", SETTING_METRIC},
-    {"workers", SETTING_WORKERS},
+    {"aggregate", SETTING_MEMRAY_AGGREGATE}, {"focus", SETTING_FOCUS},
+    {"follow", SETTING_FOLLOW_FORK},         {"metric", SETTING_METRIC},
+    {"uncounted", SETTING_NO_CENSUS},        {"workers", SETTING_WORKERS},
 };
 
 const char *doubt_name(struct doubt doubt) {

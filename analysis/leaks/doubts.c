@@ -1,6 +1,7 @@
 #include "analysis/leaks/doubts.h"
 
 #include "analysis/leaks/curves.h"
+#include "analysis/leaks/lost_census.h"
 #include "analysis/leaks/resident.h"
 #include "analysis/leaks/workers.h"
 #include "analysis/select/amounts.h"
@@ -10,9 +11,9 @@
 #define LEAST_DURATION_NS (400 * NS_PER_MS)
 
 enum {
-    GATES = CLAIM_GROWTH | CLAIM_TOTAL | CLAIM_BASELINE,
+    GATES = CLAIM_GROWTH | CLAIM_TOTAL | CLAIM_BASELINE | CLAIM_LOST,
     TRENDS = CLAIM_VERDICTS | CLAIM_GROWTH,
-    OWN_FIGURES = TRENDS | CLAIM_TOTAL,
+    OWN_FIGURES = TRENDS | CLAIM_TOTAL | CLAIM_LOST,
     ALL_FIGURES = OWN_FIGURES | CLAIM_BASELINE,
     ALL_CLAIMS = ALL_FIGURES | CLAIM_COVERAGE,
 };
@@ -140,6 +141,17 @@ static bool has_few_snapshots(const struct question *question, struct doubt *dou
     return true;
 }
 
+static bool lacks_census(const struct question *question, struct doubt *doubt) {
+    return !lost_census(question->selection, doubt->process);
+}
+
+/* Whoever ends the range early asks about the census before that. */
+static bool lacks_last_census(const struct question *question, struct doubt *doubt) {
+    const struct selection *selection = question->selection;
+    return selection->range.last >= array_last(&doubt->process->end_ticks) &&
+           !(lost_census(selection, doubt->process)->flags & CENSUS_AT_EXIT);
+}
+
 /* In a change, the earlier peak is as uncertain, so only a wider uncertainty counts. */
 static bool has_inexact_peak(const struct question *question, struct doubt *doubt) {
     const struct metric *metric = question->selection->metric;
@@ -191,6 +203,8 @@ static const struct reason {
     [DOUBT_NO_TIMELINE] = {lacks_timeline, TRENDS, .by_process = true},
     [DOUBT_TOO_SHORT] = {is_too_short, TRENDS, .by_process = true},
     [DOUBT_FEW_SNAPSHOTS] = {has_few_snapshots, TRENDS, .by_process = false},
+    [DOUBT_NO_CENSUS] = {lacks_census, CLAIM_LOST, .by_process = true},
+    [DOUBT_EARLY_CENSUS] = {lacks_last_census, CLAIM_LOST, .by_process = true},
     [DOUBT_INEXACT_PEAK] = {has_inexact_peak, CLAIM_TOTAL, .by_process = false},
     [DOUBT_UNSEEN_MEMORY] = {has_unseen_memory, ALL_FIGURES, .by_process = false},
 };

@@ -13,6 +13,7 @@ enum claim {
     CLAIM_TOTAL = 1 << 2,    /* the selection's total is within a limit */
     CLAIM_BASELINE = 1 << 3, /* another run can be measured against this one */
     CLAIM_COVERAGE = 1 << 4, /* the captures cover the program and its workers */
+    CLAIM_LOST = 1 << 5,     /* the selection's lost blocks are within a limit */
 };
 
 enum doubt_kind {
@@ -32,6 +33,8 @@ enum doubt_kind {
     DOUBT_NO_TIMELINE,
     DOUBT_TOO_SHORT,
     DOUBT_FEW_SNAPSHOTS,
+    DOUBT_NO_CENSUS,
+    DOUBT_EARLY_CENSUS,
     DOUBT_INEXACT_PEAK,
     DOUBT_UNSEEN_MEMORY,
     DOUBT_KINDS

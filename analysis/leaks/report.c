@@ -17,8 +17,10 @@ void leak_report_judge(struct leak_report *report) {
 
 void leak_report_explain(struct leak_report *report) {
     leak_report_judge(report);
-    if (!report->is_explained)
-        findings_build(&report->findings, &report->lines, report->analysis);
+    if (report->is_explained)
+        return;
+    findings_build(&report->findings, &report->lines, report->analysis);
+    lost_find(&report->lost, &report->lines, &report->analysis->selection);
     report->is_explained = true;
 }
 
@@ -57,6 +59,7 @@ void leak_report_build(struct leak_report *report, struct analysis *analysis,
 void leak_report_free(struct leak_report *report) {
     baseline_free(&report->compared);
     findings_free(&report->findings);
+    lost_free(&report->lost);
     leak_lines_free(&report->lines);
     suppressions_free(&report->suppressions);
     *report = (struct leak_report){0};

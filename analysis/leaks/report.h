@@ -3,12 +3,14 @@
 
 #include "analysis/findings/findings.h"
 #include "analysis/leaks/baseline.h"
+#include "analysis/leaks/lost.h"
 
 struct leak_report {
     struct analysis *analysis, *baseline; /* borrowed; the second may be NULL */
     struct suppressions suppressions;     /* the user's and the capture's, with what each hid */
     struct leak_lines lines;
     struct findings findings;      /* only from leak_report_build() or leak_report_explain() */
+    struct lost lost;              /* likewise */
     struct leak_baseline compared; /* zeroed without a baseline */
     bool is_judged, is_explained, is_finished;
 };

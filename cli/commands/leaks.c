@@ -5,7 +5,7 @@
 struct settings {
     struct report_settings report;
     bool all, stacks;
-    int64_t growth_limit, leaked_limit, peak_limit;
+    int64_t growth_limit, leaked_limit, lost_limit, peak_limit;
 };
 
 #define FIELD(member) offsetof(struct settings, member)
@@ -26,6 +26,8 @@ static const struct option_group limit_options = {
          .help = "Exit with 1 if the growing sites grew by more than SIZE"},
         {"fail-on-leaked", 0, OPTION_SIZE, FIELD(leaked_limit), "SIZE",
          .help = "Exit with 1 if more than SIZE was left at the end"},
+        {"fail-on-lost", 0, OPTION_SIZE, FIELD(lost_limit), "SIZE",
+         .help = "Exit with 1 if more than SIZE was lost: nothing points to it"},
         {"fail-on-peak", 0, OPTION_SIZE, FIELD(peak_limit), "SIZE",
          .help = "Exit with 1 if the peak was above SIZE"},
         {0},
@@ -46,7 +48,8 @@ static bool check_metric(const struct analysis *analysis, struct error *err) {
 }
 
 static void add_gates(struct report *report, const struct settings *settings,
-                      const struct leak_lines *leak_lines) {
+                      const struct leak_report *leaks) {
+    const struct leak_lines *leak_lines = &leaks->lines;
     const struct profile *profile = &report->analysis.profile;
     struct selection left = report->analysis.selection, peak = left;
     peak.metric = profile_metric(profile, METRIC_PEAK);
@@ -59,6 +62,10 @@ static void add_gates(struct report *report, const struct settings *settings,
                             leak_lines->left_bytes, .limit = settings->leaked_limit},
               &left, CLAIM_TOTAL);
     gates_add(&report->gates,
+              (struct gate){SETTING_FAIL_ON_LOST, "what was lost", "bytes",
+                            leaks->lost.amount.value, .limit = settings->lost_limit},
+              &left, CLAIM_LOST);
+    gates_add(&report->gates,
               (struct gate){SETTING_FAIL_ON_PEAK, "the peak", "bytes", leak_lines->peak_bytes,
                             .limit = settings->peak_limit},
               &peak, CLAIM_TOTAL);
@@ -70,7 +77,7 @@ static void print(struct report *report, const struct settings *settings) {
     leak_report_build(&leaks, &report->analysis, &report->suppressions, report_baseline(report));
     sources_init(&sources, &report->analysis.profile,
                  settings_source_policy(&settings->report.source));
-    add_gates(report, settings, &leaks.lines);
+    add_gates(report, settings, &leaks);
     struct leaks_options options = {.gates = &report->gates,
                                     .sources = &sources,
                                     .all = settings->all,
@@ -97,8 +104,8 @@ const struct command leaks_command = {
     .operands = "[CAPTURE...]",
     .summary = "Find what keeps growing, and gate a build on it",
     .description =
-        "Gives a finding for each cause of growth: the line that allocates, the line that\n"
-        "probably keeps the memory, the caller and the process. Other lines get a verdict:\n"
+        "Gives a finding for each cause of growth: what holds the memory, the line that\n"
+        "keeps it, the line that allocates, and the process. Other lines get a verdict:\n"
         "creeping, levelled, start-up, one step, spike or cycles. A gate exits with 3, and\n"
         "says why, if the run cannot be judged. For a metric other than growth or leaks,\n"
         "use summary.",

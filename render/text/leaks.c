@@ -155,6 +155,29 @@ static void print_objects(struct page *page) {
     array_free(&order);
 }
 
+static void print_lost(struct page *page) {
+    const struct lost *lost = &page->report->lost;
+    struct printer *printer = &page->printer;
+    size_t shown = page->options->all ? lost->lines.count : MIN(lost->lines.count, MOST_OTHERS);
+    printer_paragraph(printer, INK_BOLD, "%s was lost: nothing points to it at the last census",
+                      quantity_size(lost->amount.value).text);
+    for (size_t i = 0; i < shown; i++) {
+        const struct lost_line *line = &lost->lines.items[i];
+        printer_put(printer, INK_PLAIN, INDENT "%8s in %-14s ",
+                    quantity_size(line->amount.value).text,
+                    quantity_counted(line->amount.count, "block").text);
+        printer_label(printer, page->classifier, line->frame, 0);
+        if (line->indirect_bytes == line->amount.value)
+            printer_put(printer, INK_DIM, "  indirectly");
+        printer_end_line(printer);
+    }
+    if (shown < lost->lines.count)
+        printer_paragraph(printer, INK_DIM, INDENT "and %s (%s)",
+                          quantity_counted((int64_t)(lost->lines.count - shown), "more line").text,
+                          setting_name(SETTING_ALL));
+    printer_end_line(printer);
+}
+
 static void print_suppressed(struct page *page) {
     const struct suppressions *suppressions = &page->report->suppressions;
     printer_paragraph(&page->printer, INK_BOLD, "%s suppressed",
@@ -226,6 +249,8 @@ void leaks_print_text(const struct leak_report *report, const struct leaks_optio
                           setting_name(SETTING_ALL));
         printer_end_line(&page.printer);
     }
+    if (report->lost.lines.count)
+        print_lost(&page);
     size_t left_out = print_others(&page);
     if (profile->processes.count > 1)
         print_processes(&page);
