@@ -1,5 +1,7 @@
 #include "analysis/findings/causes.h"
 
+#include "analysis/findings/regroup.h"
+
 enum {
     /* Of a gain: a smaller part may be an optional field of the larger one's objects. */
     MINOR_SHARE = 10,
@@ -68,16 +70,6 @@ static struct cause *add_cause(struct gathering *all, const struct trend *trend)
     return &array_last(&all->causes);
 }
 
-/* Leaves `from` empty. */
-static void merge(struct cause *into, struct cause *from) {
-    for (size_t i = 0; i < from->parts.count; i++)
-        array_push(&into->parts, from->parts.items[i]);
-    for (size_t i = 0; i < from->containers.count; i++)
-        array_push(&into->containers, from->containers.items[i]);
-    array_free(&from->parts);
-    array_free(&from->containers);
-}
-
 /* Step 1: lines that grow together. A line's callers are summed, since they take turns. */
 
 static bool grows_with(const struct gathering *all, size_t cause, const struct part *part,
@@ -114,7 +106,7 @@ static void place_line(struct gathering *all, uint32_t first, bool *placed) {
             least = distance;
         }
     }
-    merge(nearest ? nearest : add_cause(all, &trend), &line);
+    cause_merge(nearest ? nearest : add_cause(all, &trend), &line);
 }
 
 static void place_objects(struct gathering *all) {
@@ -193,7 +185,7 @@ static void place_container(struct gathering *all, uint32_t index) {
             nearest = &all->causes.items[i];
         else if (trends_match(&all->trends.items[nearest - all->causes.items],
                               &all->trends.items[i]))
-            merge(nearest, &all->causes.items[i]);
+            cause_merge(nearest, &all->causes.items[i]);
     }
     if (nearest)
         array_push(&nearest->containers, index);
@@ -278,7 +270,7 @@ static bool split_off(struct gathering *all, size_t index, size_t which) {
         cause->parts = others;
         memmove(&cause->containers.items[which], &cause->containers.items[which + 1],
                 (--cause->containers.count - which) * sizeof *cause->containers.items);
-        merge(add_cause(all, &part_in(all, &own, 0)->trend), &own);
+        cause_merge(add_cause(all, &part_in(all, &own, 0)->trend), &own);
     } else {
         array_free(&others);
         array_free(&own.parts);
@@ -329,10 +321,11 @@ static void absorb_refills(struct gathering *all) {
     for (struct cause *cause = all->causes.items; cause < end; cause++)
         if (cause->parts.count && !cause->containers.count && part_in(all, cause, 0)->may_refill &&
             gain_of(all, cause) < gain_of(all, largest) / MINOR_SHARE)
-            merge(largest, cause);
+            cause_merge(largest, cause);
 }
 
-cause_array causes_find(const struct parts *parts) {
+cause_array causes_find(const struct censuses *censuses) {
+    const struct parts *parts = censuses->parts;
     struct gathering all = {.parts = parts,
                             .catalog = &parts->leak_lines->owners.classifier->profile->catalog};
     if (!parts->list.count)
@@ -352,6 +345,7 @@ cause_array causes_find(const struct parts *parts) {
             place_storage(&all, i, cause_by_line);
     }
     absorb_refills(&all);
+    regroup(&all.causes, censuses);
     size_t kept = 0;
     for (size_t i = 0; i < all.causes.count; i++) {
         put_in_order(&all, &all.causes.items[i]);

@@ -4,16 +4,11 @@
  * something shows that they are not. */
 #pragma once
 
-#include "analysis/findings/parts.h"
+#include "analysis/findings/cause.h"
+#include "analysis/findings/censuses.h"
 
-struct cause {
-    id_array parts;      /* the one that most likely made what is kept comes first */
-    id_array containers; /* the likeliest first */
-};
-
-typedef ARRAY(struct cause) cause_array;
-
-MUST_CHECK cause_array causes_find(const struct parts *parts);
+/* Of the censuses' parts. There need be no census. */
+MUST_CHECK cause_array causes_find(const struct censuses *censuses);
 void causes_free(cause_array *causes);
 
 /* What a gain counts for when lines are ranked. */

@@ -264,10 +264,13 @@ bool site_adds_nodes(const struct leak_lines *leak_lines, uint32_t site) {
     return line_of(leak_lines, site) && passes_through(leak_lines, site, is_node_container);
 }
 
+enum container_rank site_rank(const struct leak_lines *leak_lines, uint32_t site) {
+    return passes_through(leak_lines, site, is_python) ? CONTAINER_LIBRARY : CONTAINER_OWN;
+}
+
 struct container container_at(const struct leak_lines *leak_lines, uint32_t site,
                               enum keeping evidence, struct amount storage) {
-    enum container_rank rank =
-        passes_through(leak_lines, site, is_python) ? CONTAINER_LIBRARY : CONTAINER_OWN;
+    enum container_rank rank = site_rank(leak_lines, site);
     return (struct container){.line = leak_lines->by_site[site],
                               .site = site,
                               .evidence = evidence,

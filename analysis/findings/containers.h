@@ -3,9 +3,10 @@
  * last. */
 #pragma once
 
-#include "analysis/findings/findings.h"
+#include "analysis/findings/places.h"
 #include "analysis/findings/routes.h"
 #include "analysis/findings/trend.h"
+#include "analysis/leaks/leak_lines.h"
 
 /* A block that was larger than any that its line had freed before. */
 struct outgrown {
@@ -54,6 +55,9 @@ int64_t site_chunks(const struct leak_lines *leak_lines, uint32_t site, struct h
 
 /* Whether the site allocates inside a tree or a linked list of C++'s or Rust's library. */
 bool site_adds_nodes(const struct leak_lines *leak_lines, uint32_t site);
+
+/* Whether the user's line allocates there itself, or a library does for it. */
+enum container_rank site_rank(const struct leak_lines *leak_lines, uint32_t site);
 
 /* For a site that is known to be a container's. */
 MUST_CHECK struct container container_at(const struct leak_lines *leak_lines, uint32_t site,

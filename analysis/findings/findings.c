@@ -1,29 +1,14 @@
 #include "analysis/findings/findings.h"
 
 #include "analysis/findings/causes.h"
+#include "analysis/findings/keepers.h"
+#include "analysis/findings/regroup.h"
 
-const char *const keeping_names[KEEPINGS] = {[KEEPING_NONE] = "none",
-                                             [KEEPING_RESIZES] = "resizes",
-                                             [KEEPING_CHUNKS] = "chunks",
-                                             [KEEPING_NODES] = "nodes",
-                                             [KEEPING_CENSUS] = "census"};
-
-static struct finding_place *find_place(const place_array *places, uint32_t frame) {
-    for (size_t i = 0; i < places->count; i++)
-        if (places->items[i].frame == frame)
-            return &places->items[i];
-    return NULL;
-}
-
-static void add_place(place_array *places, struct finding_place place) {
-    struct finding_place *known = find_place(places, place.frame);
-    if (known) {
-        amount_add(&known->gained, place.gained);
-        known->may_refill = known->may_refill && place.may_refill;
-    } else {
-        array_push(places, place);
-    }
-}
+/* What keeps one cause's memory. */
+struct keepers {
+    struct holder holder;
+    place_array places;
+};
 
 static bool has_line(const struct finding *finding, uint32_t line) {
     for (size_t i = 0; i < finding->lines.count; i++)
@@ -38,13 +23,36 @@ static uint32_t frame_of(const struct parts *parts, uint32_t line) {
 
 /* Whether a finding from other processes has this cause: its main line, and no other container. */
 static bool is_same(const struct finding *finding, const struct parts *parts,
-                    const struct cause *cause, uint32_t process) {
+                    const struct cause *cause, const struct keepers *keeping, uint32_t process) {
     if (array_last(&finding->shares).process == process ||
         !has_line(finding, parts->list.items[cause->parts.items[0]].line))
         return false;
-    return !finding->kept_at.count || !cause->containers.count ||
-           find_place(&finding->kept_at,
-                      frame_of(parts, parts->containers.items[cause->containers.items[0]].line));
+    const struct holder *a = &finding->holder, *b = &keeping->holder;
+    if (a->kind && b->kind && (a->kind == HOLDER_LOST) != (b->kind == HOLDER_LOST))
+        return false;
+    return !finding->kept_at.count || !keeping->places.count ||
+           places_find(&finding->kept_at, keeping->places.items[0].frame);
+}
+
+/* A dead tuple's block goes to whichever line next makes a tuple, anywhere in the program. */
+static bool is_bystander(const struct part *part, const struct parts *parts,
+                         const struct cause *cause, const struct keepers *keeping) {
+    const struct owners *owners = &parts->leak_lines->owners;
+    const struct catalog *catalog = &owners->classifier->profile->catalog;
+    if (!part->may_refill || !keeping->holder.kind)
+        return false;
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < cause->parts.count; i++) {
+        const struct part *other = &parts->list.items[cause->parts.items[i]];
+        if (!other->may_refill && !other->is_arenas)
+            least = MIN(least, routes_distance(catalog, &part->route, &other->route));
+    }
+    if (keeping->places.count) {
+        struct route route = route_to(owners, keeping->places.items[0].site);
+        least = MIN(least, routes_distance(catalog, &part->route, &route));
+        route_free(&route);
+    }
+    return least != SIZE_MAX && least > ONE_CALL;
 }
 
 static void add_part(struct finding *finding, const struct parts *parts, const struct part *part) {
@@ -63,7 +71,7 @@ static void add_part(struct finding *finding, const struct parts *parts, const s
 }
 
 static void add_cause(struct finding *finding, const struct parts *parts, const struct cause *cause,
-                      uint32_t process) {
+                      const struct keepers *keeping, uint32_t process) {
     const struct part *list = parts->list.items;
     array_push(&finding->shares, (struct finding_share){.process = process});
     int64_t storage_lead = 0; /* over the objects. Storage is listed only if it is the bulk */
@@ -76,27 +84,24 @@ static void add_cause(struct finding *finding, const struct parts *parts, const 
         const id_array *route = &part->route.frames;
         add_part(finding, parts, part);
         if (!part->is_arenas && (!part->is_storage || storage_lead >= 0))
-            add_place(&finding->allocated_at,
-                      (struct finding_place){
-                          .frame = frame_of(parts, part->line),
-                          .site = part->site,
-                          .caller = route->count > 1 ? route->items[route->count - 2] : FRAME_NONE,
-                          .gained = part->gained,
-                          .may_refill = part->may_refill});
+            places_add(&finding->allocated_at,
+                       (struct finding_place){
+                           .frame = frame_of(parts, part->line),
+                           .site = part->site,
+                           .caller = route->count > 1 ? route->items[route->count - 2] : FRAME_NONE,
+                           .gained = part->gained,
+                           .may_refill = part->may_refill,
+                           .is_bystander = is_bystander(part, parts, cause, keeping)});
     }
-    for (size_t i = 0; i < cause->containers.count; i++) {
-        const struct container *container = &parts->containers.items[cause->containers.items[i]];
-        add_place(&finding->kept_at,
-                  (struct finding_place){.frame = frame_of(parts, container->line),
-                                         .site = container->site,
-                                         .evidence = container->evidence});
-    }
+    for (size_t i = 0; i < keeping->places.count; i++)
+        places_add(&finding->kept_at, keeping->places.items[i]);
 }
 
 static uint32_t finding_for(struct findings *findings, const struct parts *parts,
-                            const struct cause *cause, uint32_t process) {
+                            const struct cause *cause, const struct keepers *keeping,
+                            uint32_t process) {
     for (uint32_t i = 0; i < findings->ranked.count; i++)
-        if (is_same(&findings->ranked.items[i], parts, cause, process))
+        if (is_same(&findings->ranked.items[i], parts, cause, keeping, process))
             return i;
     const struct part *lead = &parts->list.items[cause->parts.items[0]];
     array_push(&findings->ranked,
@@ -107,16 +112,35 @@ static uint32_t finding_for(struct findings *findings, const struct parts *parts
     return (uint32_t)findings->ranked.count - 1;
 }
 
+/* Gives the index of its finding. */
+static uint32_t explain(struct findings *findings, const struct censuses *censuses,
+                        const struct cause *cause, uint32_t process) {
+    struct hold hold = hold_find(censuses, &cause->parts);
+    struct keepers keeping = {holder_describe(censuses, &hold, &cause->parts),
+                              keepers_find(censuses, &hold, &cause->containers)};
+    uint32_t index = finding_for(findings, censuses->parts, cause, &keeping, process);
+    struct finding *finding = &findings->ranked.items[index];
+    add_cause(finding, censuses->parts, cause, &keeping, process);
+    if (finding->holder.kind)
+        holder_free(&keeping.holder);
+    else
+        finding->holder = keeping.holder;
+    array_free(&keeping.places);
+    return index;
+}
+
 static void add_process(struct findings *findings, const struct leak_lines *leak_lines,
                         const struct analysis *analysis, uint32_t process) {
     struct parts parts;
     parts_read(&parts, leak_lines, analysis, process);
-    cause_array causes = causes_find(&parts);
+    struct censuses censuses;
+    censuses_read(&censuses, &parts, &analysis->selection);
+    regroup_clear_suspects(&parts, &censuses);
+    cause_array causes = causes_find(&censuses);
     g_autofree uint32_t *by_group = memory_new(uint32_t, parts.curves.group_count); /* plus 1 */
     for (size_t at = 0; at < causes.count; at++) {
         const struct cause *cause = &causes.items[at];
-        uint32_t index = finding_for(findings, &parts, cause, process);
-        add_cause(&findings->ranked.items[index], &parts, cause, process);
+        uint32_t index = explain(findings, &censuses, cause, process);
         for (size_t i = 0; i < cause->parts.count; i++)
             by_group[parts.list.items[cause->parts.items[i]].group] = index + 1;
     }
@@ -126,12 +150,15 @@ static void add_process(struct findings *findings, const struct leak_lines *leak
                                       ? by_group[parts.groups[site]] - 1
                                       : NO_GROUP;
     causes_free(&causes);
+    censuses_free(&censuses);
     parts_free(&parts);
 }
 
 static int likeliest_place(const void *left, const void *right, void *unused) {
     (void)unused;
     const struct finding_place *a = left, *b = right;
+    if (a->is_bystander != b->is_bystander)
+        return ORDER(a->is_bystander, b->is_bystander);
     int64_t weight_a = gain_weight(a->gained, a->may_refill);
     int64_t weight_b = gain_weight(b->gained, b->may_refill);
     return weight_a != weight_b ? ORDER(weight_b, weight_a) : ORDER(a->frame, b->frame);
@@ -194,6 +221,7 @@ void findings_free(struct findings *findings) {
         struct finding *finding = &findings->ranked.items[i];
         array_free(&finding->allocated_at);
         array_free(&finding->kept_at);
+        holder_free(&finding->holder);
         array_free(&finding->lines);
         array_free(&finding->shares);
     }
@@ -208,7 +236,7 @@ uint32_t finding_frame(const struct finding *finding, const struct leak_lines *l
 
 bool findings_name_as_keeper(const struct findings *findings, uint32_t frame) {
     for (size_t i = 0; i < findings->ranked.count; i++)
-        if (find_place(&findings->ranked.items[i].kept_at, frame))
+        if (places_find(&findings->ranked.items[i].kept_at, frame))
             return true;
     return false;
 }

@@ -29,6 +29,43 @@ static json_t *pids_json(const struct profile *profile, const struct finding *fi
     return list;
 }
 
+static json_t *amount_json(struct amount amount) {
+    return json_pack("{sI sI}", "bytes", (json_int_t)amount.value, "count",
+                     (json_int_t)amount.count);
+}
+
+static json_t *holder_json(const struct holder *holder) {
+    if (!holder->kind)
+        return json_null();
+    json_t *object = json_object(), *types = json_array();
+    for (size_t i = 0; i < holder->types.count; i++) {
+        json_t *type = amount_json(holder->types.items[i].amount);
+        json_set_text(type, "name", holder->types.items[i].name);
+        json_array_append_new(types, type);
+    }
+    json_set_text(object, "path", holder->path);
+    json_set_text(object, "kind", holder_kind_names[holder->kind]);
+    json_object_set_new(object, "container",
+                        *holder->container ? json_text(holder->container) : json_null());
+    json_set_bool(object, "partial", holder->is_partial);
+    json_object_set_new(object, "first", amount_json(holder->first));
+    json_object_set_new(object, "last", amount_json(holder->last));
+    json_object_set_new(object, "types", types);
+    return object;
+}
+
+json_t *lost_lines_json(const struct leak_report *report) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < report->lost.lines.count; i++) {
+        const struct lost_line *line = &report->lost.lines.items[i];
+        json_t *object = json_frame(&report->analysis->profile.catalog, line->frame);
+        json_object_update_new(object, amount_json(line->amount));
+        json_set_int(object, "indirect_bytes", line->indirect_bytes);
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
 json_t *finding_json(const struct leak_report *report, const struct finding *finding,
                      struct sources *sources) {
     const struct profile *profile = &report->analysis->profile;
@@ -45,8 +82,11 @@ json_t *finding_json(const struct leak_report *report, const struct finding *fin
     json_object_set_new(object, "kept_at", places_json(catalog, &finding->kept_at, sources));
     json_object_set_new(object, "called_from",
                         finding->caller ? json_frame(catalog, finding->caller) : json_null());
-    json_object_set_new(object, "holder", json_null());
-    json_object_set_new(object, "lost", json_null());
+    json_object_set_new(object, "holder", holder_json(&finding->holder));
+    json_object_set_new(object, "lost",
+                        finding->holder.tells_lost
+                            ? json_boolean(finding->holder.kind == HOLDER_LOST)
+                            : json_null());
     json_set_int(object, "arena_bytes", finding->arena_bytes);
     json_set_bool(object, "only_arenas", finding->only_arenas);
     json_object_set_new(object, "curve", json_integers(finding->spark, SPARK_POINTS));

@@ -127,6 +127,10 @@ void leaks_print_json(const struct leak_report *report, const struct leaks_optio
     json_set_int(document, "leaked_bytes", leak_lines->left_bytes);
     json_set_int(document, "growth_bytes", leak_lines->growth_bytes);
     json_set_int(document, "suppressed_bytes", leak_lines->suppressed_bytes);
+    json_object_set_new(document, "lost_bytes",
+                        report->lost.is_known ? json_integer(report->lost.amount.value)
+                                              : json_null());
+    json_object_set_new(document, "lost_at", lost_lines_json(report));
     g_autofree char *doubt = doubt_sentence(leak_lines->doubt);
     json_set_bool(document, "judged", !doubt);
     if (doubt)

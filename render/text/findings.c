@@ -2,6 +2,7 @@
 
 #include "analysis/findings/routes.h"
 #include "base/setting.h"
+#include "render/holder.h"
 #include "render/wording.h"
 
 #include <inttypes.h>
@@ -25,9 +26,10 @@ struct card {
 };
 
 static const char *const keeping_reasons[KEEPINGS] = {
-    [KEEPING_RESIZES] = "enlarges a block in step with the leak, as storing into a list or a table "
-                        "does",
+    [KEEPING_RESIZES] =
+        "enlarges a block in step with the leak, as storing into a list or table does",
     [KEEPING_CHUNKS] = "adds equal blocks in step with the leak, as storing into a deque does",
+    [KEEPING_LINKS] = "makes the links of the chain, so it probably links them too",
     [KEEPING_NODES] = "adds nodes to a tree or a linked list in step with the leak"};
 
 static void print_label(struct printer *printer, const char *label) {
@@ -70,6 +72,17 @@ static void print_place(const struct card *card, const char *label, uint32_t fra
     if (sources_file(card->options->sources, frame)->newer)
         print_note(card, "note",
                    "this file has changed since the capture, so that may be another line");
+}
+
+static void print_holder(const struct card *card) {
+    const struct holder *holder = &card->finding->holder;
+    g_autofree char *growth = holder_growth(holder, card->printer->unicode);
+    g_autofree char *path = holder_path(holder, card->printer->unicode);
+    g_autofree char *types = holder_types(holder);
+    print_label(card->printer, holder->is_partial ? "partly held by" : "held by");
+    printer_paragraph(card->printer, INK_BOLD, "%s", path);
+    print_note(card, "", growth);
+    print_note(card, "holding", types);
 }
 
 static void append_frame(GString *text, const struct card *card, uint32_t frame) {
@@ -161,8 +174,9 @@ static void print_inferences(const struct card *card) {
     const struct finding *finding = card->finding;
     g_autoptr(GString) text = g_string_new(NULL);
     if (!finding->kept_at.count) {
-        g_string_append(text, "no container is seen to grow with it, so no line is named as "
-                              "keeping it");
+        if (!finding->holder.kind)
+            g_string_append(text, "no container is seen to grow with it, so no line is named as "
+                                  "keeping it");
     } else if (keeping_reasons[finding->kept_at.items[0].evidence]) {
         g_autofree char *place =
             classifier_place(card->classifier, finding->kept_at.items[0].frame);
@@ -188,6 +202,8 @@ void finding_print(struct printer *printer, const struct leak_report *report,
                               &report->analysis->classifier,
                               &report->analysis->profile};
     print_heading(&card, rank);
+    if (finding->holder.kind)
+        print_holder(&card);
     for (size_t i = 0; i < finding->kept_at.count && (options->all || i < MOST_KEEPERS); i++) {
         const struct finding_place *place = &finding->kept_at.items[i];
         const char *label = place->evidence == KEEPING_CENSUS ? "kept at" : "probably kept at";
@@ -209,4 +225,5 @@ void finding_print(struct printer *printer, const struct leak_report *report,
     g_autofree char *reason = wording_growing(finding->judgement);
     print_note(&card, "measured", reason);
     print_inferences(&card);
+    print_note(&card, "to fix", holder_advice(finding));
 }

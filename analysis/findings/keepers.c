@@ -1,0 +1,137 @@
+#include "analysis/findings/keepers.h"
+
+enum {
+    /* Of what the first line allocated for the holder: a line with less is not named. */
+    KEEPER_SHARE = 4,
+    /* From the wrapper of a function to the dict that is its cache. */
+    CACHE_STEPS = 2,
+};
+
+#define CACHE_TYPE "_lru_cache_wrapper"
+
+static struct finding_place place_at(const struct censuses *censuses, uint32_t site,
+                                     enum keeping evidence) {
+    const struct leak_lines *leak_lines = censuses->parts->leak_lines;
+    return (struct finding_place){.frame =
+                                      leak_lines->ranked.items[leak_lines->by_site[site]].frame,
+                                  .site = site,
+                                  .evidence = evidence};
+}
+
+static int most_gained_first(const void *left, const void *right, void *unused) {
+    (void)unused;
+    const struct finding_place *a = left, *b = right;
+    int order = ORDER(b->gained.value, a->gained.value);
+    return order ? order : ORDER(a->frame, b->frame);
+}
+
+/* Adds to each of the user's lines what it allocated of the rows' storage, or of their objects. */
+static void add_rows(place_array *places, const struct censuses *censuses, struct row_span rows,
+                     bool of_storage, int64_t sign) {
+    struct classifier *classifier = censuses->parts->leak_lines->owners.classifier;
+    for (const struct census_row *row = rows.begin; row != rows.end; row++) {
+        if (censuses_is_storage(censuses, row) != of_storage ||
+            censuses_line(censuses, row) == NO_GROUP)
+            continue;
+        struct finding_place place =
+            place_at(censuses, censuses->site_by_stack[row->stack] - 1, KEEPING_NONE);
+        place.gained.value = sign * row->amount.value;
+        if (classify(classifier, place.frame).origin == ORIGIN_MINE)
+            places_add(places, place);
+    }
+}
+
+static void keep_largest(place_array *places, enum keeping evidence) {
+    array_sort(places, most_gained_first, NULL);
+    while (places->count &&
+           array_last(places).gained.value <= MAX(places->items[0].gained.value, 0) / KEEPER_SHARE)
+        places->count--;
+    for (size_t i = 0; i < places->count; i++)
+        places->items[i].evidence = evidence;
+}
+
+/* Storage that was there from the first census on was made by a line that only reserved it. */
+static void add_gainers(place_array *places, const struct censuses *censuses,
+                        const struct hold *hold, enum keeping evidence) {
+    bool of_storage = evidence == KEEPING_CENSUS;
+    add_rows(places, censuses, censuses_at(censuses, hold->census, hold->container), of_storage, 1);
+    if (hold->census)
+        add_rows(places, censuses, censuses_at(censuses, 0, hold->container), of_storage, -1);
+    keep_largest(places, evidence);
+}
+
+/* The calls of a cached function fill the cache, but its decorator is the line to change. */
+static void add_decorator(place_array *places, const struct censuses *censuses,
+                          const struct hold *hold) {
+    uint32_t at = hold->container;
+    for (int i = 0; i <= CACHE_STEPS && at && !places->count; i++, at = path_parent(censuses, at))
+        if (g_str_has_suffix(censuses_type_at(censuses, hold->census, at), CACHE_TYPE))
+            add_rows(places, censuses, censuses_at(censuses, hold->census, at), false, 1);
+    keep_largest(places, KEEPING_CENSUS);
+}
+
+static bool has_line_at(const struct censuses *censuses, const struct hold *hold, uint32_t line) {
+    struct row_span rows = censuses_at(censuses, hold->census, hold->container);
+    for (; rows.begin != rows.end; rows.begin++)
+        if (censuses_line(censuses, rows.begin) == line)
+            return true;
+    return false;
+}
+
+/* Native blocks have no types, so a holder's storage is known by being resized. */
+static void add_resizer(place_array *places, const struct censuses *censuses,
+                        const struct hold *hold, const id_array *inferred) {
+    const container_array *all = &censuses->parts->containers;
+    const struct container *only = NULL;
+    for (const struct container *at = all->items; at && at < all->items + all->count; at++) {
+        if (at->evidence != KEEPING_RESIZES || !has_line_at(censuses, hold, at->line))
+            continue;
+        if (only && only->line != at->line)
+            return;
+        only = at;
+    }
+    /* A chain's step has whatever else its variable points to. */
+    bool fits = only && hold->items != hold->container;
+    for (size_t i = 0; only && i < inferred->count; i++)
+        fits |= all->items[inferred->items[i]].line == only->line;
+    if (fits)
+        places_add(places, place_at(censuses, only->site, KEEPING_CENSUS));
+}
+
+/* Whether the census has the line's blocks, and all of them away from the holder. */
+static bool is_elsewhere(const struct censuses *censuses, const struct hold *hold, uint32_t line) {
+    const census_rows *rows = &censuses->list.items[hold->census].rows;
+    bool is_seen = false;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (censuses_line(censuses, &rows->items[i]) != line)
+            continue;
+        if (path_is_within(censuses, rows->items[i].path,
+                           hold->is_python ? hold->container : hold->root))
+            return false;
+        is_seen = true;
+    }
+    return is_seen;
+}
+
+place_array keepers_find(const struct censuses *censuses, const struct hold *hold,
+                         const id_array *inferred) {
+    place_array places = {0};
+    if (hold_is_rootless(hold))
+        return places;
+    if (hold->is_python) {
+        add_decorator(&places, censuses, hold);
+        if (!places.count)
+            add_gainers(&places, censuses, hold,
+                        hold->items == hold->container ? KEEPING_LINKS : KEEPING_CENSUS);
+    }
+    if (!places.count && hold->is_named)
+        add_resizer(&places, censuses, hold, inferred);
+    if (places.count)
+        return places;
+    for (size_t i = 0; i < inferred->count; i++) {
+        const struct container *container = &censuses->parts->containers.items[inferred->items[i]];
+        if (!hold->container || !is_elsewhere(censuses, hold, container->line))
+            places_add(&places, place_at(censuses, container->site, container->evidence));
+    }
+    return places;
+}
