@@ -1,4 +1,4 @@
-/* Whether a curve is a leak: a floor that keeps rising. docs/leaks.md has the rule in words. */
+/* Whether a curve is a leak: a floor that keeps rising. docs/findings.md has the rule in words. */
 #pragma once
 
 #include "analysis/leaks/curves.h"

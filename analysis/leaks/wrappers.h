@@ -1,5 +1,5 @@
 /* Finds the lines that only allocate for their callers, such as the one in xmalloc(), by how they
- * were used and never by name. docs/leaks.md has the rule in words. */
+ * were used and never by name. docs/findings.md has the rule in words. */
 #pragma once
 
 #include "model/profile.h"
