@@ -1,5 +1,6 @@
 /** Starts the page, and draws it again whenever anything changes. */
 
+import { Address } from "./address.js";
 import { Model } from "./data/model.js";
 import { openPayload } from "./data/payload.js";
 import { listenToKeys } from "./keys.js";
@@ -20,10 +21,9 @@ import { showToolbar } from "./views/toolbar.js";
 /** @param {Model} model */
 function start(model) {
   const opening = openingState(model);
+  const address = new Address();
   const session = new Session(model, opening, (isUndoable) => {
-    const fragment = toFragment(session.state, opening);
-    if (fragment !== (location.hash || "#"))
-      history[isUndoable ? "pushState" : "replaceState"](null, "", fragment);
+    address.show(toFragment(session.state, opening), isUndoable);
     draw();
   });
   const timeline = new Timeline(session);
@@ -47,6 +47,7 @@ function start(model) {
   }
 
   function follow() {
+    address.forget();
     session.state = fromFragment(location.hash, opening, model);
     draw();
   }

@@ -7,23 +7,16 @@ import { Search, matchesOf } from "./data/search.js";
 import { Graph } from "./flame/bars.js";
 import { fold } from "./flame/folding.js";
 import { Measure } from "./measure.js";
-import { parseRange, splitNumbers } from "./state.js";
+import { parsePick, parseRange, pickText, splitNumbers } from "./state.js";
 
 /** @import {Model} from "./data/model.js" */
-/** @import {State} from "./state.js" */
-
-/**
- * What the side panel is about.
- * @typedef {{keys: number[]} | {func: number} | {site: number} | null} Pick
- */
+/** @import {Pick, State} from "./state.js" */
 
 export class Session {
   /** @type {Map<string, {inputs: unknown[], result: unknown}>} */
   #kept = new Map();
   /** @type {Search | null} */
   #search = null;
-  /** @type {Pick} */
-  pick = null;
 
   /**
    * @param {Model} model
@@ -47,8 +40,10 @@ export class Session {
       after.inverted !== before.inverted ||
       (after.who === "split") !== (before.who === "split") ||
       (after.tab === "compare") !== (before.tab === "compare");
-    this.state = reshaped ? { ...after, zoom: change.zoom ?? "" } : after;
-    this.pick = reshaped && pick === this.pick && pick && "keys" in pick ? null : pick;
+    const isStale = reshaped && pick === this.pick && pick && "keys" in pick;
+    after.pick = pickText(isStale ? null : pick);
+    if (reshaped) after.zoom = change.zoom ?? "";
+    this.state = after;
     this.changed(isUndoable);
   }
 
@@ -71,6 +66,11 @@ export class Session {
     const result = workOut();
     this.#kept.set(name, { inputs, result });
     return result;
+  }
+
+  get pick() {
+    const { pick } = this.state;
+    return this.keep("pick", [pick], () => parsePick(pick, this.model));
   }
 
   /** The line of the leak report that is selected, on the Leaks tab. */

@@ -16,6 +16,7 @@
  * @property {boolean} recursion
  * @property {string} opened chains of library frames that are unfolded all the same
  * @property {string} zoom the keys of the bars from the root down
+ * @property {string} pick what is selected; see pickText()
  * @property {string} query
  * @property {string} sort a column; after "-", in the other direction
  * @property {boolean} all list small sites too
@@ -24,6 +25,34 @@
 
 /** @param {string} list numbers with dots between them */
 export const splitNumbers = (list) => (list ? list.split(".").map(Number) : []);
+
+/**
+ * What the side panel is about: a bar, a function, or the frame of a line of the leak report.
+ * @typedef {{keys: number[]} | {func: number} | {site: number} | null} Pick
+ */
+
+/**
+ * "keys.4.12", "func.7", "site.3" or ""
+ * @param {Pick} pick
+ */
+export const pickText = (pick) =>
+  Object.entries(pick ?? {})
+    .flat(2)
+    .join(".");
+
+/**
+ * @param {string} text
+ * @param {Model} model
+ * @returns {Pick} null if the page has no such thing
+ */
+export function parsePick(text, model) {
+  const [kind] = text.split(".", 1);
+  const numbers = splitNumbers(text).slice(1);
+  if (kind === "keys") return { keys: numbers };
+  if (kind === "func" && model.functions[numbers[0]]) return { func: numbers[0] };
+  if (kind === "site" && model.frames[numbers[0]]) return { site: numbers[0] };
+  return null;
+}
 
 /**
  * @param {Model} model
@@ -57,6 +86,7 @@ export function openingState(model) {
     recursion: !allFrames,
     opened: "",
     zoom: "",
+    pick: "",
     query: "",
     sort: "",
     all: false,

@@ -46,6 +46,8 @@ function sorted(rows, key, reversed) {
 
 export class Table {
   #shown = PAGE_ROWS;
+  /** The selection that was last brought into view. */
+  #revealed = "";
   /** @type {Listing<any> | null} */
   #listing = null;
 
@@ -68,12 +70,15 @@ export class Table {
     const at = rows.findIndex(isSelected);
     const step = { ArrowUp: -1, ArrowDown: 1, PageUp: -10, PageDown: 10 }[key];
     const next = Math.min(Math.max(at + (step ?? 0), 0), rows.length - 1);
-    this.#shown = Math.max(this.#shown, next + 1);
     if (step) select(rows[next]);
     else if (key === "Enter") open(rows[next]);
     else return false;
-    this.element.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
+    this.#reveal();
     return true;
+  }
+
+  #reveal() {
+    this.element.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
   }
 
   /**
@@ -89,6 +94,10 @@ export class Table {
       columns.find(({ id }) => id === listing.usualSort);
     const rows = sorted(listing.rows, by?.key, reversed);
     this.#listing = { ...listing, rows };
+    const { pick } = this.session.state;
+    const isNewPick = pick !== "" && pick !== this.#revealed;
+    this.#revealed = pick;
+    if (isNewPick) this.#shown = Math.max(this.#shown, rows.findIndex(isSelected) + 1);
     const headings = columns.map((column) => {
       const onclick = () =>
         this.session.set({ sort: column === by && !reversed ? `-${column.id}` : column.id });
@@ -129,6 +138,7 @@ export class Table {
         ),
       ...notes.filter(Boolean).map((note) => make("p", {}, note)),
     );
+    if (isNewPick) this.#reveal();
   }
 }
 

@@ -1,40 +1,27 @@
-// Writes pages with the program, and opens them in a browser that notes every request and error.
+// Opens pages in one Chromium, which notes every request and error.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
 import { after, afterEach } from "node:test";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { launch } from "../support/browser.js";
+import { written } from "./pages.js";
 
-export const root = fileURLToPath(new URL("../..", import.meta.url));
-export const folder = mkdtempSync(join(tmpdir(), "tracekit-"));
-const program = resolve(root, process.env.TRACEKIT ?? "build/tracekit");
-execFileSync("python3", ["-m", "tests.support.captures", folder], { cwd: root });
+const viewport = { width: 1280, height: 800 };
 const browser = await launch();
+const shared = await browser.newContext({ viewport });
+const opened = [];
 const faults = [];
-let pages = 0;
 
 afterEach(async () => {
-  await Promise.all(browser.contexts().map((context) => context.close()));
+  await Promise.all(opened.splice(0).map((page) => page.close()));
   assert.deepEqual(faults.splice(0), []);
 });
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
+after(() => browser.close());
 
-export const run = (words) =>
-  execFileSync(program, words.split(" "), { cwd: folder, stdio: "pipe", maxBuffer: 1e9 });
-
-export const exported = (words) => JSON.parse(run(`transform json -o - ${words}`));
-
-export async function open(words, options = {}) {
-  const path = join(folder, `${pages++}.html`);
-  run(`${words} -o ${path}`);
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
+/** `options` are those of a Playwright context. */
+export async function visit(path, options) {
+  const page = await (options ? browser.newPage({ viewport, ...options }) : shared.newPage());
+  opened.push(page);
   page.setDefaultTimeout(20_000);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (message) => faults.push(message.text()));
@@ -47,12 +34,5 @@ export async function open(words, options = {}) {
   return Object.assign(page, { path });
 }
 
-export const valueOf = async (page, id) => Number(await page.getAttribute(id, "data-value"));
-
-export async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-}
-
-export async function follow(page, fragment) {
-  await page.evaluate((hash) => (location.hash = hash), fragment);
-}
+/** Opens the page that the program writes when it is given these words. */
+export const open = (words, options) => visit(written(words), options);
