@@ -19,6 +19,9 @@
 #define FACT_UNRECORDED_COMMANDS "unrecorded_commands" /* descendants that ran other programs */
 #define FACT_BUSY_COMMANDS "busy_commands"             /* those of them that did work */
 #define FACT_FOLLOWED_CHILDREN "followed_children"     /* descendants with captures of their own */
+#define FACT_STARTS_LATE                                                                           \
+    "starts_late"                    /* the capture is a window that began after the process did */
+#define FACT_ENDS_EARLY "ends_early" /* it is one that ended before the process did */
 #define FACT_DEFAULT_METRIC "default_metric"
 #define FACT_AGGREGATED "aggregated"
 #define FACT_HIDES_SCAFFOLDING "hides_scaffolding"

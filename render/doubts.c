@@ -43,6 +43,8 @@ static const struct {
     [DOUBT_EARLY_CENSUS] =
         {"early-census", "{file} has no census from the end of its run",
          "leave the program as much free memory as it uses, and let it end through exit()"},
+    [DOUBT_WINDOW] = {"window", "{file} is a window, which does not show the whole run's figure",
+                      "record the whole run, or judge the window with {growth}"},
     [DOUBT_INEXACT_PEAK] =
         {"inexact-peak",
          "the selection's own peak may have been up to {size} higher between snapshots",
@@ -58,9 +60,13 @@ static const struct {
     const char *field;
     enum setting setting;
 } settings[] = {
-    {"aggregate", SETTING_MEMRAY_AGGREGATE}, {"focus", SETTING_FOCUS},
-    {"follow", SETTING_FOLLOW_FORK},         {"metric", SETTING_METRIC},
-    {"uncounted", SETTING_NO_CENSUS},        {"workers", SETTING_WORKERS},
+    {"aggregate", SETTING_MEMRAY_AGGREGATE},
+    {"focus", SETTING_FOCUS},
+    {"follow", SETTING_FOLLOW_FORK},
+    {"growth", SETTING_FAIL_ON_GROWTH},
+    {"metric", SETTING_METRIC},
+    {"uncounted", SETTING_NO_CENSUS},
+    {"workers", SETTING_WORKERS},
 };
 
 const char *doubt_name(struct doubt doubt) {

@@ -30,8 +30,31 @@ static void add_series(GPtrArray *list, const struct profile *profile) {
     }
 }
 
+/* One line serves a program and its workers. */
+static void add_window(GPtrArray *list, const struct profile *profile) {
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct process *process = profile->processes.items[i];
+        bool is_late = facts_int(process->facts, FACT_STARTS_LATE);
+        bool is_early = facts_int(process->facts, FACT_ENDS_EARLY);
+        if (!is_late && !is_early)
+            continue;
+        const char *part = !is_early ? "the end" : is_late ? "a part" : "the start";
+        g_ptr_array_add(
+            list,
+            g_strdup_printf(
+                "%s: is a window, with only %s of the run%s%s", process->path, part,
+                is_late && process->traces_heap
+                    ? "; older blocks are not in it, so what replaces them looks like growth"
+                    : "",
+                is_early && process->traces_heap ? "; what is left at its end may be freed later"
+                                                 : ""));
+        return;
+    }
+}
+
 static void add_own(GPtrArray *list, const struct profile *profile) {
     add_series(list, profile);
+    add_window(list, profile);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct process *process = profile->processes.items[i];
         char *ending = notices_ending(process->path, process->ending, process->facts);

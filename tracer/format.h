@@ -50,7 +50,7 @@ enum trace_tag {
     TRACE_TAGS
 };
 
-enum trace_content { TRACE_HAS_HEAP = 1, TRACE_HAS_CPU = 2 };
+enum trace_content { TRACE_HAS_HEAP = 1, TRACE_HAS_CPU = 2, TRACE_STARTS_LATE = 16 };
 
 enum trace_function {
     TRACE_MALLOC,
@@ -95,6 +95,7 @@ enum trace_ending {
     TRACE_SIGNALLED,    /* by the signal of that number */
     TRACE_VANISHED,     /* it did not exit, and the cause was not seen */
     TRACE_STOPPED,      /* the recording ended before the process did; the text says why */
+    TRACE_WINDOW_ENDED, /* it ended as it was asked to, and the process went on */
 };
 
 /* What the recorder missed. */

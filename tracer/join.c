@@ -71,6 +71,7 @@ static void join_after_exec(void) {
     process.traces_python_allocators = control->traces_python_allocators;
     process.takes_censuses = control->takes_censuses;
     process.is_all_native = control->is_all_native;
+    process.lacks_blocks = control->starts_late;
     images_start(python_examine);
     is_redirected = redirect_symbols();
     has_own_allocator = !control->period_ns && find_own_allocator();

@@ -152,6 +152,12 @@ static bool lacks_last_census(const struct question *question, struct doubt *dou
            !(lost_census(selection, doubt->process)->flags & CENSUS_AT_EXIT);
 }
 
+static bool is_window(const struct question *question, struct doubt *doubt) {
+    (void)question;
+    return facts_int(doubt->process->facts, FACT_STARTS_LATE) ||
+           facts_int(doubt->process->facts, FACT_ENDS_EARLY);
+}
+
 /* In a change, the earlier peak is as uncertain, so only a wider uncertainty counts. */
 static bool has_inexact_peak(const struct question *question, struct doubt *doubt) {
     const struct metric *metric = question->selection->metric;
@@ -205,6 +211,7 @@ static const struct reason {
     [DOUBT_FEW_SNAPSHOTS] = {has_few_snapshots, TRENDS, .by_process = false},
     [DOUBT_NO_CENSUS] = {lacks_census, CLAIM_LOST, .by_process = true},
     [DOUBT_EARLY_CENSUS] = {lacks_last_census, CLAIM_LOST, .by_process = true},
+    [DOUBT_WINDOW] = {is_window, CLAIM_TOTAL, .by_process = true},
     [DOUBT_INEXACT_PEAK] = {has_inexact_peak, CLAIM_TOTAL, .by_process = false},
     [DOUBT_UNSEEN_MEMORY] = {has_unseen_memory, ALL_FIGURES, .by_process = false},
 };

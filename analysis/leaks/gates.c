@@ -17,9 +17,19 @@ static struct gate with_doubt(const struct gates *gates, struct gate gate,
     return gate;
 }
 
-static void conclude(struct gates *gates, struct gate gate) {
+/* What is left when a window ends may be freed before the program does. */
+static bool may_be_too_high(const struct gate *gate, const struct selection *selection) {
+    for (size_t i = 0;
+         gate->setting == SETTING_FAIL_ON_LEAKED && i < selection->profile->processes.count; i++)
+        if (filter_has_process(&selection->filter, i) &&
+            facts_int(selection->profile->processes.items[i]->facts, FACT_ENDS_EARLY))
+            return true;
+    return false;
+}
+
+static void conclude(struct gates *gates, struct gate gate, const struct selection *selection) {
     gate.outcome = gate.doubt.kind && !gates->allow_doubt ? GATE_UNJUDGED : GATE_PASSED;
-    if (gate.value > gate.limit)
+    if (gate.value > gate.limit && (gates->allow_doubt || !may_be_too_high(&gate, selection)))
         gate.outcome = GATE_FAILED;
     gates->worst = MAX(gates->worst, gate.outcome);
     array_push(&gates->list, gate);
@@ -28,7 +38,8 @@ static void conclude(struct gates *gates, struct gate gate) {
 void gates_add(struct gates *gates, struct gate gate, const struct selection *selection,
                enum claim claim) {
     if (gate.limit >= 0)
-        conclude(gates, with_doubt(gates, gate, (struct question){selection, .claim = claim}));
+        conclude(gates, with_doubt(gates, gate, (struct question){selection, .claim = claim}),
+                 selection);
 }
 
 void gates_add_rows(struct gates *gates, struct gate gate, const struct selection *selection,
@@ -50,8 +61,8 @@ void gates_add_rows(struct gates *gates, struct gate gate, const struct selectio
         failed.value = rows[i].value;
         failed.row = rows[i].name;
         if (failed.value > failed.limit)
-            conclude(gates, failed);
+            conclude(gates, failed, selection);
     }
     if (gates->list.count == before)
-        conclude(gates, gate);
+        conclude(gates, gate, selection);
 }

@@ -14,7 +14,7 @@ enum { USUAL_RATE_HZ = 250 };
 struct record_settings {
     const char *path;
     bool force, cpu, follow_fork, quiet, native, no_python_allocators, no_census;
-    int64_t rate_hz, census_every_ns;
+    int64_t rate_hz, census_every_ns, delay_ns, duration_ns;
 };
 
 #define FIELD(member) offsetof(struct record_settings, member)
@@ -37,6 +37,10 @@ static const struct option_group record_options = {
         {"rate", 0, OPTION_COUNT, FIELD(rate_hz), "HZ",
          .help = "With --cpu, samples for each second of CPU time (default 250)", .least = 1,
          .most = 10000},
+        {"delay", 0, OPTION_TIME, FIELD(delay_ns), "TIME",
+         .help = "Begin to record after this time"},
+        {"duration", 0, OPTION_TIME, FIELD(duration_ns), "TIME",
+         .help = "Record for this long; the program goes on afterwards"},
         {"follow-fork", 0, OPTION_FLAG, FIELD(follow_fork),
          .help = "Record child processes too, each in PATH.PID"},
         {"quiet", 'q', OPTION_FLAG, FIELD(quiet), .help = "Print only warnings and errors"},
@@ -55,6 +59,8 @@ static bool check_usage(const struct record_settings *settings, const text_array
         (settings->cpu || settings->no_census || !settings->census_every_ns))
         return error_set(err,
                          "--census-every takes a time above 0, and neither --cpu nor --no-census");
+    if (!settings->duration_ns)
+        return error_set(err, "--duration takes a time above 0");
     return output_open_stream(settings->path) != stdout ||
            error_set(err, "standard output is the program's; give -o a file or a named pipe");
 }
@@ -67,6 +73,11 @@ static void report(const struct record_settings *settings, const struct collecto
                         "tracekit: warning: %s: nothing was recorded, because the program never "
                         "ran the recorder's library. It, or its interpreter, may be static or "
                         "setuid, or lack a library of its own",
+                        program);
+    if (collector->missed_window)
+        text_print_line(stderr,
+                        "tracekit: warning: %s: nothing was recorded, because the program "
+                        "ended before --delay had passed",
                         program);
     if (settings->quiet || !collector->size_bytes)
         return;
@@ -106,6 +117,7 @@ static bool open_control(const struct record_settings *settings, struct launch *
     control->follows_forks = settings->follow_fork;
     control->traces_python_allocators = !settings->no_python_allocators;
     control->takes_censuses = !settings->cpu && !settings->no_census;
+    control->starts_late = settings->delay_ns > 0;
     control->is_all_native = settings->native;
     if (settings->cpu)
         control->period_ns = NS_PER_SECOND / option_or(settings->rate_hz, USUAL_RATE_HZ);
@@ -128,6 +140,8 @@ static int run(void *untyped, const text_array *operands, struct error *err) {
     struct collector collector = {.path = settings->path,
                                   .replace = settings->force,
                                   .census_every_ns = option_or(settings->census_every_ns, 0),
+                                  .delay_ns = option_or(settings->delay_ns, 0),
+                                  .duration_ns = option_or(settings->duration_ns, 0),
                                   .describe_gap = gap_describe};
     if (!library || !program_accepts(program, library, err) ||
         !open_control(settings, &launch, err) ||
@@ -137,12 +151,13 @@ static int run(void *untyped, const text_array *operands, struct error *err) {
     collector.control = launch.control;
     collector.control_id = launch.control_id;
     int failure = launch_start(&launch, err);
-    int status = failure ? 0 : collector_run(&collector);
+    if (!failure)
+        collector_run(&collector);
     writer_close(&collector.first);
     if (failure)
         return failure;
     report(settings, &collector, program);
-    return launch_mirror(status);
+    return launch_mirror(collector_await_program(&collector));
 }
 
 const struct command record_command = {

@@ -86,6 +86,9 @@ static void take_ending(const struct trace_record *end, struct capture *capture)
         return;
     case TRACE_EXITED_CHILD:
         return;
+    case TRACE_WINDOW_ENDED:
+        facts_add_int(&capture->facts, FACT_ENDS_EARLY, true);
+        return;
     case TRACE_SIGNALLED:
         detail =
             g_strdup_printf("the process was ended by signal %d (%s)", value, strsignal(value));

@@ -227,6 +227,8 @@ static void begin_run(struct replay *replay, int version, const uint64_t *run) {
     if (run[2])
         facts_add_int(facts, "parent_process", (int64_t)run[2]);
     facts_add_int(facts, FACT_START_NS, (int64_t)run[3]);
+    if (run[0] & TRACE_STARTS_LATE)
+        facts_add_int(facts, FACT_STARTS_LATE, true);
     capture->traces_heap = run[0] & TRACE_HAS_HEAP;
     replay->has_samples = run[0] & TRACE_HAS_CPU;
     if (replay->has_samples) {

@@ -76,12 +76,15 @@ static bool try_census(const ucontext_t *registers, bool is_last) {
         return true;
     struct channel_ring *ring = ring_get();
     bool is_quiet = !blocks_are_resizing();
-    if (ring && is_quiet && (is_last || ring->census_is_due)) {
+    if (ring && is_quiet && !ring->is_outside_window && (is_last || ring->census_is_due)) {
+        bool ends_window = ring->window_is_ending;
         if (ring->lacks_memory)
             ring_count_gap(TRACE_GAP_CENSUS_SKIPPED, 1);
-        else if (ring_is_sandboxed() || !start_census(ring, registers, is_last))
+        else if (ring_is_sandboxed() || !start_census(ring, registers, is_last || ends_window))
             ring_count_gap(TRACE_GAP_CENSUS_FAILED, 1);
         ring->census_is_due = false;
+        if (ends_window)
+            ring->is_outside_window = true;
     }
     ring_unlock();
     return is_quiet;

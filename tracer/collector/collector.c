@@ -2,7 +2,6 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "tracer/collector/descriptors.h"
 #include "tracer/collector/launch.h"
 
 #include <sys/mman.h>
@@ -10,6 +9,8 @@
 #include <sys/wait.h>
 
 #define SNAPSHOT_NS (10 * NS_PER_MS)
+/* A program that is at work allocates within this time, and takes the window's last census then. */
+#define LAST_CENSUS_NS (100 * NS_PER_MS)
 enum { CENSUS_NAP_US = 1000 };
 
 static struct tracee *find(const struct collector *collector, pid_t pid) {
@@ -43,7 +44,7 @@ static struct tracee *add(struct collector *collector, pid_t pid) {
     } else {
         return NULL;
     }
-    struct tracee *tracee = tracee_new(pid, chosen, collector->control);
+    struct tracee *tracee = tracee_new(pid, chosen, collector->control, collector->window_ns);
     tracee->drain.censuses.every_ns = collector->census_every_ns;
     tracee->gaps.describe = collector->describe_gap;
     array_push(&collector->tracees, tracee);
@@ -81,7 +82,10 @@ static void end(struct collector *collector, struct tracee *tracee) {
 static void finish_child(struct collector *collector, struct tracee *tracee,
                          enum trace_ending how) {
     end(collector, tracee);
-    collector->children += tracee_finish(tracee, how, 0) > 0;
+    if (tracee->awaits_window)
+        tracee_discard(tracee);
+    else
+        collector->children += tracee_finish(tracee, how, 0) > 0;
 }
 
 /* NULL if the program never joined. */
@@ -100,17 +104,18 @@ static void await_censuses(struct tracee *tracee) {
 }
 
 /* Its capture ends only now, since it tells of the descendants that have none. */
-static void finish_program(struct collector *collector, struct tracee *program, int status) {
+static void finish_program(struct collector *collector, struct tracee *program,
+                           enum trace_ending how, int value) {
     if (program)
         await_censuses(program);
-    descendants_finish(&collector->descendants, program ? &program->gaps : &(struct gaps){0});
-    if (program)
-        program->gaps.counts[TRACE_GAP_FOLLOWED] =
-            collector->children + (int64_t)collector->tracees.count;
-    if (program && WIFEXITED(status))
-        collector->size_bytes = tracee_finish(program, TRACE_EXITED, WEXITSTATUS(status));
-    else if (program)
-        collector->size_bytes = tracee_finish(program, TRACE_SIGNALLED, WTERMSIG(status));
+    descendants_finish(&collector->descendants, program ? &program->gaps : &(struct gaps){0},
+                       how == TRACE_WINDOW_ENDED);
+    if (!program)
+        return;
+    program->gaps.counts[TRACE_GAP_FOLLOWED] =
+        collector->children + (int64_t)collector->tracees.count;
+    collector->missed_window = program->awaits_window;
+    collector->size_bytes = tracee_finish(program, how, value);
 }
 
 static void take_snapshots(struct collector *collector) {
@@ -137,24 +142,86 @@ static void allow_many_descriptors(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-int collector_run(struct collector *collector) {
+static void begin(struct collector *collector) {
     struct shared_control *control = collector->control;
     collector->seen = g_hash_table_new(NULL, NULL);
     allow_many_descriptors();
     madvise(control, sizeof *control, MADV_DONTFORK); /* its users are counted */
     descendants_init(&collector->descendants, control, collector->control_id);
-    struct error_pipe error_pipe = {0};
+    collector->window_ns = tracee_clock_ns() + collector->delay_ns;
+    collector->snapshot_ns = tracee_clock_ns() + SNAPSHOT_NS;
+}
+
+/* Takes the snapshots if they are due, and sleeps until the next, or a wakeup after `wakeups`. */
+static void keep_time(struct collector *collector, unsigned wakeups, bool sleeps) {
+    struct shared_control *control = collector->control;
+    int64_t now_ns = tracee_clock_ns(), late_ns = now_ns - collector->snapshot_ns;
+    if (late_ns >= 0) {
+        take_snapshots(collector);
+        if (control->program)
+            descriptors_watch_stderr(&collector->error_pipe, control->program, now_ns);
+        collector->snapshot_ns = now_ns + SNAPSHOT_NS - late_ns % SNAPSHOT_NS;
+    }
+    if (sleeps)
+        channel_wait(&control->wakeups, wakeups, collector->snapshot_ns - now_ns);
+}
+
+static bool is_past_window(const struct collector *collector) {
+    return collector->duration_ns &&
+           tracee_clock_ns() - collector->window_ns >= collector->duration_ns;
+}
+
+static bool ask_for_last_censuses(struct collector *collector) {
+    bool have_begun = true;
+    for (size_t i = 0; i < collector->tracees.count; i++)
+        have_begun &= tracee_end_window(collector->tracees.items[i]);
+    return have_begun;
+}
+
+static void end_window(struct collector *collector) {
+    take_snapshots(collector);
+    for (int64_t end_ns = tracee_clock_ns() + LAST_CENSUS_NS;
+         !ask_for_last_censuses(collector) && tracee_clock_ns() < end_ns;) {
+        unsigned wakeups = collector->control->wakeups;
+        serve(collector);
+        keep_time(collector, wakeups, true);
+    }
+    for (size_t i = 0; i < collector->tracees.count; i++) {
+        struct tracee *tracee = collector->tracees.items[i];
+        tracee->gaps.counts[TRACE_GAP_CENSUS_FAILED] += !tracee_end_window(tracee);
+        tracee_end(tracee);
+    }
+}
+
+/* `program` is the one that has ended, if it has; `how` is how those that are left end. */
+static void finish(struct collector *collector, struct tracee *program, enum trace_ending ending,
+                   int value, enum trace_ending how) {
+    finish_program(collector, program, ending, value);
+    collector->control->recorder = 0;
+    if (how != TRACE_WINDOW_ENDED)
+        take_snapshots(collector);
+    for (size_t i = 0; i < collector->tracees.count; i++)
+        await_censuses(collector->tracees.items[i]);
+    while (collector->tracees.count)
+        finish_child(collector, collector->tracees.items[0], how);
+    array_free(&collector->tracees);
+    g_clear_pointer(&collector->seen, g_hash_table_unref);
+}
+
+void collector_run(struct collector *collector) {
+    struct shared_control *control = collector->control;
+    begin(collector);
     struct tracee *program = NULL; /* once it has ended */
     int status = 0;
-    int64_t due_ns = tracee_clock_ns() + SNAPSHOT_NS, remind_ns = INT64_MAX;
-    for (bool has_children = true;
-         control->program || (has_children && !launch_is_interrupted());) {
+    int64_t remind_ns = INT64_MAX;
+    bool has_children = true, ends_window = false;
+    while (!ends_window && (control->program || (has_children && !launch_is_interrupted()))) {
         unsigned wakeups = control->wakeups;
         serve(collector);
         has_children = launch_reap();
         int64_t now_ns = tracee_clock_ns();
         if (control->program && launch_has_ended(&status)) {
-            descriptors_restore_stderr(&error_pipe);
+            descriptors_restore_stderr(&collector->error_pipe);
             program = end_program(collector);
             has_children = has_children && control->follows_forks;
             remind_ns = now_ns + NS_PER_SECOND;
@@ -164,24 +231,30 @@ int collector_run(struct collector *collector) {
                                     "they do, or until Ctrl-C");
             remind_ns = INT64_MAX;
         }
-        if (now_ns >= due_ns) {
-            take_snapshots(collector);
-            if (control->program)
-                descriptors_watch_stderr(&error_pipe, control->program, now_ns);
-            due_ns = now_ns + SNAPSHOT_NS - (now_ns - due_ns) % SNAPSHOT_NS;
-        }
-        if (has_children)
-            channel_wait(&control->wakeups, wakeups, due_ns - now_ns);
+        ends_window = has_children && is_past_window(collector);
+        keep_time(collector, wakeups, has_children && !ends_window);
     }
-    finish_program(collector, program, status);
-    control->recorder = 0;
-    take_snapshots(collector);
-    for (size_t i = 0; i < collector->tracees.count; i++)
-        await_censuses(collector->tracees.items[i]);
-    while (collector->tracees.count)
-        finish_child(collector, collector->tracees.items[0],
-                     launch_is_interrupted() ? TRACE_STOPPED : TRACE_VANISHED);
-    array_free(&collector->tracees);
-    g_clear_pointer(&collector->seen, g_hash_table_unref);
-    return status;
+    if (ends_window)
+        end_window(collector);
+    enum trace_ending of_children = ends_window               ? TRACE_WINDOW_ENDED
+                                    : launch_is_interrupted() ? TRACE_STOPPED
+                                                              : TRACE_VANISHED;
+    if (control->program)
+        finish(collector, end_program(collector), TRACE_WINDOW_ENDED, 0, of_children);
+    else if (WIFEXITED(status))
+        finish(collector, program, TRACE_EXITED, WEXITSTATUS(status), of_children);
+    else
+        finish(collector, program, TRACE_SIGNALLED, WTERMSIG(status), of_children);
+}
+
+int collector_await_program(struct collector *collector) {
+    enum { NAP_NS = 100 * NS_PER_MS };
+    for (int status;;) {
+        unsigned wakeups = collector->control->wakeups;
+        launch_reap();
+        if (launch_has_ended(&status))
+            return status;
+        descriptors_watch_stderr(&collector->error_pipe, launch_pid(), tracee_clock_ns());
+        channel_wait(&collector->control->wakeups, wakeups, NAP_NS);
+    }
 }

@@ -128,17 +128,17 @@ static int64_t count_running(struct descendants *descendants) {
     return MAX(count, !is_deserted);
 }
 
-void descendants_finish(struct descendants *descendants, struct gaps *gaps) {
-    bool follows = descendants->control->follows_forks;
+void descendants_finish(struct descendants *descendants, struct gaps *gaps, bool program_goes_on) {
+    bool seeks_daemons = !descendants->control->follows_forks && !program_goes_on;
     int64_t *counts = descendants->ended.counts, end_us = g_get_monotonic_time() + GRACE_US;
-    while (!follows && (counts[TRACE_GAP_DAEMONS] = count_running(descendants)) &&
+    while (seeks_daemons && (counts[TRACE_GAP_DAEMONS] = count_running(descendants)) &&
            g_get_monotonic_time() < end_us)
         g_usleep(GRACE_STEP_US);
     take_reports(descendants);
     GHashTableIter walk;
     g_hash_table_iter_init(&walk, descendants->by_pid);
     for (void *child; g_hash_table_iter_next(&walk, NULL, &child);)
-        if (follows || !is_running(descendants, child))
+        if (!seeks_daemons || !is_running(descendants, child))
             count_ended(descendants, child);
     counts[TRACE_GAP_NOT_JOINED] += descendants->control->reports_dropped;
     for (size_t i = 0; i < TRACE_GAPS; i++)

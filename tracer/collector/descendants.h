@@ -29,5 +29,6 @@ void descendants_note_joined(struct descendants *descendants, pid_t pid);
 void descendants_note_exec(struct descendants *descendants);
 
 /* Once the program has ended: adds those without a capture to the gaps, and releases the rest. It
- * gives any that are still running a moment to end too. */
-void descendants_finish(struct descendants *descendants, struct gaps *gaps);
+ * gives any that are still running a moment to end too. If only the window has ended, they are
+ * no daemons, and count by what they have done. */
+void descendants_finish(struct descendants *descendants, struct gaps *gaps, bool program_goes_on);

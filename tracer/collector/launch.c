@@ -150,6 +150,10 @@ bool launch_reap(void) {
     return pid == 0;
 }
 
+pid_t launch_pid(void) {
+    return running_pid;
+}
+
 bool launch_has_ended(int *status) {
     *status = wait_status;
     return !running_pid;

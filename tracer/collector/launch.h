@@ -20,6 +20,9 @@ MUST_CHECK int launch_start(const struct launch *launch, struct error *err);
 /* Collects the children that have ended. False once there are none left, adopted ones included. */
 bool launch_reap(void);
 
+/* 0 once the program has ended. */
+pid_t launch_pid(void);
+
 /* Whether the program has ended, and if so its wait status. */
 bool launch_has_ended(int *status);
 

@@ -18,21 +18,25 @@ static uint64_t parent_of(pid_t pid) {
     return parent == getpid() ? 0 : (uint64_t)parent;
 }
 
-struct tracee *tracee_new(pid_t pid, struct writer *writer, const struct shared_control *control) {
+struct tracee *tracee_new(pid_t pid, struct writer *writer, const struct shared_control *control,
+                          int64_t window_ns) {
+    int64_t now_ns = tracee_clock_ns(), wait_ns = MAX(window_ns - now_ns, 0);
     struct tracee *tracee = memory_new(struct tracee, 1);
     *tracee = (struct tracee){.pid = pid,
                               .writer = *writer,
                               .statm_fd = proc_open(pid, "statm"),
                               .takes_censuses = control->takes_censuses,
-                              .began_ns = tracee_clock_ns()};
+                              .awaits_window = wait_ns > 0,
+                              .began_ns = now_ns + wait_ns};
     *writer = (struct writer){0};
     const uint32_t version = GUINT32_TO_LE(TRACE_VERSION);
     writer_add_bytes(&tracee->writer, TRACE_MAGIC, TRACE_MAGIC_BYTES);
     writer_add_bytes(&tracee->writer, &version, sizeof version);
     struct trace_record run = {
         TRACE_RUN, .numbers = {control->period_ns ? TRACE_HAS_CPU : TRACE_HAS_HEAP, (uint64_t)pid,
-                               parent_of(pid), (uint64_t)g_get_real_time() * 1000,
+                               parent_of(pid), (uint64_t)(g_get_real_time() * 1000 + wait_ns),
                                (uint64_t)control->period_ns}};
+    run.numbers[0] |= control->starts_late ? TRACE_STARTS_LATE : 0;
     writer_add_record(&tracee->writer, &run);
     return tracee;
 }
@@ -44,6 +48,7 @@ static void close_ring(struct tracee *tracee) {
     tracee->exited = ring->exited;
     for (size_t i = 0; i < TRACE_GAPS; i++)
         tracee->gaps.counts[i] += ring->gaps[i];
+    ring->is_outside_window = true;
     ring->state = CHANNEL_CLOSED;
     channel_wake(&ring->state);
     channel_wake(&ring->tail);
@@ -54,7 +59,7 @@ static void close_ring(struct tracee *tracee) {
 static void end_capture(struct tracee *tracee, enum trace_ending how, int value) {
     const char *reason = tracee->stop_reason ? tracee->stop_reason : "";
     int64_t ended_ns = tracee->ended_ns ? tracee->ended_ns : tracee_clock_ns();
-    uint64_t time_ns = (uint64_t)(ended_ns - tracee->began_ns);
+    uint64_t time_ns = (uint64_t)MAX(ended_ns - tracee->began_ns, 0);
     close_ring(tracee);
     censuses_drop(&tracee->drain.censuses);
     tracee->gaps.counts[TRACE_GAP_CENSUS_FAILED] += tracee->drain.censuses.failed;
@@ -73,6 +78,8 @@ static void stop(struct tracee *tracee, const char *reason) {
 }
 
 static void flush(struct tracee *tracee) {
+    if (tracee->awaits_window)
+        return;
     writer_flush(&tracee->writer);
     tracee->flushed_ns = tracee_clock_ns();
     if (writer_has_failed(&tracee->writer) && !tracee->stop_reason)
@@ -119,6 +126,7 @@ void tracee_begin_program(struct tracee *tracee, struct channel_ring *ring, int 
     size_t size = proc_read(tracee->pid, "cmdline", arguments, MOST_COMMAND_BYTES);
     writer_add_record(&tracee->writer,
                       &(struct trace_record){TRACE_PROGRAM, .texts = {{arguments, size}}});
+    ring->is_outside_window = tracee->awaits_window;
     ring->state = CHANNEL_OPEN;
     channel_wake(&ring->state);
     flush(tracee);
@@ -148,6 +156,11 @@ bool tracee_snapshot(struct tracee *tracee) {
     if (tracee->stop_reason || tracee->ended_ns)
         return true;
     int64_t now_ns = tracee_clock_ns();
+    if (now_ns < tracee->began_ns)
+        return true;
+    if (tracee->awaits_window && tracee->ring)
+        tracee->ring->is_outside_window = false;
+    tracee->awaits_window = false;
     uint64_t rss_bytes = g_ascii_strtoull(rest, NULL, 10) * (uint64_t)getpagesize();
     writer_add_record(
         &tracee->writer,
@@ -161,12 +174,32 @@ bool tracee_snapshot(struct tracee *tracee) {
     return true;
 }
 
+bool tracee_end_window(struct tracee *tracee) {
+    struct channel_ring *ring = tracee->ring;
+    if (!ring || !tracee->takes_censuses || ring->is_outside_window || ring->exited)
+        return true;
+    ring->window_is_ending = true;
+    ring->census_is_due = true;
+    return false;
+}
+
 void tracee_end(struct tracee *tracee) {
     tracee_drain(tracee);
     close_ring(tracee);
     if (!tracee->ended_ns)
         tracee->ended_ns = tracee_clock_ns();
     flush(tracee);
+}
+
+static void release(struct tracee *tracee) {
+    if (tracee->statm_fd >= 0)
+        close(tracee->statm_fd);
+    g_free(tracee);
+}
+
+void tracee_discard(struct tracee *tracee) {
+    writer_close(&tracee->writer);
+    release(tracee);
 }
 
 int64_t tracee_finish(struct tracee *tracee, enum trace_ending how, int value) {
@@ -190,8 +223,6 @@ int64_t tracee_finish(struct tracee *tracee, enum trace_ending how, int value) {
     if (!warned && writer_has_failed(&tracee->writer))
         text_print_line(stderr, "tracekit: warning: %s", tracee->writer.failure.message);
     int64_t size_bytes = tracee->writer.size_bytes;
-    if (tracee->statm_fd >= 0)
-        close(tracee->statm_fd);
-    g_free(tracee);
+    release(tracee);
     return size_bytes;
 }

@@ -14,7 +14,7 @@ static ALWAYS_INLINE bool call_begin(enum thread_state state) {
             ring_count_gap(TRACE_GAP_EVENTS, 1);
         return false;
     }
-    if (!join_is_recorded() || process.period_ns)
+    if (!join_is_recorded() || process.period_ns || UNLIKELY(ring_is_outside_window()))
         return false;
     /* It is enough to notice this before the first block is given back. */
     if (state == THREAD_IN_LIBRARY && python_is(PYTHON_RUNNING) &&

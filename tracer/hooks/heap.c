@@ -11,11 +11,18 @@ static ALWAYS_INLINE void *finish_block(void *block, size_t size, enum trace_fun
     return block;
 }
 
+/* Python's allocators are wrapped as it starts, even if the window comes later. */
+static ALWAYS_INLINE void await_window(void) {
+    if (UNLIKELY(python_is(PYTHON_STARTING)) && !self.busy && !process.period_ns &&
+        ring_is_outside_window())
+        python_hooks_install();
+}
+
 /* dlsym() can do without the memory that it asks for while `next` is being filled. */
 #define ALLOCATE(call, size, from)                                                                 \
     (!next_ready()                                  ? NULL                                         \
      : call_begin_taking(size, THREAD_IN_ALLOCATOR) ? finish_block(next.call, size, from)          \
-                                                    : next.call)
+                                                    : (await_window(), next.call))
 
 EXPORT void *malloc(size_t size) {
     return ALLOCATE(malloc(size), size, TRACE_MALLOC);

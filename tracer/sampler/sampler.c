@@ -14,7 +14,10 @@ static void take_sample(void) {
     if (count <= 0)
         return;
     sampler->counted_ns += count * period_ns;
-    if (process_is_paused())
+    const struct channel_ring *ring = ring_get();
+    if (ring && ring->state == CHANNEL_CLOSED)
+        sampler_stop(sampler);
+    if (process_is_paused() || ring_is_outside_window())
         return;
     stack_unwind(&thread->stack, sampler->interrupted, true);
     if (ring_lock()) {

@@ -54,6 +54,7 @@ struct shared_control {
     int64_t period_ns; /* of CPU samples; 0 to record the heap */
     pid_t recorder, program;
     bool takes_censuses, follows_forks, traces_python_allocators, is_all_native;
+    bool starts_late;    /* the program has blocks from before the recording */
     atomic_uint wakeups; /* counts up to wake the recorder */
     atomic_uint
         offered_rings[CHANNEL_OFFERS]; /* 0, or the segment id plus 1 of a ring that waits */
@@ -94,6 +95,8 @@ static inline uint64_t channel_operand(uint64_t word) {
 struct channel_ring {
     _Alignas(64) atomic_uint head;
     _Alignas(64) atomic_bool census_is_due, lacks_memory;
+    atomic_bool is_outside_window; /* before it or after it, so calls are only passed on */
+    atomic_bool window_is_ending;  /* the next census is the last, and the window ends with it */
     _Alignas(64) atomic_uint tail;
     _Atomic uint64_t most_blocks; /* no more were live at `tail` */
     atomic_uint state;

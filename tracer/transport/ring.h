@@ -26,6 +26,12 @@ static ALWAYS_INLINE struct channel_ring *ring_get(void) {
     return atomic_load_explicit(ring_current, memory_order_relaxed);
 }
 
+/* Whether the process has a recorder that wants nothing yet, or nothing more. */
+static ALWAYS_INLINE bool ring_is_outside_window(void) {
+    const struct channel_ring *ring = ring_get();
+    return ring && atomic_load_explicit(&ring->is_outside_window, memory_order_relaxed);
+}
+
 void ring_abandon(enum channel_state reason);
 
 /* Adds to the count of what was missed. It needs no lock. */
