@@ -169,6 +169,13 @@ class Paths(PathsCase):
         self.assert_large(self.censuses()[-1], [(path, "bytes") for path in paths])
         self.assertNotIn("secret", self.records)
 
+    def test_following_forks_ends_though_the_last_census_is_larger_than_a_pipe(self):
+        self.run_script("""
+            exec("".join(f"{'long_name_' * 12}{n} = bytes(20_000)\\n" for n in range(900)))
+        """, "--follow-fork")
+        paths = {path for path, _ in self.censuses()[-1]}
+        self.assertGreater(sum(map(len, paths)), 1 << 16)
+
     def test_a_path_leads_through_objects_that_were_not_recorded(self):
         self.run_script("""
             import os, sys

@@ -226,6 +226,9 @@ void collector_run(struct collector *collector) {
             has_children = has_children && control->follows_forks;
             remind_ns = now_ns + NS_PER_SECOND;
         }
+        /* The fork that brings its last census is a child too, and cannot end until it is read. */
+        if (program && tracee_collect_censuses(program))
+            remind_ns = now_ns + NS_PER_SECOND;
         if (now_ns >= remind_ns) {
             text_print_line(stderr, "tracekit: the program has ended; recording its children until "
                                     "they do, or until Ctrl-C");
