@@ -1,5 +1,7 @@
 #include "analysis/leaks/curves.h"
 
+#include "analysis/leaks/turnover.h"
+
 struct reader {
     struct curves *curves;
     const uint32_t *parents;
@@ -8,6 +10,9 @@ struct reader {
     struct amount *change;
     uint16_t *points;    /* by active epoch */
     size_t *last_active; /* by group: the active epoch of its last change */
+    const struct process *process;
+    id_array turnover;
+    size_t passed; /* of those */
 };
 
 static void note(struct curve *curve, size_t point) {
@@ -73,10 +78,19 @@ static void gather(struct reader *reader, const struct entry_reader *rows, const
     }
 }
 
-static void note_time(const struct reader *reader, const struct process *process, size_t active,
-                      int64_t epoch) {
+static void note_time(const struct reader *reader, size_t active, int64_t epoch) {
     reader->curves->end_ns[reader->points[active]] =
-        process->offset_ns + process->epochs.items[epoch].end_ns;
+        reader->process->offset_ns + reader->process->epochs.items[epoch].end_ns;
+}
+
+/* Gives the index of an epoch with changes, after `changed` others, among the active ones. */
+static size_t pass_turnover(struct reader *reader, size_t changed, int64_t epoch) {
+    const id_array *turnover = &reader->turnover;
+    for (; reader->passed < turnover->count && turnover->items[reader->passed] < epoch;
+         reader->passed++)
+        if (changed + reader->passed < reader->curves->active_epochs)
+            note_time(reader, changed + reader->passed, turnover->items[reader->passed]);
+    return changed + reader->passed;
 }
 
 void curves_read(struct curves *curves, struct process *process, struct range ticks,
@@ -89,8 +103,9 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
         .by_group = memory_new(struct curve *, group_count),
         .group_count = group_count};
     bool counts_idle = curves->active_epochs < CURVE_LEAST_EPOCHS;
-    if (counts_idle)
-        curves->active_epochs = (size_t)(last + 1 - first);
+    id_array turnover = counts_idle ? (id_array){0} : turnover_epochs(process, first, last);
+    curves->active_epochs =
+        counts_idle ? (size_t)(last + 1 - first) : curves->active_epochs + turnover.count;
     curves->length = MIN(curves->active_epochs, CURVE_POINTS);
     if (curves->length == 0)
         return;
@@ -98,32 +113,37 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
                             .parents = parents,
                             .is_changed = memory_new(bool, group_count),
                             .change = memory_new(struct amount, group_count),
-                            .last_active = memory_new(size_t, group_count)};
+                            .last_active = memory_new(size_t, group_count),
+                            .process = process,
+                            .turnover = turnover};
     reader.points = memory_new(uint16_t, curves->active_epochs);
     for (size_t active = 0; active < curves->active_epochs; active++)
         reader.points[active] = (uint16_t)(active * curves->length / curves->active_epochs);
     struct entry_reader rows =
         entries_open(&process->entries, (struct entry_key){ENTRY_CHANGE, METRIC_ID_HEAP, 0}, last);
     for (int64_t epoch = first; counts_idle && epoch <= last; epoch++)
-        note_time(&reader, process, (size_t)(epoch - first), epoch);
-    size_t active = 0;
+        note_time(&reader, (size_t)(epoch - first), epoch);
+    size_t active = 0, changed = 0;
     for (int64_t epoch = -1; entries_next(&rows); epoch = rows.epoch) {
+        changed += rows.epoch != epoch && epoch >= first;
         size_t next = counts_idle ? (size_t)MAX(rows.epoch - first, 0)
-                                  : active + (rows.epoch != epoch && epoch >= first);
+                                  : pass_turnover(&reader, changed, rows.epoch);
         if (next > active && next < curves->active_epochs) {
             settle(&reader, active);
             active = next;
         }
         gather(&reader, &rows, groups + process->first_site);
-        note_time(&reader, process, active, CLAMP(rows.epoch, first, last));
+        note_time(&reader, active, CLAMP(rows.epoch, first, last));
     }
     settle(&reader, active);
+    pass_turnover(&reader, changed + 1, INT64_MAX);
     entries_close(&rows);
     for (size_t group = 0; group < group_count; group++)
         if (curves->by_group[group])
             hold(&reader, curves->by_group[group], reader.last_active[group],
                  curves->active_epochs);
     array_free(&reader.changed);
+    array_free(&reader.turnover);
     g_free(reader.is_changed);
     g_free(reader.change);
     g_free(reader.last_active);

@@ -1,7 +1,7 @@
 /* What each group of sites held over one process's run, at a bounded resolution.
  *
- * Only epochs in which something changed count, so idle time drops out; unless that would
- * leave too few to judge by. */
+ * Only epochs in which something changed or was replaced count, so idle time drops out; unless that
+ * would leave too few to judge by. */
 #pragma once
 
 #include "model/amount.h"
