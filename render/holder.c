@@ -19,6 +19,9 @@ static void append_container(GString *text, const struct holder *holder) {
     const char *type = holder->container;
     if (holder->kind == HOLDER_CHAIN)
         g_string_append_printf(text, "a chain of %s, ", type);
+    else if (holder->kind == HOLDER_BUFFER && holder->containers > 1)
+        g_string_append_printf(text, "%s objects that get larger, ",
+                               quantity_count(holder->containers).text);
     else if (holder->containers > 1)
         g_string_append_printf(text, "%s of %s, ", quantity_count(holder->containers).text, type);
     else

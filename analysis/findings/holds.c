@@ -95,14 +95,25 @@ static bool is_item(const struct censuses *censuses, uint32_t path) {
     return path_parent(censuses, path) != STACK_EMPTY && *step && strchr("[{*", *step);
 }
 
-/* The outermost step that gains objects is in the container. If none does, a block itself grows. */
+/* A few objects that many items share, such as their owner, belong to none of those items. */
+static bool is_shared(const struct search *search, uint32_t path) {
+    int64_t count = censuses_count(search->censuses, search->samples[LATE], path);
+    return count && count < LEAST_COUNT_GAIN;
+}
+
+/* The outermost step that gains objects, below any shared ones, is in the container. If none does,
+ * a block itself grows. */
 static uint32_t cut(const struct search *search, const struct census_row *row) {
     const struct censuses *censuses = search->censuses;
     uint32_t container = row->flags & PATH_REMAINDER ? STACK_EMPTY : row->path;
     for (uint32_t at = row->path; at != STACK_EMPTY; at = path_parent(censuses, at)) {
         if (row->flags & (PATH_LOST | PATH_CYCLES))
             container = at;
-        else if (!(at == row->path && row->flags & PATH_REMAINDER) && count_gain(search, at))
+        else if (at == row->path && row->flags & PATH_REMAINDER)
+            continue;
+        else if (is_shared(search, at))
+            break;
+        else if (count_gain(search, at))
             container = is_item(censuses, at) ? path_parent(censuses, at) : at;
     }
     return container;

@@ -25,13 +25,40 @@ static int most_gained_first(const void *left, const void *right, void *unused) 
     return order ? order : ORDER(a->frame, b->frame);
 }
 
-/* Adds to each of the user's lines what it allocated of the rows' storage, or of their objects. */
-static void add_rows(place_array *places, const struct censuses *censuses, struct row_span rows,
-                     bool of_storage, int64_t sign) {
+/* Which of a path's rows count. */
+struct choice {
+    uint32_t path;
+    bool of_storage, of_nodes;
+    uint32_t through; /* unless FRAME_NONE: only those allocated under this frame's function */
+};
+
+static bool passes_through(const struct catalog *catalog, uint32_t stack, uint32_t frame) {
+    const struct frame *wanted = &catalog->frames.items[frame];
+    for (; stack != STACK_EMPTY; stack = catalog->stacks.items[stack].parent) {
+        const struct frame *at = &catalog->frames.items[catalog->stacks.items[stack].frame];
+        if (at->function == wanted->function && at->file == wanted->file)
+            return true;
+    }
+    return false;
+}
+
+static bool is_chosen(const struct censuses *censuses, const struct census_row *row,
+                      struct choice choice) {
+    return censuses_is_storage(censuses, row) == choice.of_storage &&
+           censuses_line(censuses, row) != NO_GROUP &&
+           (!choice.of_nodes || site_adds_nodes(censuses->parts->leak_lines,
+                                                censuses->site_by_stack[row->stack] - 1)) &&
+           (choice.through == FRAME_NONE ||
+            passes_through(censuses->catalog, row->stack, choice.through));
+}
+
+/* Adds to each of the user's lines what it allocated of the chosen rows. */
+static void add_rows(place_array *places, const struct censuses *censuses, size_t census,
+                     struct choice choice, int64_t sign) {
+    struct row_span rows = censuses_at(censuses, census, choice.path);
     struct classifier *classifier = censuses->parts->leak_lines->owners.classifier;
     for (const struct census_row *row = rows.begin; row != rows.end; row++) {
-        if (censuses_is_storage(censuses, row) != of_storage ||
-            censuses_line(censuses, row) == NO_GROUP)
+        if (!is_chosen(censuses, row, choice))
             continue;
         struct finding_place place =
             place_at(censuses, censuses->site_by_stack[row->stack] - 1, KEEPING_NONE);
@@ -52,12 +79,44 @@ static void keep_largest(place_array *places, enum keeping evidence) {
 
 /* Storage that was there from the first census on was made by a line that only reserved it. */
 static void add_gainers(place_array *places, const struct censuses *censuses,
-                        const struct hold *hold, enum keeping evidence) {
-    bool of_storage = evidence == KEEPING_CENSUS;
-    add_rows(places, censuses, censuses_at(censuses, hold->census, hold->container), of_storage, 1);
+                        const struct hold *hold, struct choice choice, enum keeping evidence) {
+    add_rows(places, censuses, hold->census, choice, 1);
     if (hold->census)
-        add_rows(places, censuses, censuses_at(censuses, 0, hold->container), of_storage, -1);
+        add_rows(places, censuses, 0, choice, -1);
     keep_largest(places, evidence);
+}
+
+/* The innermost Python frame of a site. */
+static uint32_t python_frame_of(const struct censuses *censuses, uint32_t site) {
+    const struct catalog *catalog = censuses->catalog;
+    uint32_t stack =
+        censuses->parts->leak_lines->owners.classifier->profile->sites.items[site].stack;
+    while (stack != STACK_EMPTY &&
+           catalog->frames.items[catalog->stacks.items[stack].frame].kind != FRAME_PYTHON)
+        stack = catalog->stacks.items[stack].parent;
+    return catalog->stacks.items[stack].frame;
+}
+
+/* A library's container serves many lines, and any of them may be the one to fill it up, as a brief
+ * sleep does a loop's timers. If the function that stores also makes the items, those tell whose
+ * entries stay. */
+static void add_storers(place_array *places, const struct censuses *censuses,
+                        const struct hold *hold) {
+    add_gainers(places, censuses, hold, (struct choice){hold->container, .of_storage = true},
+                KEEPING_CENSUS);
+    if (!places->count || !hold->items ||
+        site_rank(censuses->parts->leak_lines, places->items[0].site) != CONTAINER_LIBRARY)
+        return;
+    place_array makers = {0};
+    uint32_t storer = python_frame_of(censuses, places->items[0].site);
+    add_gainers(&makers, censuses, hold, (struct choice){hold->items, .through = storer},
+                KEEPING_CENSUS);
+    if (makers.count) {
+        array_free(places);
+        *places = makers;
+    } else {
+        array_free(&makers);
+    }
 }
 
 /* The calls of a cached function fill the cache, but its decorator is the line to change. */
@@ -66,7 +125,7 @@ static void add_decorator(place_array *places, const struct censuses *censuses,
     uint32_t at = hold->container;
     for (int i = 0; i <= CACHE_STEPS && at && !places->count; i++, at = path_parent(censuses, at))
         if (g_str_has_suffix(censuses_type_at(censuses, hold->census, at), CACHE_TYPE))
-            add_rows(places, censuses, censuses_at(censuses, hold->census, at), false, 1);
+            add_rows(places, censuses, hold->census, (struct choice){.path = at}, 1);
     keep_largest(places, KEEPING_CENSUS);
 }
 
@@ -120,9 +179,11 @@ place_array keepers_find(const struct censuses *censuses, const struct hold *hol
         return places;
     if (hold->is_python) {
         add_decorator(&places, censuses, hold);
-        if (!places.count)
-            add_gainers(&places, censuses, hold,
-                        hold->items == hold->container ? KEEPING_LINKS : KEEPING_CENSUS);
+        if (!places.count && hold->items == hold->container)
+            add_gainers(&places, censuses, hold, (struct choice){.path = hold->items},
+                        KEEPING_LINKS);
+        else if (!places.count)
+            add_storers(&places, censuses, hold);
     }
     if (!places.count && hold->is_named)
         add_resizer(&places, censuses, hold, inferred);
@@ -133,5 +194,9 @@ place_array keepers_find(const struct censuses *censuses, const struct hold *hol
         if (!hold->container || !is_elsewhere(censuses, hold, container->line))
             places_add(&places, place_at(censuses, container->site, container->evidence));
     }
+    /* Nodes are often too small to count as growing, and then none were inferred. */
+    if (!places.count && !hold->is_python && hold->items)
+        add_gainers(&places, censuses, hold, (struct choice){hold->items, .of_nodes = true},
+                    KEEPING_NODES);
     return places;
 }

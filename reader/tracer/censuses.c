@@ -93,6 +93,17 @@ static bool begin(struct tracer_censuses *censuses, const uint64_t *numbers) {
     return censuses->awaited_rows || commit(censuses);
 }
 
+/* Rust's thread_local! keeps the value in a variable of its own, nested in the one that was named.
+ */
+static uint32_t root_name(struct capture *capture, uint32_t symbol) {
+    uint32_t name = demangle_name(capture, symbol);
+    const char *text = names_text(&capture->catalog.names, name);
+    const char *nested = strstr(text, "::{{constant}}::");
+    nested = nested ? nested : strstr(text, "::__getit::");
+    g_autofree char *outer = nested ? g_strndup(text, (size_t)(nested - text)) : NULL;
+    return outer && *outer ? names_intern(&capture->catalog.names, outer) : name;
+}
+
 static bool add_step(struct tracer_censuses *censuses, const struct trace_record *record) {
     struct capture *capture = censuses->nodes->capture;
     if (!has_step(censuses, record->numbers[0]))
@@ -104,7 +115,7 @@ static bool add_step(struct tracer_censuses *censuses, const struct trace_record
     if (!name)
         name = names_intern(&capture->catalog.names, "(anonymous)");
     struct tracer_step step = {.parent = (uint32_t)record->numbers[0],
-                               .name = parent.depth ? name : demangle_name(capture, name),
+                               .name = parent.depth ? name : root_name(capture, name),
                                .flags = parent.flags | (record->numbers[1] & KNOWN_PATH_FLAGS),
                                .depth = parent.depth + 1};
     array_push(&censuses->steps, step);

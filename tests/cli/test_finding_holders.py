@@ -150,6 +150,19 @@ class Holders(HolderCase):
         self.assertEqual(finding["holder"]["path"], "app.topics{*}[*]")
         self.assertIn("4 of list, 50 -> 600 items", self.text())
 
+    def test_an_object_that_the_items_share_is_a_holder_of_its_own(self):
+        log = "app .AUDIT [*] .server .log"
+        findings = self.findings(
+            *AUDIT, once("main:1", "app .AUDIT [*] .server", "Server"),
+            *a_list("main:2>note:30", log), items("main:3>make:11", log + " [*]", size=900))
+        self.assertEqual([(f["holder"]["path"], lines(f, "kept_at")) for f in findings],
+                         [("app.AUDIT[*]", [20]), ("app.AUDIT[*].server.log[*]", [30])])
+
+    def test_objects_that_only_get_larger_are_not_called_containers(self):
+        self.only(once("main:1", "app .notes {*}", "bytearray", count=50),
+                  items("main:2>note:8", "app .notes {*}", STORAGE))
+        self.assertIn("50 objects that get larger", self.text())
+
     def test_a_cache_that_has_filled_is_not_the_holder(self):
         cache = items("main:3>make:10", "app .CACHE {*}", each=60, ticks=range(40))
         holder = self.only(*AUDIT, cache, at=(10, 25, 80))["holder"]
@@ -180,6 +193,10 @@ class Holders(HolderCase):
         self.assertEqual((finding["holder"]["path"], finding["lost"]), ("(stack) → *", False))
         self.assertEqual(self.json("leaks", "--json")["lost_bytes"], 1_200_000)
 
+    def test_a_rust_thread_local_has_the_name_that_was_written(self):
+        root = "app::SEEN::{{constant}}::{{closure}}::VAL"
+        self.assertEqual(self.only(items("main:3", root, ""))["holder"]["path"], "app::SEEN")
+
     def test_many_censuses_give_the_same(self):
         self.assertEqual(self.only(*AUDIT, at=range(TICKS))["holder"]["last"]["count"], 600)
 
@@ -202,6 +219,12 @@ class Keepers(HolderCase):
                             *a_list("main:3>make:11", "app .TIMES"))
         self.assertEqual(finding["kept_at"], [])
         self.assertIn("does not show which line", self.text())
+
+    def test_a_librarys_container_is_kept_by_the_line_whose_items_stay(self):
+        timers = a_list("main:3>nap:21>library:2", "registry .TIMERS")
+        for made, kept in ("main:3>arm:20>library:1", 20), ("main:3>make:10", 21):
+            finding = self.only(*timers, items(made, "registry .TIMERS [*]"))
+            self.assertEqual(lines(finding, "kept_at"), [kept])
 
     def test_a_chain_is_probably_kept_where_its_links_are_made(self):
         finding = self.only(items("main:3>step:11", "main() .now .before", "State", 48),
@@ -260,6 +283,27 @@ class Causes(HolderCase):
             self.assertEqual(lines(finding, "allocated_at"), expected)
 
 
+class Turnover(HolderCase):
+    FILL = items("main:3>make:10", "table *", "", ticks=range(41))
+
+    def replace(self, age, size):
+        """Adds a block in each tick, and frees the one of that age."""
+        blocks = collections.deque()
+
+        def actor(run, tick):
+            blocks.append(run.add("main:3>make:10", size, "table *"))
+            if tick > age:
+                run.free(blocks.popleft())
+        return actor
+
+    def test_a_full_cache_of_equal_entries_is_no_leak(self):
+        self.assertEqual(self.findings(self.replace(40, 10_000)), [])
+
+    def test_a_leak_that_waits_with_a_timer_or_a_buffer_in_flight_is_one(self):
+        for age, size in (5, 100), (1, 10_000):
+            self.only(Turnover.FILL, self.replace(age, size))
+
+
 class Lost(HolderCase):
     ACTORS = (once("main:2>drop:5", "(lost)", "", 1000),
               once("main:3>link:9", "(lost) *", "", 1000, 9),
@@ -313,3 +357,10 @@ class Recorded(RecordingCase):
                          ("sessions → *", False, True))
         self.assertIn("realloc", source[held["kept_at"][0]["line"] - 1])
         self.assertIn("REPLY_BYTES", source[lost["allocated_at"][0]["line"] - 1])
+
+    def test_a_map_is_probably_kept_where_its_small_nodes_are_made(self):
+        self.record("--census-every", "50ms", "--", build("finding_map.cc"))
+        source = (ROOT / "tests/programs/finding_map.cc").read_text().splitlines()
+        finding, = self.json("leaks", "--json")["findings"]
+        self.assertRegex(finding["holder"]["path"], "^pages")
+        self.assertIn("emplace", source[finding["kept_at"][0]["line"] - 1])
