@@ -157,3 +157,12 @@ size_t ticks_epoch(const struct process *process, size_t tick) {
     }
     return low;
 }
+
+size_t ticks_censuses_before(const struct process *process, size_t tick) {
+    size_t epochs = ticks_epoch(process, tick), count = process->censuses.count;
+    while (count && epochs < process->epochs.count &&
+           (!epochs ||
+            process->censuses.items[count - 1].time_ns > process->epochs.items[epochs - 1].end_ns))
+        count--;
+    return count;
+}

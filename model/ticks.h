@@ -30,6 +30,9 @@ size_t ticks_highest(const struct profile *profile, const int64_t *sums, struct 
 /* The first epoch of the process that ends with `tick` or later; the number of epochs if none. */
 size_t ticks_epoch(const struct process *process, size_t tick);
 
+/* How many of the process's censuses are in its epochs that end before a tick. */
+size_t ticks_censuses_before(const struct process *process, size_t tick);
+
 static inline bool ticks_alive(const struct process *process, size_t tick) {
     return tick >= process->first_tick && tick <= array_last(&process->end_ticks);
 }

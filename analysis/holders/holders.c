@@ -152,19 +152,10 @@ static bool is_cleared(struct builder *builder, const struct process *process,
     return most_cleared > most / CLEARED_PARTS;
 }
 
-/* How many of the process's censuses are in its epochs that end before a tick. */
-static size_t count_before(const struct process *process, size_t tick) {
-    size_t epochs = ticks_epoch(process, tick), count = process->censuses.count;
-    while (count && epochs < process->epochs.count &&
-           (!epochs ||
-            process->censuses.items[count - 1].time_ns > process->epochs.items[epochs - 1].end_ns))
-        count--;
-    return count;
-}
-
 /* From the census that stands at the range's start, but not back across an exec. */
 static bool find_span(const struct process *process, struct range range, struct census_span *span) {
-    size_t before = count_before(process, range.first), end = count_before(process, range.last + 1);
+    size_t before = ticks_censuses_before(process, range.first),
+           end = ticks_censuses_before(process, range.last + 1);
     if (!end)
         return false;
     *span = (struct census_span){process->censuses.items, before ? before - 1 : 0, end - 1};

@@ -2,6 +2,7 @@
 
 #include "analysis/select/dialect.h"
 #include "base/quantity.h"
+#include "model/census.h"
 
 #include <time.h>
 
@@ -50,6 +51,8 @@ bool pattern_compile(struct pattern *pattern, const char *setting, const text_ar
         return error_set(err, "%s: '%s' is not a regular expression: %s", setting, any->str,
                          reason ? reason + 2 : error->message);
     }
+    for (size_t i = 0; i < texts->count; i++)
+        array_push(&pattern->texts, g_strdup(texts->items[i]));
     pattern->label = g_strdup_printf("%s: '%s'", setting, any->str);
     return true;
 }
@@ -98,10 +101,28 @@ static bool name_matches(struct pattern *pattern, const struct names *names, uin
     return *known == YES;
 }
 
+/* A path is full of signs that a regular expression reads otherwise, so one that was copied from a
+ * report counts as plain text too. */
+static bool path_matches(struct pattern *pattern, const struct catalog *catalog, uint32_t step) {
+    if (step >= pattern->by_step.count)
+        array_resize(&pattern->by_step, catalog->frames.count);
+    uint8_t *known = &pattern->by_step.items[step];
+    if (*known == UNDECIDED) {
+        g_autofree char *path = census_step_text(catalog, step);
+        bool found = text_matches(pattern, path);
+        for (size_t i = 0; !found && i < pattern->texts.count; i++)
+            found = strstr(path, pattern->texts.items[i]);
+        *known = found ? YES : NO;
+    }
+    return *known == YES;
+}
+
 bool pattern_matches(struct pattern *pattern, const struct catalog *catalog, uint32_t frame) {
     const struct frame *found = &catalog->frames.items[frame];
-    return pattern->given && (name_matches(pattern, &catalog->names, found->function) ||
-                              name_matches(pattern, &catalog->names, found->file));
+    return pattern->given &&
+           (name_matches(pattern, &catalog->names, found->function) ||
+            name_matches(pattern, &catalog->names, found->file) ||
+            (census_is_step(catalog, frame) && path_matches(pattern, catalog, frame)));
 }
 
 bool pattern_scan(struct pattern *pattern, const struct catalog *catalog, struct error *err) {
@@ -118,6 +139,10 @@ void pattern_free(struct pattern *pattern) {
     g_clear_pointer(&pattern->regex, g_regex_unref);
     g_clear_pointer(&pattern->label, g_free);
     array_free(&pattern->by_name);
+    array_free(&pattern->by_step);
+    while (pattern->texts.count)
+        g_free(pattern->texts.items[--pattern->texts.count]);
+    array_free(&pattern->texts);
     pattern->given = false;
 }
 

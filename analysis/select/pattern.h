@@ -1,5 +1,6 @@
-/* A user's regular expression, tried on frames: it matches by function or by file. dialect.h says
- * how it is written. The work that it may cause is bounded, and past that it is refused. */
+/* A user's regular expression, tried on frames: it matches by function or by file, and a step also
+ * by its whole path. dialect.h says how it is written. The work that it may cause is bounded, and
+ * past that it is refused. */
 #pragma once
 
 #include "base/error.h"
@@ -15,6 +16,8 @@ struct pattern {
     int64_t deadline_ns;   /* on the thread's CPU clock; 0 for none */
     size_t tries;
     ARRAY(uint8_t) by_name; /* 0 not tried yet, 1 no, 2 yes */
+    ARRAY(uint8_t) by_step; /* the same for a path, by its last frame */
+    ARRAY(char *) texts;    /* as they were given */
 };
 
 /* It matches what any of the texts does. `setting` names it in messages. */

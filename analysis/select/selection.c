@@ -13,7 +13,7 @@ static bool no_census(const struct process *process, struct error *err) {
     else if (!g_str_equal(facts_text(process->facts, FACT_FORMAT), "tracekit"))
         why = "another profiler recorded it";
     for (const char *warning; (warning = facts_next(process->facts, FACT_WARNING, &next));)
-        if (strstr(warning, "census"))
+        if (g_regex_match_simple("^[0-9,]+ census", warning, 0, 0)) /* skipped, or failed */
             return error_set(err, "%s: it has no census: %s", process->path, warning);
     return error_set(err,
                      "%s: it has no census, so what holds its memory is unknown: %s. "
@@ -21,9 +21,22 @@ static bool no_census(const struct process *process, struct error *err) {
                      process->path, why);
 }
 
+/* Before the first census, what is held is unknown, and not zero. */
+static bool check_censuses(const struct selection *selection, const struct profile *profile,
+                           struct error *err) {
+    for (size_t i = 0; i < profile->processes.count; i++)
+        if (filter_has_process(&selection->filter, i) &&
+            ticks_censuses_before(profile->processes.items[i], selection->range.last + 1))
+            return true;
+    return error_set(err,
+                     "%s: no census was taken in the selected processes by the end of the "
+                     "range; `tracekit info` lists the censuses",
+                     profile->processes.items[0]->file);
+}
+
 static bool no_such_metric(const struct profile *profile, const char *name, struct error *err) {
     const struct process *first = profile->processes.items[0];
-    if (g_str_equal(name, METRIC_HELD))
+    if (g_strcmp0(name, METRIC_HELD) == 0)
         return no_census(first, err);
     g_autoptr(GString) known = g_string_new(NULL);
     for (size_t i = 0; i < profile->metrics.count; i++)
@@ -103,7 +116,8 @@ bool selection_build(struct selection *selection, const struct profile *profile,
     if (by_path && filter->threads.count + filter->allocators.count + filter->labels.count)
         return error_set(err, "'%s' is by reference path, which has no thread, allocator or label",
                          selection->metric->name);
-    return filter_build(&selection->filter, profile, filter, by_path, err);
+    return filter_build(&selection->filter, profile, filter, by_path, err) &&
+           (!by_path || check_censuses(selection, profile, err));
 }
 
 void selection_free(struct selection *selection) {

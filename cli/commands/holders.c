@@ -33,7 +33,7 @@ static bool choose_metric(struct selection_options *selection, struct error *err
     return true;
 }
 
-static bool print(struct report *report, const struct settings *settings, struct error *err) {
+static void print(struct report *report, const struct settings *settings) {
     struct analysis *analysis = &report->analysis;
     bool json = settings->report.output.json;
     bool all = settings->all || settings->report.analysis.options.selection.filter.focus.count;
@@ -43,15 +43,8 @@ static bool print(struct report *report, const struct settings *settings, struct
         .all = all};
     struct holders holders;
     holders_build(&holders, analysis, settings->last);
-    bool ok = holders.processes.count ||
-              error_set(err,
-                        "%s: no census was taken in the selected processes by the end of the "
-                        "range; `tracekit info` lists the censuses",
-                        analysis->profile.processes.items[0]->file);
-    if (ok)
-        (json ? holders_print_json : holders_print_text)(&holders, &options, report->output.file);
+    (json ? holders_print_json : holders_print_text)(&holders, &options, report->output.file);
     holders_free(&holders);
-    return ok;
 }
 
 static int run(void *data, const text_array *operands, struct error *err) {
@@ -59,8 +52,9 @@ static int run(void *data, const text_array *operands, struct error *err) {
     if (!choose_metric(&settings->report.analysis.options.selection, err))
         return STATUS_ERROR;
     struct report report;
-    bool ok = report_begin(&report, &settings->report, operands, &(struct report_plan){0}, err) &&
-              print(&report, settings, err);
+    bool ok = report_begin(&report, &settings->report, operands, &(struct report_plan){0}, err);
+    if (ok)
+        print(&report, settings);
     return report_finish(&report, ok, err);
 }
 

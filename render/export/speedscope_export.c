@@ -65,6 +65,10 @@ static void write_profiles(struct export_stacks *stacks, const struct metric *me
 }
 
 static json_t *frame_json(const struct catalog *catalog, uint32_t frame) {
+    if (census_is_step(catalog, frame)) { /* or its flat view would be a list of `[*]` */
+        g_autofree char *path = census_step_text(catalog, frame);
+        return json_pack("{ss}", "name", path);
+    }
     json_t *object = json_pack("{ss}", "name", catalog_function(catalog, frame));
     if (*export_file(catalog, frame))
         json_set_text(object, "file", export_file(catalog, frame));

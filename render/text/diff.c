@@ -130,6 +130,7 @@ void diff_print_text(const struct diff_report *report, FILE *out) {
                           quantity_in(unit, suppressed[AFTER].value).text);
     print_functions(report, &printer, false);
     print_functions(report, &printer, true);
-    print_stacks(report, &printer);
+    if (!selection->metric->is_by_path) /* a path already spells its stack */
+        print_stacks(report, &printer);
     print_renames(report, &printer);
 }

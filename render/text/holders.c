@@ -249,6 +249,12 @@ void holders_print_text(struct holders *holders, const struct holders_options *o
     choose(&page, options, &start_up, &rest);
     print_heading(&page);
     print_early_endings(&page);
+    if (!holders->ranked.count) {
+        printer_paragraph(&page.printer, INK_PLAIN, "No path %s.",
+                          holders->analysis->selection.filter.sites ? "matches the selection"
+                                                                    : "holds anything");
+        return;
+    }
     printer_end_line(&page.printer);
     printer_put(&page.printer, INK_DIM, "%9s %s%*s  PATH", "HELD",
                 page.knows_growth ? "   GROWTH   " : "", page.count_width, "BLOCKS");

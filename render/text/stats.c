@@ -139,6 +139,7 @@ void stats_print_text(struct analysis *analysis, enum grouping grouping, size_t 
     print_ranking(&printer, analysis, &statistics.locations, true, false, top);
     if (metric_has_counts(analysis->selection.metric))
         print_ranking(&printer, analysis, &statistics.locations, true, true, top);
-    print_ranking(&printer, analysis, &statistics.modules, false, false, top);
+    if (!analysis->selection.metric->is_by_path)
+        print_ranking(&printer, analysis, &statistics.modules, false, false, top);
     statistics_free(&statistics);
 }

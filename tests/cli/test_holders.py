@@ -1,18 +1,20 @@
 """Censuses as they are read: the metric `held`, the command `holders` and the views."""
 
 import gzip
+import json
 import os
 import sqlite3
 import struct
 
 from tests.cli.test_record_format import (
-    CODE_NODE, END, MAGIC, PROGRAM, RUN, SNAPSHOT, THREAD, capture, record,
+    CODE_NODE, END, GAP, MAGIC, PROGRAM, RUN, SNAPSHOT, THREAD, capture, record,
 )
 from tests.support.case import FIXTURES, Case
 from tests.support.recording import RecordingCase, build
 
 BLOCK, PYTHON, PYTHON_CODE, CENSUS, REFERENCE, HELD = 12, 71, 72, 73, 74, 75
 AT_EXIT, TELLS_LOST = 1, 2
+SKIPPED, FAILED = 13, 14  # gaps
 SECOND = 10**9
 HANDLE, IMPORTED = 1, 3  # nodes
 NODES = (
@@ -88,18 +90,19 @@ class Metric(Case):
     def test_the_whole_run_is_the_last_census_in_frames_of_references(self):
         self.write(service())
         rows = self.export("--metric", "held")
-        self.assertEqual({frame["kind"] for frames, _, _ in rows for frame in frames}, {"reference"})
+        kinds = {frame["kind"] for frames, _, _ in rows for frame in frames}
+        self.assertEqual(kinds, {"reference"})
         self.assertEqual((self.audit(), sum(row[2] for row in rows)), (400_000, 1103))
 
     def test_a_census_counts_from_its_own_time_also_after_thinning(self):
         self.write(service())
         for thinning in [], ["--max-memory-records", "5"]:
-            found = [self.audit("--to", end, *thinning) for end in ("0.2", "1.2", "2.2", "4.2")]
-            self.assertEqual(found, [0, 100_000, 200_000, 300_000])
+            found = [self.audit("--to", end, *thinning) for end in ("1.2", "2.2", "4.2")]
+            self.assertEqual(found, [100_000, 200_000, 300_000])
 
     def test_censuses_change_no_other_report(self):
         commands = [
-            ["leaks", "--all", "--json"], ["peak", "--json", "--each", "thread"], ["summary"],
+            ["peak", "--json", "--each", "thread"], ["summary"],
             ["stats"], ["summary", "--allocator", "malloc"],
             ["transform", "csv", "-o", "-"], ["transform", "pprof", "-o", "-"],
             ["leaks", "--focus", "AUDIT", "--fail-on-growth", "1", "--allow-incomplete", "--json"],
@@ -109,6 +112,7 @@ class Metric(Case):
             self.write(content)
             found.append([self.run_tool(*words, raw=True).stdout for words in commands[:-1]])
             found[-1].append(self.json(*commands[-1])["gates"])
+            found[-1].append(self.json("leaks", "--all", "--json")["sites"])
         self.assertEqual(*found)
 
     def test_flat_reports_tell_the_items_of_two_lists_apart(self):
@@ -121,6 +125,43 @@ class Metric(Case):
         pprof = self.run_tool("transform", "pprof", "--metric=held", "out.bin", "-o-", raw=True)
         self.assertEqual(self.stacks("-", input=pprof.stdout)["b>b[*]"], 5)
         self.assertNotIn(b"peak_space", gzip.decompress(pprof.stdout))
+
+    def test_before_the_first_census_nothing_is_known(self):
+        self.write(service())
+        self.write(of_process(run_of(), 43), "out.bin.43")
+        for words in ["--to", "0.2"], ["--workers", "--process", "43"]:
+            self.assertIn("no census was taken", self.refused("tree", "--metric=held", *words))
+
+    def test_the_tree_and_the_exports_have_the_paths(self):
+        self.write(run_of(census(1, {"a>[*]": 70, "b>[*]": 5})))
+        self.assertRegex(self.run_tool("tree", "--metric=held").stdout, r"70 B .* a\[\*\]\n")
+        folded, speedscope = (
+            self.run_tool("transform", name, "--metric=held", "-o-").stdout
+            for name in ("folded", "speedscope")
+        )
+        self.assertEqual(folded, "a;[*] 70\nb;[*] 5\n")
+        speedscope = json.loads(speedscope)
+        frames, memory = speedscope["shared"]["frames"], speedscope["profiles"][0]
+        stacks = [[frames[i]["name"] for i in sample] for sample in memory["samples"]]
+        self.assertEqual((stacks, memory["weights"]), ([["a", "a[*]"], ["b", "b[*]"]], [70, 5]))
+
+    def test_stats_ranks_paths_and_no_modules(self):
+        self.write(service())
+        stats = self.run_tool("stats", "--metric=held").stdout
+        self.assertIn("service.AUDIT[*]", stats)
+        self.assertNotIn("Top modules", stats)
+
+    def test_filters_take_a_step_a_path_or_a_pattern(self):
+        self.write(run_of(census(1, {"a>.b>[*]>.c": 1, "a>.b": 2, "d>.b>{*}": 4, "g>*>*": 8})))
+        for pattern, size in [
+            (r"^\.b$", 7), ("a.b", 3), ("a.b[*]", 1), ("d.b{*}", 4), ("g → * → *", 8),
+            (r"^[ad]\.b.", 5), ("a.c", 0),
+        ]:
+            with self.subTest(pattern):
+                for flag, left in ("--focus", size), ("--ignore", 15 - size):
+                    found = self.stacks("--metric=held", flag, pattern, **PLAIN_TEXT)
+                    self.assertEqual(sum(found.values()), left)
+        self.assertEqual(self.stacks("--metric=held", "--hide", "a.b[*]")["a>.b"], 3)
 
     def test_a_native_root_is_demangled(self):
         self.write(run_of(census(1, {"_ZN3app8sessionsE>*": 70})))
@@ -150,7 +191,8 @@ class Reading(Case):
         exec_ = record(PROGRAM, b"next\0") + other
         self.write(run_of(census(1, {"g": 1}), exec_, census(2, {"g": 50}), census(3, {"g": 70})))
         holder = self.json("holders", "--json")["holders"][0]
-        self.assertEqual((holder["growth_bytes"], holder["allocated_at"][0]["function"]), (20, "second"))
+        self.assertEqual(holder["growth_bytes"], 20)
+        self.assertEqual(holder["allocated_at"][0]["function"], "second")
 
     def test_records_that_make_no_sense_are_named(self):
         opened = record(CENSUS, 2 * SECOND, 0, 0, 1)
@@ -182,7 +224,8 @@ class Stores(Case):
     def test_a_store_of_several_processes_gives_what_their_captures_do(self):
         report = self.json("holders", "--json", "run.tkdb")
         self.assertEqual(report, self.json("holders", "--json", "--workers", "out.bin"))
-        self.assertEqual(report["holders"][2]["types"], [{"name": "str", "bytes": 10**6, "count": 1000}])
+        types = report["holders"][2]["types"]
+        self.assertEqual(types, [{"name": "str", "bytes": 10**6, "count": 1000}])
         one = self.json("holders", "--json", "--process", "43", "run.tkdb")["holders"][2]
         self.assertEqual((one["bytes"], one["allocated_at"][0]["line"]), (600_000, 40))
 
@@ -269,6 +312,21 @@ class Holders(Case):
         self.write(run_of())
         self.assertRegex(self.refused("holders"), "turned off.*tracekit record")
         self.assertIn("not a trace of the heap", self.refused("holders", "-", input=b"a;b 1\n"))
+
+    def test_censuses_that_were_skipped_or_failed_are_told(self):
+        other = record(GAP, 7, 1, b"/srv/census.so was not seen")
+        for kind, text in (SKIPPED, "2 censuses did not run"), (FAILED, "2 censuses failed"):
+            gap = record(GAP, kind, 2, text.encode())
+            self.write(run_of(other, gap))
+            self.assertIn(f"it has no census: {text}", self.refused("holders"))
+            self.write(run_of(census(1, {"g": 7}), gap))
+            done = self.run_tool("holders")
+            self.assertIn("7 B held at 1.0 s", done.stdout)
+            self.assertIn(text, done.stderr)
+
+    def test_a_selection_with_no_path_says_so(self):
+        self.write(service())
+        self.assertIn("No path matches the selection", self.text("--focus", "nowhere"))
 
     def test_info_lists_the_censuses(self):
         self.write(service())

@@ -7,7 +7,7 @@ import subprocess
 import time
 
 from tests.support import captures
-from tests.support.case import TRACEKIT, Case
+from tests.support.case import FIXTURES, TRACEKIT, Case
 
 SIZE = r"[+-]?[\d.]+ [kM]?B"
 
@@ -64,6 +64,12 @@ class Terminal(Case):
 
 
 class Views(Terminal):
+    def test_what_is_held_is_walked_by_path(self):
+        self.write((FIXTURES / "tracer/census.bin").read_bytes(), "census.bin")
+        self.assertIn("14.4 MB held at the last census", self.start("census.bin --metric held"))
+        self.press("j", "Enter", until=r"> +5.0 MB .* service.TABLE\n +403.3 kB .* service.AUDIT")
+        self.press("4", until=r"PATH(?s:.*) 400  service.AUDIT\[\*\]")
+
     def test_focused_code_is_shown_at_its_own_peak(self):
         self.start("out.bin --focus leak --metric peak", size=(120, 24))
         self.assertIn("unfiltered peak 9.", self.press("2", until="1.2 MB at the selection's own"))

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { follow, press, valueOf } from "../controls.js";
+import { follow, heaviestPath, names, press, valueOf } from "../controls.js";
 import { exported, folder, root } from "../pages.js";
 import { open } from "../report.js";
 
@@ -79,4 +79,14 @@ test("empty, killed and aggregated captures get what applies", async () => {
     "Left at the end",
   ]);
   assert.equal(await valueOf(aggregated, "#total"), exported("sums.bin").total.value);
+});
+
+test("what is held is shown by reference path", async () => {
+  copyFileSync(join(root, "tests/fixtures/tracer/census.bin"), join(folder, "census.bin"));
+  const flame = await open("flamegraph census.bin --metric held");
+  assert.deepEqual(await heaviestPath(flame, 2), ["enum", ".Flag"]);
+  const table = await open("table census.bin");
+  await table.click("#metric-held");
+  assert.equal(await valueOf(table, "#total"), 14_403_556);
+  assert.deepEqual((await names(table)).slice(0, 3), [".Flag", ".TABLE", "[*]"]);
 });
