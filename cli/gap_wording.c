@@ -16,8 +16,9 @@ static const struct {
                    "or if it is static, setuid or for musl; record that program itself, "
                    "linked dynamically with glibc"},
     [TRACE_GAP_ALLOCATOR] =
-        {.before = "the executable has a malloc() of its own, whose blocks were not "
-                   "recorded; link the allocator dynamically, or use the C library's"},
+        {.before = "the executable has an allocator of its own, whose blocks were not "
+                   "recorded; link the allocator dynamically, or use the C library's (in Rust, "
+                   "build without #[global_allocator])"},
     [TRACE_GAP_NOT_JOINED] = {"", "child",
                               " could not be recorded; a child must be linked dynamically, keep "
                               "LD_PRELOAD and TRACEKIT_RECORDER, and be able to read the library"},
@@ -47,6 +48,10 @@ static const struct {
     [TRACE_GAP_CENSUS_FAILED] = {"", "census",
                                  " failed, or could not start in a sandbox or a process that "
                                  "adopts orphans; nothing else was lost"},
+    [TRACE_GAP_ALLOCATOR_LIBRARY] =
+        {.before = "blocks from jemalloc's, tcmalloc's or mimalloc's own functions were not "
+                   "recorded, since it was loaded after the start or the system forbade changing "
+                   "its symbols; name it in LD_PRELOAD"},
 };
 
 char *gap_describe(enum trace_gap kind, int64_t count) {

@@ -39,7 +39,8 @@ static const struct {
     [DOUBT_FEW_SNAPSHOTS] = {"few-snapshots", "there are too few snapshots",
                              "record a longer run, or choose a longer range"},
     [DOUBT_NO_CENSUS] = {"no-census", "{file} has no census that tells lost blocks",
-                         "record with `tracekit record`, without {uncounted}"},
+                         "record with `tracekit record`, without {uncounted}, and with the C "
+                         "library's allocator"},
     [DOUBT_EARLY_CENSUS] =
         {"early-census", "{file} has no census from the end of its run",
          "leave the program as much free memory as it uses, and let it end through exit()"},

@@ -120,6 +120,7 @@ enum trace_gap {
     TRACE_GAP_PYTHON,         /* the frames and objects of an interpreter that it cannot read */
     TRACE_GAP_CENSUS_SKIPPED, /* for lack of memory */
     TRACE_GAP_CENSUS_FAILED,
+    TRACE_GAP_ALLOCATOR_LIBRARY, /* one whose own functions could not be bound anew */
     TRACE_GAPS
 };
 

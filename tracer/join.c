@@ -1,5 +1,7 @@
 #include "tracer/join.h"
 
+#include "tracer/allocators/functions.h"
+#include "tracer/allocators/heaps.h"
 #include "tracer/blocks.h"
 #include "tracer/census/census.h"
 #include "tracer/children.h"
@@ -10,7 +12,7 @@
 #include "tracer/stacks/tree.h"
 
 static atomic_bool is_started;
-static bool has_own_allocator, is_redirected;
+static bool has_own_allocator, is_redirected, is_bound = true;
 
 /* Whether malloc() is defined ahead of this library's, which is by the executable. One that only
  * takes its address has an undefined symbol for it. */
@@ -22,6 +24,13 @@ static bool find_own_allocator(void) {
            found.dli_fbase != ours.dli_fbase;
 }
 
+/* Without its functions, another allocator's blocks would be missing, or would look leaked. */
+static void find_allocators(void) {
+    is_bound = allocators_bind(allocator_hooks, ALLOCATOR_HOOKS);
+    heaps_start();
+    has_own_allocator = find_own_allocator();
+}
+
 static bool open_capture(void) {
     if (!ring_open()) {
         children_report(CHILD_WORKING);
@@ -29,6 +38,7 @@ static bool open_capture(void) {
     }
     python_describe();
     ring_count_gap(TRACE_GAP_DIRECT_CALLS, !is_redirected && !process.period_ns);
+    ring_count_gap(TRACE_GAP_ALLOCATOR_LIBRARY, !is_bound);
     return true;
 }
 
@@ -73,8 +83,9 @@ static void join_after_exec(void) {
     process.is_all_native = control->is_all_native;
     process.lacks_blocks = control->starts_late;
     images_start(python_examine);
+    if (!control->period_ns)
+        find_allocators();
     is_redirected = redirect_symbols();
-    has_own_allocator = !control->period_ns && find_own_allocator();
     if (control->period_ns)
         sampler_install();
     process.period_ns = control->period_ns;
@@ -104,8 +115,19 @@ __attribute__((constructor)) static void start(void) {
     join_recording();
 }
 
+/* Not for _exit(), which may come while the loader is at work. */
+static void count_late_allocators(void) {
+    if (ring_get() && !process.period_ns && getpid() == process.pid)
+        ring_count_gap(TRACE_GAP_ALLOCATOR_LIBRARY, allocators_came_late());
+}
+
 /* Recording goes on, since later destructors still free. */
-__attribute__((destructor)) void join_note_exit(void) {
+__attribute__((destructor)) static void finish(void) {
+    count_late_allocators();
+    join_note_exit();
+}
+
+void join_note_exit(void) {
     if (getpid() != process.pid)
         return;
     struct channel_ring *ring = ring_get();
@@ -126,7 +148,7 @@ NOINLINE bool join_outlasts_python(void) {
     }
     if (!python.has_gil())
         return true;
-    join_note_exit();
+    finish();
     ring_abandon(CHANNEL_FINISHED);
     return false;
 }

@@ -2,39 +2,83 @@
 
 #include "tracer/symbols.h"
 
-static bool set_value(const struct symbol_table *table, symbol_entry *entry, uintptr_t address) {
-    uintptr_t field = (uintptr_t)&entry->st_value;
-    const ElfW(Phdr) *segment = loader_segment(&table->image, PT_LOAD, field);
+/* As the loader left it: it takes writing away from the whole pages of one segment. */
+static int protection_at(const struct dl_phdr_info *image, const ElfW(Phdr) * segment,
+                         uintptr_t page) {
+    const ElfW(Phdr) *sealed = loader_segment(image, PT_GNU_RELRO, 0);
+    uintptr_t mask = -(uintptr_t)getpagesize();
+    uintptr_t start = sealed ? image->dlpi_addr + sealed->p_vaddr : 0;
+    if (sealed && page >= (start & mask) && page < ((start + sealed->p_memsz) & mask))
+        return PROT_READ;
+    return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+           (segment->p_flags & PF_X ? PROT_EXEC : 0);
+}
+
+static bool set_word(const struct dl_phdr_info *image, uintptr_t *word, uintptr_t value) {
+    const ElfW(Phdr) *segment = loader_segment(image, PT_LOAD, (uintptr_t)word);
     if (!segment)
         return false;
-    int protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                     (segment->p_flags & PF_X ? PROT_EXEC : 0);
-    void *page = (void *)(field & -(uintptr_t)getpagesize());
-    if (next.mprotect(page, 1, protection | PROT_WRITE) != 0)
+    uintptr_t page = (uintptr_t)word & -(uintptr_t)getpagesize();
+    int protection = protection_at(image, segment, page);
+    if (next.mprotect((void *)page, 1, protection | PROT_WRITE) != 0)
         return false;
-    entry->st_value = address - table->image.dlpi_addr;
-    next.mprotect(page, 1, protection);
+    *word = value;
+    next.mprotect((void *)page, 1, protection);
     return true;
+}
+
+bool redirect_export(const char *name, const void *real, const void *replacement) {
+    struct symbol_table table;
+    if (!symbols_open((uintptr_t)real, &table))
+        return true;
+    uintptr_t bias = table.image.dlpi_addr;
+    for (symbol_entry *entry = NULL; (entry = symbols_next(&table, name, entry));)
+        if (bias + entry->st_value == (uintptr_t)real &&
+            !set_word(&table.image, &entry->st_value, (uintptr_t)replacement - bias))
+            return false;
+    return true;
+}
+
+static bool holds_address(const relocation *entry) {
+    uint64_t type = ELF64_R_TYPE(entry->r_info);
+#ifdef __x86_64__
+    bool is_word = type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+#else
+    bool is_word =
+        type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == R_AARCH64_ABS64;
+#endif
+    return is_word && !entry->r_addend && entry->r_offset % sizeof(uintptr_t) == 0;
+}
+
+bool redirect_imports(const struct dl_phdr_info *image, import_chooser *choose, void *context) {
+    struct symbol_table table;
+    symbols_open(loader_range(image).start, &table);
+    bool is_done = true;
+    for (size_t part = 0; table.entries && table.names && part < RELOCATION_PARTS; part++) {
+        const relocation *entry = table.relocations[part].entries;
+        for (size_t left = table.relocations[part].count; entry && left; left--, entry++) {
+            if (!holds_address(entry))
+                continue;
+            uintptr_t *slot = (uintptr_t *)(image->dlpi_addr + entry->r_offset);
+            const char *name = table.names + table.entries[ELF64_R_SYM(entry->r_info)].st_name;
+            const void *chosen = choose(name, (const void *)*slot, context);
+            is_done &= !chosen || set_word(image, slot, (uintptr_t)chosen);
+        }
+    }
+    return is_done;
 }
 
 /* Only the definition that this library calls is replaced. One further on may be what that one
  * looks up and calls in its turn. */
-static bool redirect(const struct symbol_table *own, const char *name, uintptr_t next_address) {
-    const symbol_entry *replacement = symbols_next(own, name, NULL);
-    struct symbol_table table;
-    if (!replacement || !symbols_open(next_address, &table))
-        return true;
-    for (symbol_entry *entry = NULL; (entry = symbols_next(&table, name, entry));)
-        if (table.image.dlpi_addr + entry->st_value == next_address &&
-            !set_value(&table, entry, own->image.dlpi_addr + replacement->st_value))
-            return false;
-    return true;
+static bool redirect(const struct symbol_table *own, const char *name, const void *real) {
+    const void *replacement = symbols_address(own, name);
+    return !replacement || redirect_export(name, real, replacement);
 }
 
 bool redirect_symbols(void) {
     struct symbol_table own;
     bool done = symbols_open((uintptr_t)redirect_symbols, &own);
-#define REDIRECT(name) done = done && redirect(&own, #name, (uintptr_t)next.name);
+#define REDIRECT(name) done = done && redirect(&own, #name, (const void *)next.name);
     REPLACED_FUNCTIONS(REDIRECT)
-    return done && redirect(&own, "mmap64", (uintptr_t)next.mmap);
+    return done && redirect(&own, "mmap64", (const void *)next.mmap);
 }

@@ -5,7 +5,17 @@
  * replaced functions, in the symbol table of the library that defines them, are pointed here. */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 
-/* False if the system forbade changing a table. */
+/* Each gives false if the system forbade changing a table. */
 bool redirect_symbols(void);
+
+/* From now on, the lookups of a name that would find `real` find the replacement. */
+bool redirect_export(const char *name, const void *real, const void *replacement);
+
+/* Gives what a binary is to call for a name in place of `bound`, or NULL to leave it. */
+typedef void *import_chooser(const char *name, const void *bound, void *context);
+
+/* Changes what the loader has filled in for the binary, or would fill in at the first call. */
+bool redirect_imports(const struct dl_phdr_info *image, import_chooser *choose, void *context);

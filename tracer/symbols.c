@@ -9,6 +9,7 @@ bool symbols_open(uintptr_t address, struct symbol_table *table) {
     if (!dynamic)
         return false;
     uintptr_t bias = table->image.dlpi_addr;
+    size_t soname = 0;
     for (const ElfW(Dyn) *tag = (const void *)(bias + dynamic->p_vaddr); tag->d_tag; tag++) {
         /* The loader has added the bias, unless the segment is read-only. */
         void *part = (void *)(tag->d_un.d_ptr < bias ? bias + tag->d_un.d_ptr : tag->d_un.d_ptr);
@@ -18,7 +19,18 @@ bool symbols_open(uintptr_t address, struct symbol_table *table) {
             table->names = part;
         else if (tag->d_tag == DT_GNU_HASH)
             table->gnu_hash = part;
+        else if (tag->d_tag == DT_SONAME)
+            soname = tag->d_un.d_val;
+        else if (tag->d_tag == DT_RELA)
+            table->relocations[RELOCATIONS_OF_DATA].entries = part;
+        else if (tag->d_tag == DT_RELASZ)
+            table->relocations[RELOCATIONS_OF_DATA].count = tag->d_un.d_val / sizeof(relocation);
+        else if (tag->d_tag == DT_JMPREL)
+            table->relocations[RELOCATIONS_OF_CALLS].entries = part;
+        else if (tag->d_tag == DT_PLTRELSZ)
+            table->relocations[RELOCATIONS_OF_CALLS].count = tag->d_un.d_val / sizeof(relocation);
     }
+    table->soname = table->names && soname ? table->names + soname : NULL;
     return table->entries && table->names && table->gnu_hash;
 }
 

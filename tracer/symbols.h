@@ -4,15 +4,24 @@
 #include "tracer/unwind/loader.h"
 
 typedef ElfW(Sym) symbol_entry;
+typedef ElfW(Rela) relocation;
+
+enum { RELOCATIONS_OF_DATA, RELOCATIONS_OF_CALLS, RELOCATION_PARTS };
 
 struct symbol_table {
     struct dl_phdr_info image;
     symbol_entry *entries;
     const char *names;
     const uint32_t *gnu_hash;
+    const char *soname; /* or NULL */
+    struct {
+        const relocation *entries;
+        size_t count;
+    } relocations[RELOCATION_PARTS];
 };
 
-/* The table of the binary at that address, which must not be unloaded meanwhile. */
+/* The table of the binary at that address, which must not be unloaded meanwhile. False if
+ * names cannot be looked up in it, though it may have the other parts. */
 bool symbols_open(uintptr_t address, struct symbol_table *table);
 
 /* The next entry of that name after `previous`, which is NULL for the first. A function has one

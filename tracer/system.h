@@ -23,14 +23,16 @@
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 // clang-format off
-#define REPLACED_FUNCTIONS(EACH)                                                                   \
+#define MEMORY_FUNCTIONS(EACH)                                                                     \
     EACH(malloc) EACH(free) EACH(calloc) EACH(realloc) EACH(posix_memalign) EACH(aligned_alloc)    \
-    EACH(memalign) EACH(valloc) EACH(pvalloc) EACH(mmap) EACH(munmap) EACH(mremap) EACH(dlclose)   \
+    EACH(memalign) EACH(valloc) EACH(pvalloc) EACH(mmap) EACH(munmap) EACH(mremap) EACH(mprotect)
+#define REPLACED_FUNCTIONS(EACH)                                                                   \
+    MEMORY_FUNCTIONS(EACH)                                                                         \
     EACH(chroot) EACH(pthread_create) EACH(thrd_create) EACH(prctl) EACH(pthread_setname_np)       \
     EACH(sigaction) EACH(signal) EACH(__sysv_signal) EACH(sigprocmask) EACH(pthread_sigmask)       \
     EACH(sigaltstack) EACH(_exit) EACH(quick_exit) EACH(daemon) EACH(execve) EACH(execvpe)         \
     EACH(fexecve) EACH(posix_spawn) EACH(posix_spawnp) EACH(setuid) EACH(seteuid) EACH(setreuid)   \
-    EACH(setresuid) EACH(mprotect)
+    EACH(setresuid) EACH(dlclose)
 // clang-format on
 
 /* The definitions that the program would have used without this library. */

@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "reader/symbols/diagnose.h"
 #include "reader/symbols/dwarf_names.h"
+#include "reader/symbols/function_bounds.h"
 #include "reader/symbols/locate.h"
 #include "reader/symbols/module.h"
 #include "reader/symbols/symbol_table.h"
@@ -119,8 +120,10 @@ static void read_answers(struct known_binary *binary, struct lookups *batch) {
     bool unnamed = false;
     for (size_t i = 0; i < batch->count; i++)
         unnamed = unnamed || !batch->items[i].scope;
-    if (binary->module.handle && unnamed)
+    if (binary->module.handle && unnamed) {
         symbol_table_find(&binary->symbols, binary->module.handle, batch);
+        function_bounds_find(binary->module.handle, batch);
+    }
 }
 
 static void learn_new_addresses(struct known_binary *binary, const char *path,

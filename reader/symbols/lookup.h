@@ -16,7 +16,8 @@ struct scope {
 
 struct lookup {
     uint64_t address;
-    uint32_t scope; /* the innermost; 0 if nothing names it */
+    uint32_t scope;          /* the innermost; 0 if nothing names it */
+    uint64_t function_start; /* then, where its function begins; 0 if that is not known either */
     const char *file;
     int line;
     const struct debug_fault *fault; /* why the answer is poorer than it could be; or NULL */

@@ -61,8 +61,9 @@ static void add_frames(struct namer *namer, struct binary *binary, const struct 
     array_resize(frames, frames->count + run.count);
     namer->naming->runs[namer->order.items[lookup - namer->items]] = run;
     if (!lookup->scope) {
+        uint64_t offset = lookup->function_start ? lookup->function_start : lookup->address;
         frame.function = names_printf(&catalog->names, "%s%s0x%" PRIx64, text_basename(module),
-                                      *module ? "+" : "", lookup->address);
+                                      *module ? "+" : "", offset);
         frames->items[run.first] = catalog_frame(catalog, frame);
     }
     for (uint32_t at = lookup->scope; at; at = scopes[at].outer) {

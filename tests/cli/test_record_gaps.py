@@ -118,7 +118,7 @@ with multiprocessing.get_context({method!r}).Pool(1) as pool: pool.apply(bytearr
 
     def test_an_allocator_inside_the_executable_is_told(self):
         self.record(children("-DOWN_ALLOCATOR"), "keep", MB)
-        self.assert_told("a malloc() of its own", 3, complete=False)
+        self.assert_told("an allocator of its own", 3, complete=False)
 
 
 class Followed(GapCase):

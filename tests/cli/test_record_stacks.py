@@ -156,6 +156,14 @@ class Cpu(RecordingCase):
         self.assertTrue(self.json("info", "--json")["complete"])
         self.assertGreater(self.total("load_and_allocate"), 0.2e9)
 
+    def test_a_stripped_program_has_a_row_for_each_function(self):
+        program = build("record_cpu.c")
+        symbols = subprocess.run(["nm", program], capture_output=True, text=True).stdout
+        start = int(re.search(r"(\w+) t spin\b", symbols)[1], 16)
+        subprocess.run(["strip", "-o", self.folder / "bare", program], check=True)
+        self.record("--cpu", "--follow-fork", "./bare", "forks")
+        self.assertGreater(self.total(f"bare+{start:#x}", *self.children()), 0.15e9)
+
     def test_a_followed_child_is_sampled(self):
         self.record("--cpu", "--follow-fork", build("record_cpu.c"), "forks")
         self.assertEqual(self.total("spin"), 0)

@@ -16,12 +16,12 @@ atexit.register(shutil.rmtree, BUILT)
 
 @functools.cache
 def build(source: str, *flags: str) -> pathlib.Path:
-    """`source` is in tests/programs, unless it has a folder."""
+    """`source` is in tests/programs, unless it has a folder. Libraries come after it."""
     path = ROOT / source if "/" in source else ROOT / "tests/programs" / source
     program = pathlib.Path(tempfile.mkdtemp(dir=BUILT)) / path.stem
     compiler = "c++" if path.suffix == ".cc" else "cc"
-    options = ["-O2", "-g", "-D_GNU_SOURCE", "-pthread", "-fno-optimize-sibling-calls", *flags]
-    subprocess.run([compiler, *options, "-o", program, path], check=True)
+    options = ["-O2", "-g", "-D_GNU_SOURCE", "-pthread", "-fno-optimize-sibling-calls"]
+    subprocess.run([compiler, *options, "-o", program, path, *flags], check=True)
     return program
 
 

@@ -67,7 +67,8 @@ int copy_run(void *untyped) {
     const struct copy_order *order = untyped;
     struct census_segment *segment = order->segment;
     leave_program(order);
-    struct root_context roots = {maps_read(), &order->registers, order->has_all_blocks};
+    struct root_context roots = {maps_read(), &order->registers, order->has_all_blocks,
+                                 order->has_other_allocator};
     guard_install();
     for (int naps = 0; segment->state == CENSUS_EMPTY && naps < MOST_NAPS; naps++)
         channel_wait(&segment->state, CENSUS_EMPTY, NAP_NS);

@@ -8,7 +8,7 @@
 struct copy_order {
     struct census_segment *segment;
     size_t block_room;
-    bool is_recorders_child, walks_python, has_all_blocks;
+    bool is_recorders_child, walks_python, has_all_blocks, has_other_allocator;
     ucontext_t registers;
 };
 

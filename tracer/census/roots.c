@@ -1,5 +1,6 @@
 #include "tracer/census/roots.h"
 
+#include "tracer/allocators/libraries.h"
 #include "tracer/census/guard.h"
 #include "tracer/census/scan.h"
 #include "tracer/stacks/images.h"
@@ -45,7 +46,7 @@ static void scan_variables(const struct mappings *all, bool of_program) {
     struct address_range c_library = loader_range_at((uintptr_t)gnu_get_libc_version);
     for (const struct mapping *at = all->items; at < all->items + all->count; at++) {
         if (at->kind != MAPPING_BINARY || range_has(program, at->start) != of_program ||
-            range_has(images_own_code, at->start))
+            range_has(images_own_code, at->start) || allocators_have(at->start))
             continue;
         struct census_path root = {
             .text = graph_text(at->path), .offset = at->start - at->bias, .place = CENSUS_VARIABLE};
@@ -125,6 +126,8 @@ static void scan_threads(const struct root_context *context, bool only_locals) {
         if (at->kind != MAPPING_GUARDED && at->kind != MAPPING_MAIN_STACK)
             continue;
         struct mapping used = used_part(*at, registers[MACHINE_STACK_POINTER], &descriptor);
+        if (context->has_other_allocator && at->kind == MAPPING_GUARDED && !descriptor)
+            continue;
         if (only_locals && descriptor)
             scan_thread_locals(all, descriptor);
         else if (!only_locals)
@@ -154,8 +157,9 @@ bool roots_scan(const struct root_context *context) {
     scan_drain();
     scan_threads(context, false);
     scan_drain();
-    bool tells_lost = scan_mappings(all, MAPPING_OTHER, "(mapped memory)") && all->count;
-    if (!context->has_all_blocks)
+    bool tells_lost = !context->has_other_allocator &&
+                      scan_mappings(all, MAPPING_OTHER, "(mapped memory)") && all->count;
+    if (!context->has_all_blocks && !context->has_other_allocator)
         tells_lost &= scan_mappings(all, MAPPING_MALLOC, "(blocks that were not recorded)");
     if (tells_lost)
         scan_rest("(lost)", TRACE_REFERENCE_LOST);

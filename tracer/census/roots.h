@@ -10,6 +10,8 @@ struct root_context {
     struct mappings mappings;
     const ucontext_t *registers; /* of the thread that made the copy, as it entered the census */
     bool has_all_blocks;         /* no memory from malloc() is missing from the list */
+    /* Its free memory, full of stale pointers, cannot be told from the program's mappings. */
+    bool has_other_allocator;
 };
 
 /* Gives a path to every block that has none yet. True if those that no root reaches are lost. */

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "tracer/collector/linked_allocator.h"
 #include "tracer/collector/proc.h"
 
 #include <sys/mman.h>
@@ -25,6 +26,7 @@ struct tracee *tracee_new(pid_t pid, struct writer *writer, const struct shared_
     *tracee = (struct tracee){.pid = pid,
                               .writer = *writer,
                               .statm_fd = proc_open(pid, "statm"),
+                              .traces_heap = !control->period_ns,
                               .takes_censuses = control->takes_censuses,
                               .awaits_window = wait_ns > 0,
                               .began_ns = now_ns + wait_ns};
@@ -127,6 +129,8 @@ void tracee_begin_program(struct tracee *tracee, struct channel_ring *ring, int 
     writer_add_record(&tracee->writer,
                       &(struct trace_record){TRACE_PROGRAM, .texts = {{arguments, size}}});
     ring->is_outside_window = tracee->awaits_window;
+    ring->has_linked_allocator = tracee->traces_heap && linked_allocator_is_in(tracee->pid);
+    tracee->gaps.counts[TRACE_GAP_ALLOCATOR] = ring->has_linked_allocator; /* of this program */
     ring->state = CHANNEL_OPEN;
     channel_wake(&ring->state);
     flush(tracee);

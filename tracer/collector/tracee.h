@@ -10,8 +10,8 @@ struct tracee {
     struct channel_ring *ring; /* NULL between programs, and once the recording has stopped */
     int ring_id;
     struct drain drain;
-    bool takes_censuses;
     bool awaits_window;
+    bool traces_heap, takes_censuses;
     int statm_fd; /* stays this process's, even if its pid is used again */
     int64_t began_ns, flushed_ns, ended_ns;
     bool exited;             /* its last program did, as opposed to being killed or replaced */

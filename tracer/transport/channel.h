@@ -101,6 +101,7 @@ struct channel_ring {
     _Atomic uint64_t most_blocks; /* no more were live at `tail` */
     atomic_uint state;
     atomic_uint exited;
+    bool has_linked_allocator;        /* as the recorder found in the executable */
     _Atomic int64_t gaps[TRACE_GAPS]; /* the counts of what the process has missed */
     _Alignas(64) uint64_t words[CHANNEL_RING_WORDS + CHANNEL_ENTRY_WORDS];
 };
