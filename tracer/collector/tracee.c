@@ -14,6 +14,14 @@ int64_t tracee_clock_ns(void) {
     return g_get_monotonic_time() * 1000;
 }
 
+/* Since 1970. By one offset, so that processes that begin together have the same date. */
+static int64_t date_of(int64_t time_ns) {
+    static int64_t offset_ns;
+    if (!offset_ns)
+        offset_ns = g_get_real_time() * 1000 - tracee_clock_ns();
+    return time_ns + offset_ns;
+}
+
 static uint64_t parent_of(pid_t pid) {
     pid_t parent = proc_status(pid).parent;
     return parent == getpid() ? 0 : (uint64_t)parent;
@@ -36,7 +44,7 @@ struct tracee *tracee_new(pid_t pid, struct writer *writer, const struct shared_
     writer_add_bytes(&tracee->writer, &version, sizeof version);
     struct trace_record run = {
         TRACE_RUN, .numbers = {control->period_ns ? TRACE_HAS_CPU : TRACE_HAS_HEAP, (uint64_t)pid,
-                               parent_of(pid), (uint64_t)(g_get_real_time() * 1000 + wait_ns),
+                               parent_of(pid), (uint64_t)date_of(tracee->began_ns),
                                (uint64_t)control->period_ns}};
     run.numbers[0] |= control->starts_late ? TRACE_STARTS_LATE : 0;
     writer_add_record(&tracee->writer, &run);
