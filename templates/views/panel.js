@@ -139,6 +139,7 @@ function stackSection(session, { rows }) {
 function neighbourSections(session, func) {
   const { model, forest, amounts, measure } = session;
   const { callers, callees } = neighbours(model, forest, amounts, func);
+  /** @type {Record<string, typeof callers>} */
   const sides =
     func.origin === "reference"
       ? { Holder: callers, Contents: callees }
