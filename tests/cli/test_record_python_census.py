@@ -169,6 +169,25 @@ class Paths(PathsCase):
         self.assert_large(self.censuses()[-1], [(path, "bytes") for path in paths])
         self.assertNotIn("secret", self.records)
 
+    def test_a_few_coroutines_are_roots_and_many_are_held_by_something(self):
+        self.run_script("""
+            import asyncio
+            async def worker(wait):
+                backlog = [bytes(600_000)]
+                await wait
+            async def stuck(wait):
+                body = bytes(60_000)
+                await wait
+            loop = asyncio.new_event_loop()
+            never = loop.create_future()
+            calls = [worker(never) for _ in range(2)] + [stuck(never) for _ in range(20)]
+            tasks = [loop.create_task(call) for call in calls]
+            loop.run_until_complete(asyncio.sleep(0))
+        """)
+        held = self.censuses()[-1]
+        self.assert_large(held, {("worker().backlog[*]", "bytes"), ("app.calls[*].body", "bytes")})
+        self.assert_nothing_lost(held)
+
     def test_following_forks_ends_though_the_last_census_is_larger_than_a_pipe(self):
         self.run_script("""
             exec("".join(f"{'long_name_' * 12}{n} = bytes(20_000)\\n" for n in range(900)))

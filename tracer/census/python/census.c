@@ -1,6 +1,7 @@
 #include "tracer/census/python/census.h"
 
 #include "tracer/census/guard.h"
+#include "tracer/census/python/coroutines.h"
 #include "tracer/census/python/opaque.h"
 #include "tracer/census/python/tracked.h"
 #include "tracer/census/python/walk.h"
@@ -17,7 +18,7 @@ enum { MOST_PRIVATE_THREAD_BYTES = 1024 };
 /* Whose a module is, in the order in which they become roots. */
 enum rank { RANK_SCRIPT, RANK_OWN, RANK_LIBRARY, RANKS };
 
-static struct queue modules[RANKS], threads, frames;
+static struct queue modules[RANKS], threads, frames, coroutines, awaiting;
 static char standard_library[MOST_PATH_BYTES];
 
 /* A file's loader has two attributes: the module's name, and then its path. */
@@ -107,12 +108,16 @@ static void list_frames(void *thread) {
         frames.tasks[i].detail = (uint32_t)(frames.end - 1 - i);
 }
 
-static void walk_running_frame(struct task task) {
+static uint32_t function_root(const void *code) {
     char name[MOST_NAME_BYTES];
-    const void *code = frame_code(task.address);
     python_text(pointer_at(code, python.layout.code_name), name, sizeof name - strlen("()"));
     memcpy(name + strlen(name), "()", sizeof "()");
-    uint32_t path = graph_step(0, name);
+    return graph_step(0, name);
+}
+
+static void walk_running_frame(struct task task) {
+    const void *code = frame_code(task.address);
+    uint32_t path = function_root(code);
     walk_release(task.address, path);
     opaque_add_range(walk_frame(task.address, path),
                      PYTHON_FIELD(int, code, python.layout.code_stack_size) * sizeof(void *), path);
@@ -137,6 +142,27 @@ static void walk_frames(void) {
         queue_drain(&level, walk_running_frame);
         walk_drain();
     }
+}
+
+static bool is_own_code(const void *code) {
+    char file[MOST_PATH_BYTES];
+    return !is_library(python_text(pointer_at(code, python.layout.code_file), file, sizeof file));
+}
+
+static void list_coroutines(void *unused) {
+    (void)unused;
+    if (dict_find(api.modules(), "asyncio") || dict_find(api.modules(), "trio"))
+        coroutines_reserve(&coroutines, is_own_code);
+}
+
+/* The coroutine itself comes after the libraries, since what it awaits leads to the whole loop. */
+static void walk_coroutine(struct task task) {
+    const void *frame = generator_frame(task.address);
+    task.path = function_root(frame_code(frame));
+    queue_add(&awaiting, task);
+    python_names_note(frame_code(frame));
+    walk_frame(frame, task.path);
+    walk_drain();
 }
 
 static void reach_thread_locals(void *thread) {
@@ -178,12 +204,17 @@ static void walk_named_roots(void) {
     guard_run(list_modules, NULL);
     list_threads();
     for_each_thread(list_frames);
-    for (enum rank rank = 0; rank < RANKS; rank++) {
-        queue_drain(&modules[rank], release);
-        if (rank != RANK_SCRIPT) /* it only wins where paths are equally short */
-            walk_drain();
-    }
+    guard_run(list_coroutines, NULL);
+    /* The script only wins where paths are equally short. */
+    queue_drain(&modules[RANK_SCRIPT], release);
+    queue_drain(&modules[RANK_OWN], release);
+    walk_drain();
+    queue_drain(&coroutines, walk_coroutine);
+    queue_drain(&modules[RANK_LIBRARY], release);
+    walk_drain();
     walk_frames();
+    queue_drain(&awaiting, release);
+    walk_drain();
     for_each_thread(reach_thread_locals);
     walk_drain();
     while (walk_classes())

@@ -256,12 +256,21 @@ static void follow_frame_object(const struct owner *owner) {
         walk_frame(frame, owner->path);
 }
 
-static void follow_generator(const struct owner *owner) {
+const void *generator_frame(const void *generator) {
     const struct python_layout *layout = &python.layout;
     if (!layout->generator_state)
-        walk_reach(pointer_at(owner->object, layout->generator_frame), owner->path);
-    else if (PYTHON_FIELD(int8_t, owner->object, layout->generator_state) < GENERATOR_COMPLETED)
-        walk_frame((const char *)owner->object + layout->generator_frame, owner->path);
+        return pointer_at(generator, layout->generator_frame);
+    return PYTHON_FIELD(int8_t, generator, layout->generator_state) < GENERATOR_COMPLETED
+               ? (const char *)generator + layout->generator_frame
+               : NULL;
+}
+
+static void follow_generator(const struct owner *owner) {
+    const void *frame = generator_frame(owner->object);
+    if (!python.layout.generator_state)
+        walk_reach(frame, owner->path);
+    else if (frame)
+        walk_frame(frame, owner->path);
 }
 
 static void follow_exception(const struct owner *owner) {

@@ -26,6 +26,9 @@ const void *walk_frame(const void *frame, uint32_t path);
 
 const void *frame_code(const void *frame);
 
+/* Of a generator or a coroutine; NULL once it has finished. */
+const void *generator_frame(const void *generator);
+
 void walk_drain(void);
 
 /* Makes roots of the classes that only their instances have led to. False if there were none. */
