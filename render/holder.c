@@ -42,7 +42,7 @@ char *holder_growth(const struct holder *holder, bool unicode) {
     g_autoptr(GString) text = g_string_new(NULL);
     if (*holder->container)
         append_container(text, holder);
-    if (holder->kind == HOLDER_BUFFER)
+    if (holder->kind == HOLDER_BUFFER || !holder->last.count)
         g_string_append_printf(text, "%s → %s", quantity_size(holder->first.value).text,
                                quantity_size(holder->last.value).text);
     else

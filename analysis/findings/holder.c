@@ -59,7 +59,7 @@ struct holder holder_describe(const struct censuses *censuses, const struct hold
     struct holder holder = {
         .kind = kind_of(hold),
         .path = census_path_text(censuses->catalog, hold->items ? hold->items : hold->container),
-        .container = g_strdup(hold_is_rootless(hold)
+        .container = g_strdup(hold_is_rootless(hold) || !(hold->is_named || hold->is_python)
                                   ? ""
                                   : censuses_type_at(censuses, hold->census, hold->container)),
         .containers = censuses_count(censuses, hold->census, hold->container),

@@ -10,6 +10,8 @@ enum {
      * in flight, or a container's own few. */
     COUNT_GAIN_SHARE = 8,
     LEAST_COUNT_GAIN = 3,
+    /* Of what they held at a later census: with no less than this, the program was idle since. */
+    IDLE_SHARE = 256,
     /* Of the growth: the least that a holder has, and the most that a whole one lacks. */
     HOLDER_SHARE = 4,
 };
@@ -49,10 +51,10 @@ static bool is_rootless(struct total total) {
     return total.rootless_bytes > total.bytes / 2;
 }
 
-/* By the census at exit, main() has returned, and what only its variables held has no root. */
-static size_t choose_late(const struct search *search) {
+/* Of the parts, by census. */
+static struct total *sum_totals(const struct search *search) {
     const struct censuses *censuses = search->censuses;
-    g_autofree struct total *totals = memory_new(struct total, censuses->list.count);
+    struct total *totals = memory_new(struct total, censuses->list.count);
     for (size_t i = 0; i < search->parts->count; i++) {
         const part_rows *rows = &censuses->by_part[search->parts->items[i]];
         for (size_t j = 0; j < rows->count; j++) {
@@ -62,6 +64,11 @@ static size_t choose_late(const struct search *search) {
                 totals[rows->items[j].census].rootless_bytes += row->amount.value;
         }
     }
+    return totals;
+}
+
+/* By the census at exit, main() has returned, and what only its variables held has no root. */
+static size_t choose_late(const struct censuses *censuses, const struct total *totals) {
     size_t late = last_fullest(totals, censuses->list.count);
     if (late == NO_CENSUS || !(censuses->list.items[late].census->flags & CENSUS_AT_EXIT) ||
         !is_rootless(totals[late]))
@@ -77,17 +84,34 @@ static int64_t time_of(const struct search *search, size_t census) {
     return census == NO_CENSUS ? 0 : search->censuses->list.items[census].census->time_ns;
 }
 
-static size_t last_until(const struct search *search, size_t before, int64_t time_ns) {
-    while (before != NO_CENSUS && before-- > 0)
-        if (time_of(search, before) <= time_ns)
-            return before;
+/* The last census up to that time in which the parts held less than in the `later` one. */
+static size_t last_until(const struct search *search, const struct total *totals, size_t later,
+                         int64_t time_ns) {
+    for (size_t at = later; later != NO_CENSUS && at-- > 0;)
+        if (time_of(search, at) <= time_ns &&
+            totals[at].bytes < totals[later].bytes - totals[later].bytes / IDLE_SHARE)
+            return at;
     return NO_CENSUS;
 }
 
+/* False if no census has the parts. */
+static bool choose_samples(struct search *search) {
+    g_autofree struct total *totals = sum_totals(search);
+    size_t *samples = search->samples, late = choose_late(search->censuses, totals);
+    samples[LATE] = late;
+    samples[MIDDLE] = last_until(search, totals, late, time_of(search, late) / 4 * 3);
+    samples[EARLY] = last_until(search, totals, samples[MIDDLE], time_of(search, late) / 2);
+    return late != NO_CENSUS;
+}
+
+/* Objects that were all there by the middle census do not gain, though an early one lacks them. */
 static int64_t count_gain(const struct search *search, uint32_t path) {
     int64_t late = censuses_count(search->censuses, search->samples[LATE], path);
     int64_t gain = late - censuses_count(search->censuses, search->samples[EARLY], path);
-    return gain >= MAX(LEAST_COUNT_GAIN, late / COUNT_GAIN_SHARE) ? gain : 0;
+    return gain >= MAX(LEAST_COUNT_GAIN, late / COUNT_GAIN_SHARE) &&
+                   late > censuses_count(search->censuses, search->samples[MIDDLE], path)
+               ? gain
+               : 0;
 }
 
 static bool is_item(const struct censuses *censuses, uint32_t path) {
@@ -204,12 +228,8 @@ static void describe(const struct search *search, struct hold *hold) {
 
 struct hold hold_find(const struct censuses *censuses, const id_array *parts) {
     struct search search = {.censuses = censuses, .parts = parts};
-    size_t late = censuses->list.count ? choose_late(&search) : NO_CENSUS;
-    if (late == NO_CENSUS)
+    if (!censuses->list.count || !choose_samples(&search))
         return (struct hold){0};
-    search.samples[LATE] = late;
-    search.samples[MIDDLE] = last_until(&search, late, time_of(&search, late) / 4 * 3);
-    search.samples[EARLY] = last_until(&search, search.samples[MIDDLE], time_of(&search, late) / 2);
     for (size_t i = 0; i < parts->count; i++) {
         const part_rows *rows = &censuses->by_part[parts->items[i]];
         for (size_t j = 0; j < rows->count; j++)
@@ -217,7 +237,7 @@ struct hold hold_find(const struct censuses *censuses, const id_array *parts) {
                 if (rows->items[j].census == search.samples[sample])
                     add_row(&search, sample, rows->items[j].row);
     }
-    struct hold hold = {.census = late};
+    struct hold hold = {.census = search.samples[LATE]};
     choose(&search, &hold);
     if (hold.container != STACK_EMPTY)
         describe(&search, &hold);

@@ -163,6 +163,21 @@ class Holders(HolderCase):
                   items("main:2>note:8", "app .notes {*}", STORAGE))
         self.assertIn("50 objects that get larger", self.text())
 
+    def test_containers_that_were_made_after_the_early_census_are_not_what_grows(self):
+        finding = self.only(items("main:1", "app .topics {*}", "list", 56, 30, ticks=[2]),
+                            items("main:3>make:10", "app .topics {*} [*]"), at=(1, 80))
+        self.assertEqual(finding["holder"]["path"], "app.topics{*}[*]")
+
+    def test_a_leak_keeps_its_holder_while_the_program_idles(self):
+        busy = items("main:3>make:10", "app .AUDIT [*]", ticks=range(41))
+        holder = self.only(AUDIT[0], busy)["holder"]
+        self.assertEqual((holder["path"], holder["kind"]), ("app.AUDIT[*]", "container"))
+
+    def test_the_interpreters_state_is_no_chain(self):
+        self.only(items("main:3>make:9", "(interpreter)", "method", 64, 1),
+                  items("main:3>make:10", "(interpreter) .data"))
+        self.assertIn("held by (interpreter) 100.0 kB -> 1.2 MB", self.text())
+
     def test_a_cache_that_has_filled_is_not_the_holder(self):
         cache = items("main:3>make:10", "app .CACHE {*}", each=60, ticks=range(40))
         holder = self.only(*AUDIT, cache, at=(10, 25, 80))["holder"]
