@@ -61,6 +61,9 @@ char *holder_types(const struct holder *holder) {
                                    g_str_equal(type->name, TYPE_BUFFER) ? "buffers" : type->name,
                                    quantity_size(type->amount.value).text);
     }
+    if (text->len && g_str_equal(holder->types.items[0].name, TYPE_STORAGE))
+        g_string_append_printf(text, ", with %s of storage",
+                               quantity_size(holder->types.items[0].amount.value).text);
     return g_string_free(text, FALSE);
 }
 

@@ -161,7 +161,7 @@ class Holders(HolderCase):
     def test_objects_that_only_get_larger_are_not_called_containers(self):
         self.only(once("main:1", "app .notes {*}", "bytearray", count=50),
                   items("main:2>note:8", "app .notes {*}", STORAGE))
-        self.assertIn("50 objects that get larger", self.text())
+        self.assertRegex(self.text(), "50 objects that get larger.* with 1.2 MB of storage")
 
     def test_containers_that_were_made_after_the_early_census_are_not_what_grows(self):
         finding = self.only(items("main:1", "app .topics {*}", "list", 56, 30, ticks=[2]),
