@@ -1,5 +1,7 @@
 #include "store/migrate.h"
 
+#include "store/column.h"
+
 /* Version 1 says that some sample is negative, but not in which metric. Any may have one. */
 static void name_signed_metrics(struct sql *sql, fact_list *facts) {
     if (!facts_int(facts, FACT_NEGATIVE_VALUES) || *facts_text(facts, FACT_SIGNED_METRIC))
@@ -19,4 +21,21 @@ static void note_missing_highs(fact_list *facts) {
 void migrate_from_version_1(struct sql *sql, fact_list *facts) {
     name_signed_metrics(sql, facts);
     note_missing_highs(facts);
+}
+
+bool migrate_digits(const char *text, size_t size, size_t count, uint8_t *column) {
+    enum { MOST_DIGITS = 20 };
+    size_t width = size / count;
+    if (size % count || width > MOST_DIGITS)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = 0;
+        for (const char *end = text + width; text < end; text++) {
+            if (*text < '0' || *text > '9')
+                return false;
+            value = value * 10 + (uint64_t)(*text - '0');
+        }
+        column_put(column + i * COLUMN_WIDEST, value);
+    }
+    return true;
 }

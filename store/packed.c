@@ -1,8 +1,9 @@
 #include "store/packed.h"
 
-#include "base/digits.h"
+#include "store/column.h"
+#include "store/migrate.h"
 
-enum { FETCH_BYTES = 96 << 10, FIELD_BYTES = PACKED_ROW_ENTRIES * DIGITS_WIDEST };
+enum { FETCH_BYTES = 48 << 10, FIELD_BYTES = PACKED_ROW_ENTRIES * COLUMN_WIDEST };
 
 #define FIELDS                                                                                     \
     "entries, site_base, value_base, count_base, born_base, site_digits, value_digits, "           \
@@ -26,45 +27,56 @@ struct stmt packed_prepare_insert(struct sql *sql) {
                              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
 }
 
-struct spelled_field {
-    int64_t base;
-    size_t size;
-    char text[DIGITS_MARGIN + FIELD_BYTES];
+struct span {
+    int64_t least, most;
 };
 
-static void spell(struct spelled_field *field, const uint64_t *values, size_t count,
-                  size_t least_width) {
-    int64_t least = count ? (int64_t)values[0] : 0, most = least;
-    for (size_t i = 0; i < count; i++) {
-        least = MIN(least, (int64_t)values[i]);
-        most = MAX(most, (int64_t)values[i]);
-    }
-    size_t width = MAX(digits_width((uint64_t)most - (uint64_t)least), least_width);
-    digits_pack(field->text + DIGITS_MARGIN, width, values, count, (uint64_t)least);
-    field->base = least;
-    field->size = width * count;
+static ALWAYS_INLINE void widen(struct span *span, int64_t value) {
+    span->least = MIN(span->least, value);
+    span->most = MAX(span->most, value);
+}
+
+static ALWAYS_INLINE int64_t field_of(const struct entry *entry, enum packed_field field) {
+    return field == FIELD_SITE    ? entry->site
+           : field == FIELD_VALUE ? entry->amount.value
+           : field == FIELD_COUNT ? entry->amount.count
+                                  : entry->born;
+}
+
+struct column {
+    int64_t base;
+    size_t size;
+    uint8_t bytes[FIELD_BYTES + COLUMN_SLACK];
+};
+
+static ALWAYS_INLINE void fill(struct column *column, const struct entry *entries, size_t count,
+                               enum packed_field field) {
+    int64_t first = count ? field_of(entries, field) : 0;
+    struct span span = {first, first};
+    for (size_t i = 1; i < count; i++)
+        widen(&span, field_of(&entries[i], field));
+    size_t width = column_width(((uint64_t)span.most - (uint64_t)span.least) | (field == FIELD_SITE));
+    for (size_t i = 0; width && i < count; i++)
+        column_put(column->bytes + i * width,
+                   (uint64_t)field_of(&entries[i], field) - (uint64_t)span.least);
+    column->base = span.least;
+    column->size = width * count;
 }
 
 void packed_insert(struct stmt *insert, struct entry_key key, const struct entry *entries,
                    size_t count) {
-    uint64_t values[PACKED_FIELDS][PACKED_ROW_ENTRIES];
-    for (size_t i = 0; i < count; i++) {
-        values[FIELD_SITE][i] = entries[i].site;
-        values[FIELD_VALUE][i] = (uint64_t)entries[i].amount.value;
-        values[FIELD_COUNT][i] = (uint64_t)entries[i].amount.count;
-        values[FIELD_BORN][i] = entries[i].born;
-    }
-    struct spelled_field fields[PACKED_FIELDS];
-    for (size_t field = 0; field < FIELD_BORN; field++)
-        spell(&fields[field], values[field], count, field == FIELD_SITE);
-    spell(&fields[FIELD_BORN], values[FIELD_BORN], key.kind == ENTRY_LIFETIME ? count : 0, 0);
+    struct column columns[PACKED_FIELDS];
+    fill(&columns[FIELD_SITE], entries, count, FIELD_SITE);
+    fill(&columns[FIELD_VALUE], entries, count, FIELD_VALUE);
+    fill(&columns[FIELD_COUNT], entries, count, FIELD_COUNT);
+    fill(&columns[FIELD_BORN], entries, key.kind == ENTRY_LIFETIME ? count : 0, FIELD_BORN);
     pthread_mutex_lock(&insert->sql->lock);
     bind_key(insert, key);
     stmt_bind_int(insert, (int64_t)count);
     for (size_t field = 0; field < PACKED_FIELDS; field++)
-        stmt_bind_int(insert, fields[field].base);
+        stmt_bind_int(insert, columns[field].base);
     for (size_t field = 0; field < PACKED_FIELDS; field++)
-        stmt_bind_bytes(insert, fields[field].text + DIGITS_MARGIN, fields[field].size);
+        stmt_bind_blob(insert, columns[field].bytes, columns[field].size);
     stmt_next(insert);
     pthread_mutex_unlock(&insert->sql->lock);
 }
@@ -99,57 +111,71 @@ void unpacker_open(struct unpacker *unpacker, const struct packed_table *table,
 }
 
 static bool read_entries(struct unpacker *unpacker, const struct fetched_row *row) {
-    unpacker->entries.count = 0;
-    /* Every entry has a digit of its own, or a small store could unpack to any size. */
-    if (row->entries < 1 || row->entries > PACKED_ROW_ENTRIES || !row->fields[FIELD_SITE].size)
-        return false;
-    size_t count = (size_t)row->entries;
-    uint64_t values[PACKED_FIELDS][PACKED_ROW_ENTRIES], bases[PACKED_FIELDS];
-    for (size_t field = 0; field < PACKED_FIELDS; field++) {
-        bases[field] = row->fields[field].base;
-        if (!digits_unpack(unpacker->text.items + row->fields[field].start, row->fields[field].size,
-                           values[field], count))
-            return false;
-    }
+    size_t count = row->entries;
     array_reserve(&unpacker->entries, count);
     struct entry *entries = unpacker->entries.items;
     const struct packed_table table = unpacker->table;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t site = bases[FIELD_SITE] + values[FIELD_SITE][i];
-        uint64_t born = bases[FIELD_BORN] + values[FIELD_BORN][i];
-        if (G_UNLIKELY(site >= table.site_count || born > UINT32_MAX))
-            return false;
+    const uint8_t *bytes = unpacker->bytes.items;
+    struct fetched_field sites = row->fields[FIELD_SITE], births = row->fields[FIELD_BORN];
+    uint64_t last_site = 0, last_birth = 0;
+    for (size_t i = 0; i < count; i++, sites.start += sites.width, births.start += births.width) {
+        uint64_t site = sites.base + column_get(bytes + sites.start, sites.mask);
+        uint64_t born = births.base + column_get(bytes + births.start, births.mask);
+        last_site = MAX(last_site, site);
+        last_birth |= born;
         entries[i].site = (uint32_t)site;
         entries[i].born = (uint32_t)born >> table.stride_bits;
-        entries[i].amount.value = (int64_t)(bases[FIELD_VALUE] + values[FIELD_VALUE][i]);
-        entries[i].amount.count = (int64_t)(bases[FIELD_COUNT] + values[FIELD_COUNT][i]);
     }
-    unpacker->entries.count = count;
+    struct fetched_field values = row->fields[FIELD_VALUE], counts = row->fields[FIELD_COUNT];
+    for (size_t i = 0; i < count; i++, values.start += values.width, counts.start += counts.width)
+        entries[i].amount =
+            (struct amount){(int64_t)(values.base + column_get(bytes + values.start, values.mask)),
+                            (int64_t)(counts.base + column_get(bytes + counts.start, counts.mask))};
+    bool good = count && last_site < table.site_count && last_birth <= UINT32_MAX;
+    unpacker->entries.count = good ? count : 0;
+    return good;
+}
+
+enum { FIRST_BASE = 2, FIRST_DIGITS = FIRST_BASE + PACKED_FIELDS };
+
+static bool fetch_field(struct unpacker *unpacker, int index, size_t count,
+                        struct fetched_field *field) {
+    struct stmt *query = &unpacker->query;
+    bool is_decimal = stmt_is_text(query, FIRST_DIGITS + index);
+    size_t start = unpacker->bytes.count, size;
+    const void *digits = stmt_bytes(query, FIRST_DIGITS + index, &size);
+    size_t width = is_decimal ? COLUMN_WIDEST : size / count;
+    /* Every entry has a digit of its own, or a small store could unpack to any size. */
+    if (size % count || width > COLUMN_WIDEST || (index == FIELD_SITE && !size))
+        return false;
+    array_reserve(&unpacker->bytes, start + width * count + COLUMN_SLACK);
+    uint8_t *column = unpacker->bytes.items + start;
+    memset(column + width * count, 0, COLUMN_SLACK);
+    unpacker->bytes.count += width * count;
+    *field = (struct fetched_field){(uint64_t)stmt_int(query, FIRST_BASE + index),
+                                    column_mask(width), start, width};
+    if (is_decimal)
+        return migrate_digits(digits, size, count, column);
+    memcpy(column, digits, size);
     return true;
 }
 
 static void fetch_row(struct unpacker *unpacker) {
-    enum { FIRST_BASE = 2, FIRST_DIGITS = FIRST_BASE + PACKED_FIELDS, SLACK = 1 + DIGITS_MARGIN };
-    struct stmt *query = &unpacker->query;
-    struct fetched_row row = {.epoch = stmt_int(query, 0), .entries = stmt_int(query, 1)};
-    for (int field = 0; field < PACKED_FIELDS; field++) {
-        size_t start = unpacker->text.count, size;
-        const void *digits = stmt_bytes(query, FIRST_DIGITS + field, &size);
-        array_reserve(&unpacker->text, start + size + SLACK);
-        memset(mempcpy(unpacker->text.items + start, digits, size), 0, SLACK);
-        unpacker->text.count += size + SLACK;
-        row.fields[field].base = (uint64_t)stmt_int(query, FIRST_BASE + field);
-        row.fields[field].start = start;
-        row.fields[field].size = size;
-    }
+    struct fetched_row row = {.epoch = stmt_int(&unpacker->query, 0)};
+    int64_t count = stmt_int(&unpacker->query, 1);
+    bool good = count >= 1 && count <= PACKED_ROW_ENTRIES;
+    for (int field = 0; good && field < PACKED_FIELDS; field++)
+        good = fetch_field(unpacker, field, (size_t)count, &row.fields[field]);
+    row.entries = good ? (size_t)count : 0;
+    unpacker->is_done = !good;
     array_push(&unpacker->fetched, row);
 }
 
 /* Takes many rows at once, so that threads seldom wait for each other. */
 static void fetch_rows(struct unpacker *unpacker) {
-    unpacker->text.count = unpacker->fetched.count = unpacker->next = 0;
+    unpacker->bytes.count = unpacker->fetched.count = unpacker->next = 0;
     pthread_mutex_lock(&unpacker->query.sql->lock);
-    while (unpacker->text.count < FETCH_BYTES &&
+    while (unpacker->bytes.count < FETCH_BYTES && !unpacker->is_done &&
            !(unpacker->is_done = !stmt_next(&unpacker->query)))
         fetch_row(unpacker);
     pthread_mutex_unlock(&unpacker->query.sql->lock);
@@ -175,7 +201,7 @@ void unpacker_close(struct unpacker *unpacker) {
     stmt_give_back(&unpacker->query);
     pthread_mutex_unlock(&unpacker->query.sql->lock);
     array_free(&unpacker->entries);
-    array_free(&unpacker->text);
+    array_free(&unpacker->bytes);
     array_free(&unpacker->fetched);
 }
 

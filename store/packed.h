@@ -1,5 +1,5 @@
 /* A packed store's values by site. There are millions, and reports only read them in bulk, so they
- * go in as runs of digits, many to a row; packed.sql says how, and what each kind means. */
+ * go in as columns of bytes, many to a row; packed.sql says how, and what each kind means. */
 #pragma once
 
 #include "base/array.h"
@@ -11,7 +11,7 @@ enum packed_field { FIELD_SITE, FIELD_VALUE, FIELD_COUNT, FIELD_BORN, PACKED_FIE
 
 struct stmt packed_prepare_insert(struct sql *sql);
 
-/* Inserts one row. It takes the connection's lock, after the entries have been spelled out. */
+/* Inserts one row. It takes the connection's lock, after the entries have been packed. */
 void packed_insert(struct stmt *insert, struct entry_key key, const struct entry *entries,
                    size_t count);
 
@@ -22,12 +22,15 @@ struct packed_table {
     unsigned stride_bits;
 };
 
+struct fetched_field {
+    uint64_t base, mask;
+    size_t start, width; /* of its column */
+};
+
 struct fetched_row {
-    int64_t epoch, entries;
-    struct {
-        uint64_t base;
-        size_t start, size; /* of its digits */
-    } fields[PACKED_FIELDS];
+    int64_t epoch;
+    size_t entries; /* 0 if it is malformed */
+    struct fetched_field fields[PACKED_FIELDS];
 };
 
 /* Goes through the rows of one kind and metric, in order of epoch. Several threads may each use
@@ -36,7 +39,7 @@ struct unpacker {
     struct stmt query;
     struct packed_table table;
     int64_t epoch;
-    ARRAY(char) text;
+    ARRAY(uint8_t) bytes;
     ARRAY(struct fetched_row) fetched;
     size_t next;
     bool is_done;

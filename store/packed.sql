@@ -10,8 +10,9 @@ CREATE TABLE frame (
     function TEXT, file TEXT, line INTEGER, module TEXT, kind TEXT, inlined INTEGER
 );
 
--- Stacks and sites are pairs of ids, each id in eight digits, 256 pairs to a block. So pair N is
--- the 16 digits from position N % 256 * 16 + 1 of block N / 256.
+-- Digits are a blob of numbers in base 256, least digit first. In version 1 they are decimal text.
+
+-- Stacks and sites are pairs of ids, 256 pairs to a block. An id has four digits; eight in version 1.
 -- A stack is its parent and its frame. Stack 0 is the empty one, and frame 0 its placeholder.
 CREATE TABLE stack_block (id INTEGER PRIMARY KEY, digits TEXT);
 -- A site is its stack and its context.

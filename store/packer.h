@@ -1,4 +1,4 @@
-/* Writes packed rows. Spelling out and inserting them costs as much as working them out does, so
+/* Writes packed rows. Packing and inserting them costs as much as working them out does, so
  * that happens on a thread of its own: until packer_flush(), the connection needs its lock. */
 #pragma once
 

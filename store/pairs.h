@@ -1,5 +1,5 @@
 /* A packed store's stacks and sites: hundreds of thousands of pairs of ids. A row for each would
- * take a third of a report's time, so they go in blocks of digits, as packed.sql says. */
+ * take a third of a report's time, so they go in blocks of bytes, as packed.sql says. */
 #pragma once
 
 #include "base/array.h"

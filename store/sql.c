@@ -101,14 +101,20 @@ void stmt_bind_int(struct stmt *stmt, int64_t value) {
         note_status(stmt->sql, sqlite3_bind_int64(stmt->handle, ++stmt->bound, value));
 }
 
-void stmt_bind_bytes(struct stmt *stmt, const char *text, size_t size) {
+void stmt_bind_blob(struct stmt *stmt, const void *bytes, size_t size) {
+    if (stmt->handle)
+        note_status(stmt->sql,
+                    sqlite3_bind_blob64(stmt->handle, ++stmt->bound, bytes, size, SQLITE_STATIC));
+}
+
+static void bind_sized_text(struct stmt *stmt, const char *text, size_t size) {
     if (stmt->handle)
         note_status(stmt->sql, sqlite3_bind_text64(stmt->handle, ++stmt->bound, text, size,
                                                    SQLITE_STATIC, SQLITE_UTF8));
 }
 
 void stmt_bind_text(struct stmt *stmt, const char *text) {
-    stmt_bind_bytes(stmt, text, strlen(text));
+    bind_sized_text(stmt, text, strlen(text));
 }
 
 void stmt_bind_null(struct stmt *stmt) {
@@ -120,7 +126,7 @@ void stmt_bind_value(struct stmt *stmt, struct value value) {
     if (value.type == VALUE_INTEGER)
         stmt_bind_int(stmt, value.integer);
     else if (value.type == VALUE_TEXT)
-        stmt_bind_bytes(stmt, value.bytes, value.size);
+        bind_sized_text(stmt, value.bytes, value.size);
     else /* no answer has a real number or a blob */
         stmt_bind_null(stmt);
 }
@@ -146,6 +152,10 @@ const void *stmt_bytes(struct stmt *stmt, int column, size_t *size) {
     const void *bytes = sqlite3_column_blob(stmt->handle, column);
     *size = bytes ? (size_t)sqlite3_column_bytes(stmt->handle, column) : 0;
     return bytes ? bytes : "";
+}
+
+bool stmt_is_text(struct stmt *stmt, int column) {
+    return sqlite3_column_type(stmt->handle, column) == SQLITE_TEXT;
 }
 
 void stmt_finish(struct stmt *stmt) {

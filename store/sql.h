@@ -57,7 +57,7 @@ struct stmt stmt_prepare(struct sql *sql, const char *text);
 /* Each binds the next parameter. Text is borrowed until the statement has run. */
 void stmt_bind_int(struct stmt *stmt, int64_t value);
 void stmt_bind_text(struct stmt *stmt, const char *text);
-void stmt_bind_bytes(struct stmt *stmt, const char *text, size_t size);
+void stmt_bind_blob(struct stmt *stmt, const void *bytes, size_t size);
 void stmt_bind_null(struct stmt *stmt);
 void stmt_bind_value(struct stmt *stmt, struct value value);
 
@@ -79,6 +79,7 @@ const char *stmt_text(struct stmt *stmt, int column);
 
 /* The same, as bytes without a NUL, which saves a copy. */
 const void *stmt_bytes(struct stmt *stmt, int column, size_t *size);
+bool stmt_is_text(struct stmt *stmt, int column);
 
 void stmt_finish(struct stmt *stmt);
 

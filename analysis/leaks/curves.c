@@ -2,69 +2,86 @@
 
 #include "analysis/leaks/turnover.h"
 
+/* A group's curve at its latest point. Curves are large and far apart; these are side by side. */
+struct head {
+    struct amount held, change;
+    struct point open; /* the point at `point`, so far */
+    int64_t most, fell_ns, fell_to;
+    uint16_t point;
+    bool is_changed, has_begun;
+};
+
 struct reader {
     struct curves *curves;
     const uint32_t *parents;
-    id_array changed; /* groups that changed in the current epoch */
-    bool *is_changed;
-    struct amount *change;
-    uint16_t *points;    /* by active epoch */
-    size_t *last_active; /* by group: the active epoch of its last change */
+    struct head *heads;
+    uint32_t *changed; /* groups that changed in the current epoch */
+    size_t changed_count;
+    uint16_t *points; /* by active epoch */
     const struct process *process;
     id_array turnover;
     size_t passed; /* of those */
 };
 
-static void note(struct curve *curve, size_t point) {
-    struct point now = {curve->held.value, curve->held.value, curve->held.count};
-    while (curve->filled <= point)
-        curve->points[curve->filled++] = now;
-    struct point *known = &curve->points[point];
-    known->high = MAX(known->high, now.high);
-    if (now.low <= known->low)
-        *known = (struct point){now.low, known->high, now.blocks};
+static struct point level(struct amount held) {
+    return (struct point){held.value, held.value, held.count};
 }
 
-/* Notes that the curve stayed as it is through the active epochs from `first` to before `end`. */
-static void hold(const struct reader *reader, struct curve *curve, size_t first, size_t end) {
-    if (first >= end)
-        return;
-    note(curve, reader->points[first]);
-    if (reader->points[end - 1] != reader->points[first])
-        note(curve, reader->points[end - 1]);
+/* Writes the open point, and level ones up to before `end`. */
+static void close_points(struct curve *curve, const struct head *head, size_t end) {
+    curve->points[head->point] = head->open;
+    for (size_t point = head->point + 1U; point < end; point++)
+        curve->points[point] = level(head->held);
 }
 
-static void note_fall(struct curve *curve, int64_t time_ns) {
+static void open_point(struct reader *reader, uint32_t group, size_t active) {
+    struct head *head = &reader->heads[group];
+    uint16_t point = reader->points[active];
+    if (!head->has_begun)
+        reader->curves->by_group[group] = memory_new(struct curve, 1);
+    close_points(reader->curves->by_group[group], head, point);
+    bool is_first = active == 0 || reader->points[active - 1] != point;
+    head->open = is_first ? (struct point){INT64_MAX, INT64_MIN, 0} : level(head->held);
+    head->point = point;
+    head->has_begun = true;
+}
+
+static void note_fall(struct head *head, int64_t time_ns) {
     enum { NOTABLE_SHARE = 20 }; /* of the most that it held; less is the churn of other work */
-    curve->most = MAX(curve->most, curve->held.value);
-    curve->fell_to = MAX(curve->fell_to, curve->held.value);
-    if (curve->fell_to - curve->held.value > curve->most / NOTABLE_SHARE) {
-        curve->fell_ns = time_ns;
-        curve->fell_to = curve->held.value;
-    }
+    int64_t held = head->held.value, from = MAX(head->fell_to, held);
+    head->most = MAX(head->most, held);
+    int64_t fell = -(int64_t)(from - held > head->most / NOTABLE_SHARE); /* a branch would miss */
+    head->fell_ns += (time_ns - head->fell_ns) & fell;
+    head->fell_to = from + ((held - from) & fell);
 }
 
 /* Applies the changes gathered so far, as of the end of the active epoch `active`. */
 static void settle(struct reader *reader, size_t active) {
-    struct curves *curves = reader->curves;
-    while (reader->changed.count) {
-        uint32_t group = reader->changed.items[--reader->changed.count];
-        if (!curves->by_group[group])
-            curves->by_group[group] = memory_new(struct curve, 1);
-        hold(reader, curves->by_group[group], reader->last_active[group], active);
-        amount_add(&curves->by_group[group]->held, reader->change[group]);
-        note_fall(curves->by_group[group], curves->end_ns[reader->points[active]]);
-        reader->last_active[group] = active;
-        reader->change[group] = (struct amount){0};
-        reader->is_changed[group] = false;
+    uint16_t point = reader->points[active];
+    int64_t time_ns = reader->curves->end_ns[point];
+    for (size_t i = 0; i < reader->changed_count; i++) {
+        struct head *head = &reader->heads[reader->changed[i]];
+        if (head->point != point || !head->has_begun)
+            open_point(reader, reader->changed[i], active);
+        amount_add(&head->held, head->change);
+        struct point *open = &head->open;
+        open->blocks +=
+            (head->held.count - open->blocks) & -(int64_t)(head->held.value <= open->low);
+        open->low = MIN(open->low, head->held.value);
+        open->high = MAX(open->high, head->held.value);
+        note_fall(head, time_ns);
+        head->change = (struct amount){0};
+        head->is_changed = false;
     }
+    reader->changed_count = 0;
 }
 
-static void add_change(struct reader *reader, uint32_t group, struct amount amount) {
-    if (!reader->is_changed[group])
-        array_push(&reader->changed, group);
-    reader->is_changed[group] = true;
-    amount_add(&reader->change[group], amount);
+static ALWAYS_INLINE void add_change(struct reader *reader, uint32_t group, struct amount amount) {
+    struct head *head = &reader->heads[group];
+    reader->changed[reader->changed_count] = group;
+    reader->changed_count += !head->is_changed;
+    head->is_changed = true;
+    amount_add(&head->change, amount);
 }
 
 static void gather(struct reader *reader, const struct entry_reader *rows, const uint32_t *groups) {
@@ -76,6 +93,13 @@ static void gather(struct reader *reader, const struct entry_reader *rows, const
         if (reader->parents && reader->parents[group] != NO_GROUP)
             add_change(reader, reader->parents[group], rows->items[i].amount);
     }
+}
+
+static void finish(struct curve *curve, const struct head *head, size_t length) {
+    close_points(curve, head, length);
+    curve->held = head->held;
+    curve->most = head->most;
+    curve->fell_ns = head->fell_ns;
 }
 
 static void note_time(const struct reader *reader, size_t active, int64_t epoch) {
@@ -111,9 +135,8 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
         return;
     struct reader reader = {.curves = curves,
                             .parents = parents,
-                            .is_changed = memory_new(bool, group_count),
-                            .change = memory_new(struct amount, group_count),
-                            .last_active = memory_new(size_t, group_count),
+                            .heads = memory_new(struct head, group_count),
+                            .changed = memory_new(uint32_t, group_count + 1),
                             .process = process,
                             .turnover = turnover};
     reader.points = memory_new(uint16_t, curves->active_epochs);
@@ -140,13 +163,10 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
     entries_close(&rows);
     for (size_t group = 0; group < group_count; group++)
         if (curves->by_group[group])
-            hold(&reader, curves->by_group[group], reader.last_active[group],
-                 curves->active_epochs);
-    array_free(&reader.changed);
+            finish(curves->by_group[group], &reader.heads[group], curves->length);
+    g_free(reader.heads);
+    g_free(reader.changed);
     array_free(&reader.turnover);
-    g_free(reader.is_changed);
-    g_free(reader.change);
-    g_free(reader.last_active);
     g_free(reader.points);
 }
 

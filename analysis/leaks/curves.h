@@ -20,10 +20,9 @@ struct point {
 
 struct curve {
     struct point points[CURVE_POINTS];
-    size_t filled;
     struct amount held;
-    int64_t most;             /* at the end of any epoch */
-    int64_t fell_ns, fell_to; /* when it last fell by much, or 0; and the most held since then */
+    int64_t most;    /* at the end of any epoch */
+    int64_t fell_ns; /* when it last fell by much, or 0 */
 };
 
 struct curves {

@@ -61,30 +61,6 @@ TEST(digits_equal_printf) {
     }
 }
 
-TEST(packed_digits_equal_printf_and_come_back) {
-    enum { COUNT = 5, BASE = 7 };
-    g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    for (int bits = 1; bits <= 64; bits++) {
-        uint64_t values[COUNT], back[COUNT], most = UINT64_MAX >> (64 - bits);
-        g_autoptr(GString) theirs = g_string_new(NULL);
-        size_t width = digits_width(most);
-        for (int i = 0; i < COUNT; i++) {
-            uint64_t number = i == 2 ? most : most / (g_rand_int(random) % 1000 + 1);
-            g_string_append_printf(theirs, "%0*" PRIu64, (int)width, number);
-            values[i] = BASE + number;
-        }
-        char room[DIGITS_MARGIN + COUNT * DIGITS_WIDEST + 1 + DIGITS_MARGIN] = "";
-        char *ours = room + DIGITS_MARGIN;
-        digits_pack(ours, width, values, COUNT, BASE);
-        assert_string_equal(ours, theirs->str);
-        assert_true(digits_unpack(ours, theirs->len, back, COUNT));
-        for (int i = 0; i < COUNT; i++)
-            assert_int_equal(BASE + back[i], values[i]);
-        ours[bits % COUNT] = '-';
-        assert_false(digits_unpack(ours, theirs->len, back, COUNT));
-    }
-}
-
 enum { RELAY_SLOTS = 8, RELAYED = 1003 };
 
 struct relayed {
@@ -137,7 +113,6 @@ int main(void) {
         cmocka_unit_test(controls_and_invalid_bytes_are_escaped),
         cmocka_unit_test(fitting_counts_columns_not_bytes),
         cmocka_unit_test(digits_equal_printf),
-        cmocka_unit_test(packed_digits_equal_printf_and_come_back),
         cmocka_unit_test(a_relay_delivers_every_slot_in_order_also_below_its_waking_count),
         cmocka_unit_test(a_table_finds_rows_that_were_pushed_or_interned),
     };
