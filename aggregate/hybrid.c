@@ -8,6 +8,7 @@ enum loop_part { PART_NONE, PART_WRAPPER, PART_LOOP, PART_HANDLER };
 struct native_level {
     uint32_t loops;   /* up to and including this frame */
     uint8_t part;     /* this frame's */
+    uint8_t depth;    /* modulo 256 */
     bool opens;       /* it begins a loop */
     bool awaits_loop; /* the last loop has shown only its wrapper so far */
 };
@@ -32,6 +33,7 @@ struct merger {
     stack_table merged;
     TABLE(struct pairing) pairings;
     id_array results;
+    uint32_t *plain_frames; /* by Python frame, once known: the same without FRAME_CONTINUED */
     ARRAY(struct pairing) pending;
     id_array path;
 };
@@ -59,6 +61,7 @@ static struct native_level *find_loops(const struct catalog *catalog, const stac
                      (part == PART_HANDLER &&
                       (caller.part == PART_LOOP || (caller.part == PART_HANDLER && inlined)));
         level->part = part;
+        level->depth = (uint8_t)(caller.depth + 1);
         level->opens = part && !joins;
         level->loops = caller.loops + level->opens;
         level->awaits_loop = part ? part == PART_WRAPPER : caller.awaits_loop;
@@ -91,9 +94,13 @@ static uint32_t push_python(struct merger *merger, uint32_t stack, uint32_t from
     for (; python != from; python = catalog->stacks.items[python].parent)
         array_push(&merger->path, catalog->stacks.items[python].frame);
     while (merger->path.count) {
-        struct frame frame = catalog->frames.items[merger->path.items[--merger->path.count]];
-        frame.flags &= (uint16_t)~FRAME_CONTINUED;
-        stack = stacks_push(&merger->merged, stack, catalog_frame(catalog, frame));
+        uint32_t id = merger->path.items[--merger->path.count];
+        if (!merger->plain_frames[id]) {
+            struct frame frame = catalog->frames.items[id];
+            frame.flags &= (uint16_t)~FRAME_CONTINUED;
+            merger->plain_frames[id] = catalog_frame(catalog, frame);
+        }
+        stack = stacks_push(&merger->merged, stack, merger->plain_frames[id]);
     }
     return stack;
 }
@@ -121,10 +128,19 @@ static uint32_t extend(struct merger *merger, uint32_t stack, struct pairing at)
     return push_python(merger, stack, merger->python_levels[at.python].before_group, at.python);
 }
 
+/* Pushing a few frames again costs less than remembering where each one led. */
+static bool is_remembered(const struct merger *merger, struct pairing at) {
+    enum { LONGEST_GAP = 32 };
+    const struct native_level *level = &merger->native_levels[at.native];
+    return level->opens || level->depth % LONGEST_GAP == 0;
+}
+
 static uint32_t merge(struct merger *merger, struct pairing at) {
     uint32_t known = TABLE_ABSENT;
     merger->pending.count = 0;
-    while (!is_cut(merger, at) && (known = table_find(&merger->pairings, &at)) == TABLE_ABSENT) {
+    while (!is_cut(merger, at)) {
+        if (is_remembered(merger, at) && (known = table_find(&merger->pairings, &at)) != TABLE_ABSENT)
+            break;
         array_push(&merger->pending, at);
         if (runs_last_group(merger, at) && merger->native_levels[at.native].opens)
             at.python = merger->python_levels[at.python].before_group;
@@ -134,8 +150,10 @@ static uint32_t merge(struct merger *merger, struct pairing at) {
     while (merger->pending.count) {
         at = merger->pending.items[--merger->pending.count];
         stack = extend(merger, stack, at);
-        array_push(&merger->pairings, at);
-        array_push(&merger->results, stack);
+        if (is_remembered(merger, at)) {
+            array_push(&merger->pairings, at);
+            array_push(&merger->results, stack);
+        }
     }
     return stack;
 }
@@ -155,7 +173,8 @@ void hybrid_merge(struct capture *capture, const struct symbolized *native) {
                             .native_levels = find_loops(&capture->catalog, &native->stacks),
                             .python_levels = find_groups(&capture->catalog)};
     stacks_init(&merger.merged);
-    table_expect(&merger.pairings, native->stacks.count + 4 * capture->sites.count);
+    merger.plain_frames = memory_new(uint32_t, capture->catalog.frames.count);
+    table_expect(&merger.pairings, capture->sites.count);
     int64_t unmatched = 0;
     for (size_t i = 0; i < capture->sites.count; i++) {
         struct capture_site *site = &capture->sites.items[i];
@@ -185,6 +204,7 @@ void hybrid_merge(struct capture *capture, const struct symbolized *native) {
     array_free(&merger.results);
     array_free(&merger.pending);
     array_free(&merger.path);
+    g_free(merger.plain_frames);
     g_free(merger.native_levels);
     g_free(merger.python_levels);
 }

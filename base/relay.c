@@ -18,7 +18,7 @@ static size_t in_use(const struct relay *relay) {
 size_t relay_send(struct relay *relay) {
     pthread_mutex_lock(&relay->lock);
     size_t next = ++relay->filled % relay->slots;
-    if (in_use(relay) == relay->wake_after)
+    if (in_use(relay) == relay->wake_after || relay->filled == 1)
         pthread_cond_signal(&relay->changed);
     while (in_use(relay) == relay->slots)
         pthread_cond_wait(&relay->changed, &relay->lock);

@@ -1,9 +1,8 @@
 #include "store/packed.h"
 
-#include "store/column.h"
 #include "store/migrate.h"
 
-enum { FETCH_BYTES = 48 << 10, FIELD_BYTES = PACKED_ROW_ENTRIES * COLUMN_WIDEST };
+enum { FETCH_BYTES = 48 << 10 };
 
 #define FIELDS                                                                                     \
     "entries, site_base, value_base, count_base, born_base, site_digits, value_digits, "           \
@@ -43,42 +42,42 @@ static ALWAYS_INLINE int64_t field_of(const struct entry *entry, enum packed_fie
                                   : entry->born;
 }
 
-struct column {
-    int64_t base;
-    size_t size;
-    uint8_t bytes[FIELD_BYTES + COLUMN_SLACK];
-};
-
-static ALWAYS_INLINE void fill(struct column *column, const struct entry *entries, size_t count,
-                               enum packed_field field) {
-    int64_t first = count ? field_of(entries, field) : 0;
-    struct span span = {first, first};
-    for (size_t i = 1; i < count; i++)
-        widen(&span, field_of(&entries[i], field));
-    size_t width = column_width(((uint64_t)span.most - (uint64_t)span.least) | (field == FIELD_SITE));
-    for (size_t i = 0; width && i < count; i++)
-        column_put(column->bytes + i * width,
-                   (uint64_t)field_of(&entries[i], field) - (uint64_t)span.least);
-    column->base = span.least;
-    column->size = width * count;
+static ALWAYS_INLINE uint8_t *fill(struct packed_row *row, enum packed_field field, struct span span,
+                                   const struct entry *entries, uint8_t *at) {
+    uint64_t base = (uint64_t)span.least;
+    size_t width = column_width(((uint64_t)span.most - base) | (field == FIELD_SITE));
+    for (const struct entry *end = entries + row->count; width && entries < end; at += width)
+        column_put(at, (uint64_t)field_of(entries++, field) - base);
+    row->bases[field] = span.least;
+    row->widths[field] = (uint8_t)width;
+    return at;
 }
 
-void packed_insert(struct stmt *insert, struct entry_key key, const struct entry *entries,
-                   size_t count) {
-    struct column columns[PACKED_FIELDS];
-    fill(&columns[FIELD_SITE], entries, count, FIELD_SITE);
-    fill(&columns[FIELD_VALUE], entries, count, FIELD_VALUE);
-    fill(&columns[FIELD_COUNT], entries, count, FIELD_COUNT);
-    fill(&columns[FIELD_BORN], entries, key.kind == ENTRY_LIFETIME ? count : 0, FIELD_BORN);
-    pthread_mutex_lock(&insert->sql->lock);
-    bind_key(insert, key);
-    stmt_bind_int(insert, (int64_t)count);
+size_t packed_fill(struct packed_row *row, const struct entry *entries, uint8_t *buffer) {
+    struct span sites = {INT64_MAX, INT64_MIN}, values = sites, counts = sites, births = sites;
+    for (size_t i = 0; i < row->count; i++) {
+        widen(&sites, entries[i].site);
+        widen(&values, entries[i].amount.value);
+        widen(&counts, entries[i].amount.count);
+        widen(&births, entries[i].born);
+    }
+    uint8_t *at = fill(row, FIELD_SITE, sites, entries, buffer + row->start);
+    at = fill(row, FIELD_VALUE, values, entries, at);
+    at = fill(row, FIELD_COUNT, counts, entries, at);
+    if (row->key.kind == ENTRY_LIFETIME)
+        at = fill(row, FIELD_BORN, births, entries, at);
+    return (size_t)(at - buffer);
+}
+
+void packed_insert(struct stmt *insert, const struct packed_row *row, const uint8_t *buffer) {
+    bind_key(insert, row->key);
+    stmt_bind_int(insert, (int64_t)row->count);
     for (size_t field = 0; field < PACKED_FIELDS; field++)
-        stmt_bind_int(insert, columns[field].base);
-    for (size_t field = 0; field < PACKED_FIELDS; field++)
-        stmt_bind_blob(insert, columns[field].bytes, columns[field].size);
+        stmt_bind_int(insert, row->bases[field]);
+    const uint8_t *at = buffer + row->start;
+    for (size_t field = 0; field < PACKED_FIELDS; at += row->count * row->widths[field++])
+        stmt_bind_blob(insert, at, row->count * row->widths[field]);
     stmt_next(insert);
-    pthread_mutex_unlock(&insert->sql->lock);
 }
 
 static void bind_range(struct stmt *query, const struct packed_table *table, struct entry_key key,

@@ -4,16 +4,29 @@
 
 #include "base/array.h"
 #include "model/entries.h"
+#include "store/column.h"
 #include "store/sql.h"
 
 enum { PACKED_ROW_ENTRIES = 512 };
 enum packed_field { FIELD_SITE, FIELD_VALUE, FIELD_COUNT, FIELD_BORN, PACKED_FIELDS };
 
+/* A row that is ready to be inserted. Its columns are end to end, from `start` of some buffer. */
+struct packed_row {
+    struct entry_key key;
+    size_t count, start;
+    int64_t bases[PACKED_FIELDS];
+    uint8_t widths[PACKED_FIELDS];
+};
+
+enum { PACKED_ROW_BYTES = PACKED_ROW_ENTRIES * PACKED_FIELDS * COLUMN_WIDEST + COLUMN_SLACK };
+
+/* Fills in a row whose key, count and start are set. Gives where its columns end. */
+size_t packed_fill(struct packed_row *row, const struct entry *entries, uint8_t *buffer);
+
 struct stmt packed_prepare_insert(struct sql *sql);
 
-/* Inserts one row. It takes the connection's lock, after the entries have been packed. */
-void packed_insert(struct stmt *insert, struct entry_key key, const struct entry *entries,
-                   size_t count);
+/* The caller holds the connection's lock. */
+void packed_insert(struct stmt *insert, const struct packed_row *row, const uint8_t *buffer);
 
 /* One store's rows. They hold every epoch's number shifted left by `stride_bits`. */
 struct packed_table {

@@ -1,25 +1,22 @@
-/* Writes packed rows. Packing and inserting them costs as much as working them out does, so
- * that happens on a thread of its own: until packer_flush(), the connection needs its lock. */
+/* Writes packed rows. They are packed at once, and inserted by a thread of its own: until
+ * packer_flush(), the connection needs its lock. */
 #pragma once
 
 #include "base/relay.h"
 #include "store/packed.h"
 
-enum { ROW_BATCHES = 4, ROW_BATCH_ENTRIES = 16384 };
-
-struct batch_row {
-    struct entry_key key;
-    size_t start, end; /* of its entries */
-};
+enum { ROW_BATCHES = 4, ROW_BATCH_BYTES = 256 << 10 };
 
 struct row_batch {
-    ARRAY(struct batch_row) rows;
-    size_t count;
-    struct entry entries[ROW_BATCH_ENTRIES];
+    ARRAY(struct packed_row) rows;
+    size_t size;
+    uint8_t bytes[ROW_BATCH_BYTES];
 };
 
 struct packer {
     struct entry_key key;
+    size_t count;
+    struct entry entries[PACKED_ROW_ENTRIES]; /* of the next row */
     struct row_batch *batch; /* being filled */
     struct row_batch *ring;
     struct relay relay;
@@ -33,15 +30,12 @@ void packer_open(struct packer *packer, struct sql *sql);
 /* Entries added from now on go under `key`. */
 void packer_begin(struct packer *packer, struct entry_key key);
 
-void packer_send(struct packer *packer);
-
 /* An entry of zero is left out. */
 static inline void packer_add(struct packer *packer, struct entry entry) {
-    struct row_batch *batch = packer->batch;
-    batch->entries[batch->count] = entry;
-    batch->count += !amount_is_zero(entry.amount);
-    if (batch->count == ROW_BATCH_ENTRIES)
-        packer_send(packer);
+    packer->entries[packer->count] = entry;
+    packer->count += (entry.amount.value | entry.amount.count) != 0;
+    if (packer->count == PACKED_ROW_ENTRIES)
+        packer_begin(packer, packer->key);
 }
 
 /* Waits until everything has been written, so that queries see it. */

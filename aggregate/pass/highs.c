@@ -30,9 +30,10 @@ void highs_join(const struct packed_table *table, int64_t first, int64_t last, s
         }
         has_row[next] = unpacker_next(&rows[next]);
     }
-    for (size_t i = 0; i < changes.keys.count; i++) { /* the change tells a high at the end */
-        struct amount *high = sums_at(highs, changes.keys.items[i]);
-        *high = high->value == changes.amounts.items[i].value ? (struct amount){0} : *high;
+    for (size_t i = 0; i < changes.entries.count; i++) { /* the change tells a high at the end */
+        struct entry change = changes.entries.items[i];
+        struct amount *high = sums_at(highs, (struct sum_key){change.site, 0});
+        *high = high->value == change.amount.value ? (struct amount){0} : *high;
     }
     sums_free(&changes);
     for (size_t i = 0; i < KINDS; i++)

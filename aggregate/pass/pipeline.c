@@ -4,9 +4,8 @@
 #include "base/parallel.h"
 #include "base/relay.h"
 
-/* The ring is larger than a core's own cache: taking lines out of another core's is slow. It
- * ends just short of three huge pages. */
-enum { BATCH_EVENTS = 4080, BATCHES = 64 };
+/* The ring is larger than a core's own cache: taking lines out of another core's is slow. */
+enum { BATCH_EVENTS = 2048, BATCHES = 64 };
 
 /* Waking a thread costs about as much as a batch does. */
 enum { WAKE_AFTER = BATCHES / 4 };
@@ -25,21 +24,24 @@ struct pipeline {
     struct scope_numbering numbering;
     id_array scopes[BATCHES];
     struct batch batches[BATCHES];
-    struct event events[BATCHES][BATCH_EVENTS];
+    struct event (*ring)[BATCH_EVENTS];
+    /* Stores straight into the ring would wait for the other core, a line at a time. */
+    struct event own[BATCH_EVENTS];
 };
 
 static void offer_room(struct pipeline *pipeline) {
-    pipeline->sink.next = pipeline->events[pipeline->filling];
+    pipeline->sink.next = pipeline->own;
     pipeline->sink.end = pipeline->sink.next + BATCH_EVENTS;
 }
 
 static void hand_over(struct event_sink *sink, size_t site_count) {
     struct pipeline *pipeline = (struct pipeline *)sink;
-    const struct event *events = pipeline->events[pipeline->filling];
+    size_t count = (size_t)(sink->next - pipeline->own);
+    const struct event *events = memcpy(pipeline->ring[pipeline->filling], pipeline->own, count * sizeof *events);
     id_array *scopes = &pipeline->scopes[pipeline->filling];
     scope_numbering_describe(&pipeline->numbering, pipeline->capture, scopes);
     pipeline->batches[pipeline->filling] =
-        (struct batch){events, (size_t)(sink->next - events), site_count, scopes};
+        (struct batch){events, count, site_count, scopes};
     pipeline->filling = relay_send(&pipeline->relay);
     offer_room(pipeline);
 }
@@ -55,7 +57,8 @@ static void *decode(void *data) {
 
 struct pipeline *pipeline_start(const struct format *format, struct stream *stream,
                                 struct capture *capture) {
-    struct pipeline *pipeline = memory_remap(NULL, 0, sizeof *pipeline);
+    struct pipeline *pipeline = memory_new(struct pipeline, 1);
+    pipeline->ring = g_malloc_n(BATCHES, sizeof *pipeline->ring);
     pipeline->sink.flush = hand_over;
     pipeline->format = format;
     pipeline->stream = stream;
@@ -85,6 +88,7 @@ bool pipeline_finish(struct pipeline *pipeline, struct error *err) {
     for (size_t i = 0; i < BATCHES; i++)
         array_free(&pipeline->scopes[i]);
     relay_free(&pipeline->relay);
-    memory_unmap(pipeline, sizeof *pipeline);
+    g_free(pipeline->ring);
+    g_free(pipeline);
     return decoded;
 }

@@ -10,7 +10,7 @@
 #include "aggregate/pass/thinning.h"
 
 /* Slots are fetched a stride of events ahead; accounts, only if there are too many to stay near. */
-enum { STRIDE = 16, CACHED_SITES = 2048, MOST_SNAPSHOTS = INT32_MAX };
+enum { STRIDE = 16, EVENTS_AHEAD_BYTES = 2048, CACHED_SITES = 2048, MOST_SNAPSHOTS = INT32_MAX };
 
 struct tally {
     struct blocks blocks;
@@ -293,6 +293,7 @@ static ALWAYS_INLINE void look_ahead(struct tally *tally, const struct event *ev
     const struct blocks blocks = tally->blocks;
     for (size_t i = 0; i < count; i++) {
         homes[i] = blocks_home(&blocks, events[i].address);
+        __builtin_prefetch((const void *)((uintptr_t)&events[i] + EVENTS_AHEAD_BYTES));
         __builtin_prefetch(homes[i]);
         __builtin_prefetch(&homes[i][1]);
     }

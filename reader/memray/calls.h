@@ -86,7 +86,10 @@ static ALWAYS_INLINE bool memray_calls_try_pop(struct memray_calls *calls, uint6
     if (G_UNLIKELY(count - 1 >= thread->callers.count))
         return false;
     thread->callers.count -= count;
-    thread->level = thread->callers.items[thread->callers.count];
+    /* In two parts, as it was stored: one load of both would wait for those stores to finish. */
+    const volatile struct memray_level *caller = &thread->callers.items[thread->callers.count];
+    thread->level.stack = caller->stack;
+    thread->level.outer_loops = caller->outer_loops;
     return true;
 }
 
