@@ -1,6 +1,6 @@
 #include "aggregate/pass/mappings.h"
 
-enum { CHUNK_REGIONS = 64 };
+enum { CHUNK_REGIONS = 64, SCAN_STEP = 8 };
 
 struct region {
     uint64_t start, end;
@@ -41,12 +41,15 @@ static struct position find(struct mappings *mappings, uint64_t address) {
         (at.chunk && entries[at.chunk - 1].end > address)) {
         at.chunk = 0;
         for (size_t left = mappings->chunks.count; left > 1; left -= left / 2)
-            at.chunk += entries[at.chunk + left / 2 - 1].end <= address ? left / 2 : 0;
+            at.chunk += left / 2 & -(size_t)(entries[at.chunk + left / 2 - 1].end <= address);
         mappings->last_chunk = at.chunk;
     }
+    /* Unlike a bisection's, these loads do not wait for each other, and no branch rests on them. */
     const struct chunk *chunk = entries[at.chunk].chunk;
-    for (size_t left = chunk->count + 1; left > 1; left -= left / 2)
-        at.index += chunk->regions[at.index + left / 2 - 1].end <= address ? left / 2 : 0;
+    for (size_t i = SCAN_STEP - 1; i < chunk->count; i += SCAN_STEP)
+        at.index += SCAN_STEP * (size_t)(chunk->regions[i].end <= address);
+    for (size_t i = at.index, end = MIN(i + SCAN_STEP, chunk->count); i < end; i++)
+        at.index += chunk->regions[i].end <= address;
     return at;
 }
 

@@ -26,6 +26,7 @@ struct dwarf_unit {
 
 struct search {
     struct lookups *lookups;
+    Dwfl_Module *handle;
     uint64_t bias;
     struct dwarf_unit *unit;
     struct line_table lines;
@@ -161,17 +162,29 @@ static void find_entries(struct dwarf_unit *unit, struct module *module) {
         unit->fault = diagnose_skeleton(module, &unit->root);
 }
 
+/* A lambda or a nested function is described inside something whose code is elsewhere. In C, the
+ * symbol of such a function has a dot; any other has no entry at all, as after identical functions
+ * were folded. Asking is quicker than a search of every entry, unless it is done often. */
+static bool may_be_nested(const struct search *search, uint64_t address, size_t asked) {
+    enum { MOST_ASKED = 8 };
+    int language = dwarf_srclang(&search->unit->entries);
+    bool is_c = language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+                language == DW_LANG_C11;
+    const char *symbol =
+        is_c && asked < MOST_ASKED ? dwfl_module_addrname(search->handle, address) : NULL;
+    return !symbol || strchr(symbol, '.');
+}
+
 static void search_unit(struct search *search, const struct line_sections *sections,
                         const id_array *wanted) {
     struct dwarf_unit *unit = search->unit;
     line_table_open(&search->lines, sections, &unit->root, search->lookups);
     line_table_run(&search->lines, search->bias, &unit->stretches);
     search_functions(search, DEPTH_OUTERMOST);
-    /* A lambda or a nested function is described inside something whose code is elsewhere. */
     bool missed = false;
-    for (size_t i = 0; i < wanted->count; i++) {
+    for (size_t i = 0, asked = 0; i < wanted->count; i++) {
         struct lookup *lookup = &search->lookups->items[wanted->items[i]];
-        missed = missed || !lookup->scope;
+        missed = missed || (!lookup->scope && may_be_nested(search, lookup->address, asked++));
         lookup->fault = unit->fault ? unit->fault : lookup->fault;
     }
     if (missed && unit->depth < DEPTH_ALL)
@@ -192,7 +205,7 @@ static void list_units(struct dwarf_index *index, Dwarf *dwarf) {
 void dwarf_names_find(struct dwarf_index *index, struct module *module, struct lookups *lookups) {
     if (!index->is_read)
         list_units(index, module->dwarf);
-    struct search search = {.lookups = lookups, .bias = module->bias};
+    struct search search = {.lookups = lookups, .handle = module->handle, .bias = module->bias};
     id_array wanted = {0};
     for (size_t i = 0; i < index->units.count; i++) {
         search.unit = &index->units.items[i];

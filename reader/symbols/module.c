@@ -1,6 +1,7 @@
 #include "reader/symbols/module.h"
 
 #include "base/text.h"
+#include "reader/symbols/inflate.h"
 #include "reader/symbols/locate.h"
 
 #include <elfutils/libdwelf.h>
@@ -74,20 +75,44 @@ static GBytes *dwz_build_id(Dwfl_Module *handle) {
     return size > 0 ? g_bytes_new(id, (size_t)size) : NULL;
 }
 
-static int follow_dwz_link(const struct module *module, const char *file, const char *link,
-                           char **found) {
-    g_autoptr(GBytes) wanted = dwz_build_id(module->handle);
-    g_autoptr(GPtrArray) places = module_dwz_places(module, file, link);
-    for (size_t i = 0; wanted && i < places->len; i++) {
-        Elf *elf = locate_open_elf(places->pdata[i]);
-        bool matches = elf && locate_has_build_id(elf, wanted);
-        elf_end(elf);
-        if (matches) {
-            *found = strdup(places->pdata[i]);
-            return open(places->pdata[i], O_RDONLY | O_CLOEXEC);
-        }
+static int open_if_build_id(const char *path, GBytes *wanted, char **found) {
+    Elf *elf = locate_open_elf(path);
+    bool matches = elf && locate_has_build_id(elf, wanted);
+    elf_end(elf);
+    *found = matches ? realpath(path, NULL) : NULL;
+    return matches ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+/* libdw's own search for this keeps the file open, so that no other could take its place. */
+static int follow_build_id(const struct module *module, GBytes *wanted, char **found) {
+    size_t size = 0;
+    const uint8_t *id = wanted ? g_bytes_get_data(wanted, &size) : NULL;
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(name, i ? "%02x" : "%02x/", id[i]);
+    g_auto(GStrv) dirs = g_strsplit(module->search_path, ":", -1);
+    int fd = -1;
+    for (char **dir = dirs; size && fd < 0 && *dir; dir++) {
+        g_autofree char *path = g_strconcat(*dir, "/.build-id/", name->str, ".debug", NULL);
+        fd = open_if_build_id(path, wanted, found);
     }
-    return -1;
+    return fd;
+}
+
+static GBytes *own_build_id(Dwfl_Module *handle) {
+    const unsigned char *id;
+    GElf_Addr place;
+    int size = dwfl_module_build_id(handle, &id, &place);
+    return size > 0 ? g_bytes_new(id, (size_t)size) : NULL;
+}
+
+static int follow_dwz_link(const struct module *module, const char *file, const char *link,
+                           GBytes *wanted, char **found) {
+    g_autoptr(GPtrArray) places = module_dwz_places(module, file, link);
+    int fd = -1;
+    for (size_t i = 0; wanted && fd < 0 && i < places->len; i++)
+        fd = open_if_build_id(places->pdata[i], wanted, found);
+    return fd;
 }
 
 /* Finds a debug or dwz file by build id, then by its link. libdw's standard search runs only if the
@@ -99,12 +124,14 @@ static int find_debug_file(Dwfl_Module *handle, void **user_data, const char *na
     Dwarf_Addr dwarf_bias;
     dwfl_module_info(handle, NULL, NULL, NULL, &dwarf_bias, NULL, NULL, NULL);
     bool wants_dwz = dwarf_bias != (Dwarf_Addr)-1;
-    int fd =
-        dwfl_build_id_find_debuginfo(handle, user_data, name, base, binary, link, checksum, found);
+    g_autoptr(GBytes) id = wants_dwz ? dwz_build_id(handle) : own_build_id(handle);
+    int fd = follow_build_id(module, id, found);
     if (fd < 0 && binary && link)
-        fd = wants_dwz ? follow_dwz_link(module, binary, link, found)
+        fd = wants_dwz ? follow_dwz_link(module, binary, link, id, found)
                        : follow_debuglink(module, binary, link, checksum, found);
-    if (fd < 0 && module->options->debuginfod)
+    if (fd >= 0)
+        fd = inflate_debug_file(fd);
+    else if (module->options->debuginfod)
         fd = dwfl_standard_find_debuginfo(handle, user_data, name, base, binary, link, checksum,
                                           found);
     if (fd >= 0 && !wants_dwz && !module->debug_path)
