@@ -139,7 +139,8 @@ static uint32_t merge(struct merger *merger, struct pairing at) {
     uint32_t known = TABLE_ABSENT;
     merger->pending.count = 0;
     while (!is_cut(merger, at)) {
-        if (is_remembered(merger, at) && (known = table_find(&merger->pairings, &at)) != TABLE_ABSENT)
+        if (is_remembered(merger, at) &&
+            (known = table_find(&merger->pairings, &at)) != TABLE_ABSENT)
             break;
         array_push(&merger->pending, at);
         if (runs_last_group(merger, at) && merger->native_levels[at.native].opens)

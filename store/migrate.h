@@ -9,5 +9,6 @@
 void migrate_from_version_1(struct sql *sql, fact_list *facts);
 
 /* Version 1 has decimal text where version 2 has a column (column.h). This makes `count` numbers of
- * one width, which must not be 0 numbers, into the widest column. False if they are no such text. */
+ * one width, which must not be 0 numbers, into the widest column. False if they are no such text.
+ */
 MUST_CHECK bool migrate_digits(const char *text, size_t size, size_t count, uint8_t *column);

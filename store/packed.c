@@ -42,8 +42,8 @@ static ALWAYS_INLINE int64_t field_of(const struct entry *entry, enum packed_fie
                                   : entry->born;
 }
 
-static ALWAYS_INLINE uint8_t *fill(struct packed_row *row, enum packed_field field, struct span span,
-                                   const struct entry *entries, uint8_t *at) {
+static ALWAYS_INLINE uint8_t *fill(struct packed_row *row, enum packed_field field,
+                                   struct span span, const struct entry *entries, uint8_t *at) {
     uint64_t base = (uint64_t)span.least;
     size_t width = column_width(((uint64_t)span.most - base) | (field == FIELD_SITE));
     for (const struct entry *end = entries + row->count; width && entries < end; at += width)

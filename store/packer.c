@@ -37,7 +37,9 @@ static void send_batch(struct packer *packer) {
 void packer_begin(struct packer *packer, struct entry_key key) {
     struct row_batch *batch = packer->batch;
     if (packer->count) {
-        array_push(&batch->rows, (struct packed_row){.key = packer->key, .count = packer->count, .start = batch->size});
+        array_push(
+            &batch->rows,
+            (struct packed_row){.key = packer->key, .count = packer->count, .start = batch->size});
         batch->size = packed_fill(&array_last(&batch->rows), packer->entries, batch->bytes);
     }
     if (batch->size > ROW_BATCH_BYTES - PACKED_ROW_BYTES || batch->rows.count == MOST_BATCH_ROWS)

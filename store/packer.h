@@ -17,7 +17,7 @@ struct packer {
     struct entry_key key;
     size_t count;
     struct entry entries[PACKED_ROW_ENTRIES]; /* of the next row */
-    struct row_batch *batch; /* being filled */
+    struct row_batch *batch;                  /* being filled */
     struct row_batch *ring;
     struct relay relay;
     pthread_t thread;

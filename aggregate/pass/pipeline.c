@@ -37,11 +37,11 @@ static void offer_room(struct pipeline *pipeline) {
 static void hand_over(struct event_sink *sink, size_t site_count) {
     struct pipeline *pipeline = (struct pipeline *)sink;
     size_t count = (size_t)(sink->next - pipeline->own);
-    const struct event *events = memcpy(pipeline->ring[pipeline->filling], pipeline->own, count * sizeof *events);
+    const struct event *events =
+        memcpy(pipeline->ring[pipeline->filling], pipeline->own, count * sizeof *events);
     id_array *scopes = &pipeline->scopes[pipeline->filling];
     scope_numbering_describe(&pipeline->numbering, pipeline->capture, scopes);
-    pipeline->batches[pipeline->filling] =
-        (struct batch){events, count, site_count, scopes};
+    pipeline->batches[pipeline->filling] = (struct batch){events, count, site_count, scopes};
     pipeline->filling = relay_send(&pipeline->relay);
     offer_room(pipeline);
 }

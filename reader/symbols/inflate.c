@@ -39,10 +39,9 @@ static bool plan_section(struct plan *plan, Elf_Scn *section, const char *name) 
     header.sh_offset = (plan->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     header.sh_addralign = compression->ch_addralign;
     plan->size = header.sh_offset + header.sh_size;
-    array_push(&plan->sections,
-               (struct section){elf_ndxscn(section), header,
-                                (const uint8_t *)raw->d_buf + sizeof *compression,
-                                raw->d_size - sizeof *compression});
+    array_push(&plan->sections, (struct section){elf_ndxscn(section), header,
+                                                 (const uint8_t *)raw->d_buf + sizeof *compression,
+                                                 raw->d_size - sizeof *compression});
     return true;
 }
 
