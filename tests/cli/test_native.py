@@ -200,6 +200,15 @@ class UnusableDebugInformation(NativeCase):
         self.change("cp good shop.debug")
         self.assert_whole()
 
+    def test_a_separate_file_in_zlib_is_found_by_build_id_and_read(self):
+        self.prepare(f"-Wl,--build-id=0x{BUILD_ID}")
+        folder = f"debug/.build-id/{BUILD_ID[:2]}"
+        self.change(
+            f"mkdir -p {folder} && objcopy --only-keep-debug --compress-debug-sections=zlib"
+            f" libshop.so {folder}/{BUILD_ID[2:]}.debug && strip libshop.so"
+        )
+        self.assert_whole("--debug-dir", "debug")
+
     def test_a_separate_file_in_zstd_is_read_or_named(self):
         self.prepare()
         self.change(
