@@ -34,10 +34,10 @@ struct quantity wording_counts_heading(const struct metric *metric) {
     return heading;
 }
 
-/* memray puts its own command line in front of the program's. */
+/* memray puts its own command line in front of the program's. What follows -c is code. */
 static char *program_of(const char *command) {
     g_auto(GStrv) words = g_strsplit(command, " ", -1);
-    for (char **word = words; *word; word++) {
+    for (char **word = words; *word && !g_regex_match_simple("^-[A-Za-z]*c", *word, 0, 0); word++) {
         if (g_str_has_suffix(*word, ".py") && !g_str_has_suffix(*word, "memray/__main__.py"))
             return g_strdup(text_basename(*word));
         if (g_str_equal(*word, "-m") && word[1] && !g_str_equal(word[1], "memray"))

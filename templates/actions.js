@@ -1,13 +1,14 @@
 /** Actions that more than one control can take. */
 
-import { highestBucket, resolveWho } from "./data/amounts.js";
+import { heaviestRow, highestBucket } from "./data/amounts.js";
 import { rowsThrough } from "./data/model.js";
+import { causeOf } from "./data/spikes.js";
 import { Kind, kindOf, numberOf } from "./flame/folding.js";
 import { splitNumbers } from "./state.js";
 
 /** @import {Bar} from "./flame/bars.js" */
 /** @import {Session} from "./session.js" */
-/** @import {Range} from "./types.js" */
+/** @import {Metric, Range} from "./types.js" */
 
 /**
  * Whether the timeline can select anything.
@@ -19,26 +20,42 @@ export const hasRanges = ({ model }) =>
   model.data.metrics.some((metric) => metric.timeline !== "none");
 
 /**
- * A moment shows what was live then. A longer range shows the net change over it, unless the
- * reader is looking at what was left.
+ * Shows the metric that the reader has chosen, over a range.
  * @param {Session} session
  * @param {Range} range
  * @param {boolean} [isUndoable]
+ * @param {Metric} [metric] another one
  */
-export function selectTime(session, [first, last], isUndoable = true) {
+export function selectTime(session, range, isUndoable = true, metric = session.metric) {
   const { model, state } = session;
-  const current = model.metric(state.metric);
-  let metric = current?.timeline === "none" ? undefined : current;
-  metric ??= model.data.metrics.find(({ timeline }) => timeline !== "none");
-  if (metric?.timeline === "heap" && metric.rule !== "survivors") {
-    const wanted = first === last ? "peak" : "sum";
-    metric = model.data.metrics.find(
-      ({ timeline, rule }) => timeline === "heap" && rule === wanted,
-    );
-  }
-  const name = metric?.name ?? state.metric;
+  const timed = [metric, ...model.data.metrics].find(({ timeline }) => timeline !== "none");
   const tab = state.tab === "functions" ? state.tab : "flame";
-  session.set({ tab, metric: name, range: `${first}.${last}` }, { isUndoable });
+  session.set({ tab, metric: (timed ?? metric).name, range: range.join(".") }, { isUndoable });
+}
+
+/**
+ * Shows one bucket as the timeline draws it: the heap at its highest, or the bucket's samples. On a
+ * spike, selects the line that made it.
+ * @param {Session} session
+ * @param {number} bucket
+ * @param {number} [owner] a line to select instead
+ */
+export function selectBucket(session, bucket, owner) {
+  const { model, metric } = session;
+  const drawn = metric.timeline === "samples" ? metric : model.peakMetric;
+  selectTime(session, [bucket, bucket], true, drawn);
+  const spike = session.spikes.find((each) => each.bucket === bucket);
+  const frame = owner ?? (spike && causeOf(model, session.who, spike));
+  if (!frame) return;
+  if (session.state.tab === "functions") session.select({ func: model.functionOf[frame] });
+  else selectHeaviest(session, rowsOwnedBy(session, frame), model.functionOf[frame]);
+}
+
+/** @param {Session} session */
+export function nextSpike(session) {
+  const after = session.isFixed ? -1 : (session.range?.[1] ?? -1);
+  const spike = session.spikes.find(({ bucket }) => bucket > after) ?? session.spikes[0];
+  if (spike) selectBucket(session, spike.bucket);
 }
 
 /**
@@ -49,14 +66,15 @@ export function selectTime(session, [first, last], isUndoable = true) {
  */
 export function moveTime(session, buckets, resizes) {
   const end = session.model.data.buckets.length - 1;
-  const peak = highestBucket(resolveWho(session.model, session.who).scope.heights ?? [], [0, end]);
+  const peak = highestBucket(session.heights, [0, end]);
   const [first, last] = (!session.isFixed && session.range) || [peak, peak];
   const shift = Math.min(Math.max(buckets, -first), end - last);
   /** @type {Range} */
   let range = [first + shift, last + shift];
   if (resizes)
     range = last + buckets < first ? [first + shift, last] : [first, Math.min(last + buckets, end)];
-  selectTime(session, range, !session.range);
+  if (resizes || (!session.isFixed && session.range)) selectTime(session, range, !session.range);
+  else selectBucket(session, range[0]);
 }
 
 /**
@@ -66,8 +84,9 @@ export function moveTime(session, buckets, resizes) {
  */
 export function unfold(session, bar) {
   const opened = [...splitNumbers(session.state.opened), numberOf(bar.key)].join(".");
-  if (kindOf(bar.key) === Kind.IMPORTS) session.set({ imports: false }, { pick: null });
-  else if (bar.isFold) session.set({ opened }, { pick: { keys: bar.keys } });
+  const how = { pick: { keys: bar.keys } };
+  if (kindOf(bar.key) === Kind.IMPORTS) session.set({ imports: false }, how);
+  else if (bar.isFold) session.set({ opened }, how);
   else return false;
   return true;
 }
@@ -78,19 +97,38 @@ export function unfold(session, bar) {
  */
 export function zoomTo(session, bar) {
   const { keys } = bar;
-  session.set({ zoom: keys.join(".") }, { pick: session.bar ? session.pick : { keys } });
+  session.set(
+    { zoom: keys.join("."), skipped: "" },
+    { pick: session.bar ? session.pick : { keys } },
+  );
 }
 
 /**
- * The row among those marked that holds most; -1 if none holds anything.
+ * Zooms to a bar's smaller children.
+ * @param {Session} session
+ * @param {Bar} bar
+ * @param {Bar} first the heaviest of them
+ * @param {Parameters<Session["set"]>[1]} [how]
+ */
+export function openPool(session, bar, first, how) {
+  session.set({ zoom: bar.keys.join("."), skipped: String(bar.children.indexOf(first)) }, how);
+}
+
+/**
+ * Selects a function's bar in the heaviest of the rows, and zooms out if that is not in view.
  * @param {Session} session
  * @param {Uint8Array} rows
+ * @param {number} func
  */
-export function heaviestRow({ amounts: { values } }, rows) {
-  let heaviest = -1;
-  for (let row = 0; row < rows.length; row++)
-    if (rows[row] && Math.abs(values[row]) > Math.abs(values[heaviest] ?? 0)) heaviest = row;
-  return heaviest;
+function selectHeaviest(session, rows, func) {
+  const row = heaviestRow(session, rows);
+  if (row < 0) return;
+  const { path } = session.graph.barOfRow(row);
+  const hasFunction = (/** @type {Bar} */ { content }) =>
+    content.frames.some((frame) => session.model.functionOf[frame] === func);
+  const { keys } = path.findLast(hasFunction) ?? path.at(-1) ?? session.graph.root;
+  const zoom = path.includes(session.zoomed) ? session.state.zoom : "";
+  session.set({ zoom, skipped: "" }, { isUndoable: false, pick: { keys } });
 }
 
 /**
@@ -101,16 +139,9 @@ export function heaviestRow({ amounts: { values } }, rows) {
  * @param {string} [metric]
  */
 export function showInFlame(session, rows, func, metric = session.metric.name) {
-  const { model, state } = session;
-  const tab = state.tab === "compare" ? state.tab : "flame";
+  const tab = session.state.tab === "compare" ? "compare" : "flame";
   session.set({ tab, metric, who: session.who, range: session.range?.join(".") ?? "", zoom: "" });
-  const row = heaviestRow(session, rows);
-  if (row < 0) return;
-  const deepest = session.graph.barOfRow(row);
-  const bar = deepest.path.findLast(({ frames }) =>
-    frames.some((frame) => model.functionOf[frame] === func),
-  );
-  session.select({ keys: (bar ?? deepest).keys });
+  selectHeaviest(session, rows, func);
 }
 
 /**

@@ -9,8 +9,33 @@ import { counted, formatChange, formatIn, formatShare, formatTime } from "./form
  * @param {Model} model
  * @param {Range} range
  */
-export const rangeText = (model, [first, last]) =>
-  `${formatTime(model.startNs(first), 2)} to ${formatTime(model.data.buckets[last].endNs, 2)}`;
+export function rangeText(model, [first, last]) {
+  const times = [model.startNs(first), model.data.buckets[last].endNs];
+  const decimals = times[1] - times[0] < 1e7 ? 3 : 2;
+  return times.map((ns) => formatTime(ns, decimals)).join(" to ");
+}
+
+/**
+ * "at the peak", with the range if there is one.
+ * @param {Model} model
+ * @param {Metric} metric
+ * @param {Range | null} range
+ */
+export function phraseOf(model, { rule, whole, ranged }, range) {
+  if (!range) return whole;
+  if (rule === "level") return `${ranged} at ${formatTime(model.data.buckets[range[1]].endNs, 2)}`;
+  return `${ranged} from ${rangeText(model, range)}`;
+}
+
+/**
+ * What the leak report counts: "left at the end", unless the command chose a range.
+ * @param {Model} model
+ */
+export function leftPhrase(model) {
+  const { leaks, opening } = model.data;
+  const metric = model.metric(leaks?.metric ?? "");
+  return metric ? phraseOf(model, metric, opening.range ?? null) : "";
+}
 
 export class Measure {
   /**
@@ -64,16 +89,20 @@ export class Measure {
   }
 
   /**
-   * "at the peak", with the range if there is one.
+   * Marks a figure that lacks what is in merged frames. With negative values it is no lower bound.
+   * @param {string} text
+   * @param {boolean} isPartial
+   */
+  qualify(text, isPartial) {
+    if (!isPartial) return text;
+    return this.signed ? `${text} (partial)` : `at least ${text}`;
+  }
+
+  /**
    * @param {Model} model
    * @param {Range | null} range
    */
   phrase(model, range) {
-    const { rule, whole, ranged } = this.metric;
-    if (!range) return whole;
-    const end = formatTime(model.data.buckets[range[1]].endNs, 2);
-    if (rule === "level") return `${ranged} at ${end}`;
-    if (rule === "peak" && range[0] === range[1]) return `live at ${end}`;
-    return `${ranged} from ${rangeText(model, range)}`;
+    return phraseOf(model, this.metric, range);
   }
 }

@@ -13,6 +13,7 @@ import { showHeader } from "./views/header.js";
 import { showInfo } from "./views/info.js";
 import { leaksListing } from "./views/leaks.js";
 import { showPanel } from "./views/panel.js";
+import { showSearch } from "./views/search.js";
 import { showStatus } from "./views/status.js";
 import { Table } from "./views/table.js";
 import { Timeline } from "./views/timeline.js";
@@ -30,6 +31,13 @@ function start(model) {
   const flame = new Flame(session);
   const table = new Table(session, part("table"));
 
+  /** The one that the keys work on. */
+  function activeView() {
+    const { tab } = session.state;
+    if (tab === "info") return null;
+    return tab === "flame" || (tab === "compare" && session.bar) ? flame : table;
+  }
+
   function draw() {
     const { tab } = session.state;
     const { leaks } = model.data;
@@ -38,6 +46,7 @@ function start(model) {
     part("table").hidden = tab === "flame" || tab === "info";
     part("info").hidden = tab !== "info";
     showToolbar(session);
+    showSearch(session, (step) => activeView()?.stepMatch(step));
     showStatus(session);
     timeline.show();
     showPanel(session);
@@ -54,11 +63,7 @@ function start(model) {
 
   showHeader(session);
   showInfo(model.data);
-  listenToKeys(session, (key) => {
-    const { tab } = session.state;
-    const inFlame = tab === "flame" || (tab === "compare" && session.bar);
-    return tab !== "info" && (inFlame ? flame : table).press(key);
-  });
+  listenToKeys(session, activeView);
   addEventListener("popstate", follow);
   addEventListener("resize", draw);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);

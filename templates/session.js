@@ -1,16 +1,20 @@
 /** The reader's choices, and everything that follows from them. Each part is worked out when it is
  * first needed, and again only when what it depends on has changed. */
 
-import { compareAmounts, selectAmounts, sumAmounts } from "./data/amounts.js";
+import { compareAmounts, resolveWho, selectAmounts, sumAmounts } from "./data/amounts.js";
 import { comparedTable, markOutermost, tabulate, unmergedTable } from "./data/functions.js";
 import { Search, matchesOf } from "./data/search.js";
+import { findSpikes } from "./data/spikes.js";
 import { Graph } from "./flame/bars.js";
+import { counterpart } from "./flame/counterpart.js";
 import { fold } from "./flame/folding.js";
 import { Measure } from "./measure.js";
 import { parsePick, parseRange, pickText, splitNumbers } from "./state.js";
 
 /** @import {Model} from "./data/model.js" */
 /** @import {Pick, State} from "./state.js" */
+
+const FOLDS = /** @type {const} */ (["libraries", "imports", "recursion", "opened"]);
 
 export class Session {
   /** @type {Map<string, {inputs: unknown[], result: unknown}>} */
@@ -43,8 +47,25 @@ export class Session {
     const isStale = reshaped && pick === this.pick && pick && "keys" in pick;
     after.pick = pickText(isStale ? null : pick);
     if (reshaped) after.zoom = change.zoom ?? "";
-    this.state = after;
+    if (after.zoom !== before.zoom || reshaped) after.skipped = change.skipped ?? "";
+    const refolded = !reshaped && FOLDS.some((name) => after[name] !== before[name]);
+    if (refolded) this.#refold(after);
+    else this.state = after;
     this.changed(isUndoable);
+  }
+
+  /**
+   * Takes on a state with other folds, and finds its zoom and its selection again among the new bars.
+   * @param {State} after
+   */
+  #refold(after) {
+    const { root } = this.graph;
+    const pick = parsePick(after.pick, this.model);
+    this.state = { ...after, skipped: "" };
+    const keysNow = (/** @type {number[]} */ keys) =>
+      counterpart(root.descend(keys), this.graph).keys;
+    this.state.zoom = keysNow(splitNumbers(after.zoom)).join(".");
+    if (pick && "keys" in pick) this.state.pick = pickText({ keys: keysNow(pick.keys) });
   }
 
   /** @param {Pick} pick */
@@ -152,6 +173,22 @@ export class Session {
     return this.keep("total", [this.amounts], () => sumAmounts(this.amounts));
   }
 
+  /** The heap at the peak of each bucket, for the chosen processes. */
+  get heights() {
+    const { model, who } = this;
+    return this.keep(
+      "heights",
+      [who],
+      () => resolveWho(model, who).scope.heights ?? model.data.buckets.map(({ heap }) => heap),
+    );
+  }
+
+  /** None while the timeline draws samples, or one thread. */
+  get spikes() {
+    const isHeap = this.metric.timeline !== "samples" && this.who[0] !== "t";
+    return isHeap ? this.keep("spikes", [this.heights], () => findSpikes(this.heights)) : [];
+  }
+
   get graph() {
     const { libraries, imports, recursion, opened, inverted } = this.state;
     const { forest, amounts } = this;
@@ -180,6 +217,12 @@ export class Session {
     );
   }
 
+  /** How many of the heaviest bars below that one are left out, to make room for the smaller. */
+  get skipped() {
+    const count = Number(this.state.skipped);
+    return this.zoomed.children[count] ? count : 0;
+  }
+
   /** The selected bar. */
   get bar() {
     const { pick } = this;
@@ -206,17 +249,21 @@ export class Session {
     );
   }
 
-  /** The table of functions, and whether its totals are exact or the merged stacks' lower bounds. */
+  /** Whether the selection is one for which the page has figures from before merging. */
+  get isWhole() {
+    return !this.comparison && !this.range && (this.who === "" || this.who === "split");
+  }
+
+  /** The table of functions, and whether it is from before merging or added up from the stacks. */
   get table() {
     const { model, forest, amounts, measure, comparison } = this;
     return this.keep("table", [amounts], () => {
-      if (comparison)
-        return { rows: comparedTable(model, comparison, measure.byCount), exact: true };
-      const whole = !this.range && (this.who === "" || this.who === "split");
-      const unmerged = whole && unmergedTable(model, measure.metric, measure.byCount);
-      if (unmerged) return { rows: unmerged, exact: true };
+      const unmerged = comparison
+        ? comparedTable(model, comparison, measure.byCount)
+        : this.isWhole && unmergedTable(model, measure.metric, measure.byCount);
+      if (unmerged) return { rows: unmerged, isUnmerged: true };
       const outermost = this.keep("outermost", [], () => markOutermost(model, forest));
-      return { rows: tabulate(model, forest, outermost, amounts), exact: !model.data.merged.nodes };
+      return { rows: tabulate(model, forest, outermost, amounts), isUnmerged: false };
     });
   }
 }

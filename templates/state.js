@@ -16,6 +16,7 @@
  * @property {boolean} recursion
  * @property {string} opened chains of library frames that are unfolded all the same
  * @property {string} zoom the keys of the bars from the root down
+ * @property {string} skipped how many of that bar's heaviest children are left out
  * @property {string} pick what is selected; see pickText()
  * @property {string} query
  * @property {string} sort a column; after "-", in the other direction
@@ -86,6 +87,7 @@ export function openingState(model) {
     recursion: !allFrames,
     opened: "",
     zoom: "",
+    skipped: "",
     pick: "",
     query: "",
     sort: "",

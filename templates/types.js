@@ -29,6 +29,7 @@
  * @property {Span} [total] series; the peak's is in each Scope
  * @property {Span} [samples] series: what was sampled in each bucket
  * @property {Span} [functions] frame, own and total (value, count), from before stacks were merged
+ * @property {Span} [calls] likewise, for some functions: its frame, 0 for a caller or 1 for a callee, that one's frame, value and count
  */
 
 /**
@@ -98,14 +99,15 @@
  * @property {boolean} filtered by the command's options
  * @property {boolean} allFrames
  * @property {string} allFramesFlag how the command line asks for that
- * @property {{nodes: number, threads: number, snapshots: number, sourceLines: number}} merged
+ * @property {{nodes: number, threads: number, snapshots: number, sourceLines: number, functions?: boolean}} merged `functions` says that their tables are cut short
  * @property {{tab: Tab | null, metric: string, inverted: boolean, split: boolean, range?: Range}} opening
  * @property {Span} stacks for each but the empty one: the distance to its parent, and its frame
  * @property {Span} rows for each: the distance from the last row's stack, its thread and its owner
  * @property {Span} frames for each: its function and line
- * @property {[name: string, signature: string, file: number, pack: string, origin: Origin, native: boolean][]} functions
+ * @property {[name: string, signature: string, file: number, pack: string, origin: Origin, native: boolean, isMerged: boolean][]} functions
  * @property {SourceFile[]} files
  * @property {number} importsFrame the owner of what imports allocate
+ * @property {number} mergedFrame what stands in a stack for the frames that were merged
  * @property {{process: number, label: string}[]} threads
  * @property {{endNs: number, heap: number, rss: number}[]} buckets
  * @property {Span} lifetimes series: the heap's blocks, by the buckets of allocation and of release

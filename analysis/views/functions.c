@@ -1,18 +1,14 @@
 #include "analysis/views/functions.h"
 
-static uint32_t group_of(const struct function_index *index, size_t stack) {
-    return index->groups[index->stacks->items[stack].frame];
-}
-
 static void mark_outermost(struct function_index *index) {
     const struct stack *stacks = index->stacks->items;
     g_autofree struct stack_link *links = stacks_link(index->stacks);
     g_autofree uint32_t *active = memory_new(uint32_t, index->catalog->frames.count);
     for (uint32_t node = links[STACK_EMPTY].first_child; node;) {
-        index->outermost[node] = active[group_of(index, node)]++ == 0;
+        index->outermost[node] = active[function_index_group(index, node)]++ == 0;
         uint32_t next = links[node].first_child;
         for (; !next && node; node = stacks[node].parent) {
-            active[group_of(index, node)]--;
+            active[function_index_group(index, node)]--;
             next = links[node].next_sibling;
         }
         node = next;
@@ -61,7 +57,7 @@ void functions_tabulate(const struct function_index *index, const struct amount 
         if (amount_is_zero(total) && amount_is_zero(own[node]))
             continue;
         amount_add(&below[index->stacks->items[node].parent], total);
-        struct function_row *row = &by_frame[group_of(index, node)];
+        struct function_row *row = &by_frame[function_index_group(index, node)];
         amount_add(&row->own, own[node]);
         if (index->outermost[node])
             amount_add(&row->total, total);
@@ -106,10 +102,11 @@ void functions_neighbours(const struct function_index *index, const struct amoun
     };
     g_autofree struct sides *sides = memory_new(struct sides, count);
     for (size_t node = 1; node < count; node++) {
-        uint32_t parent = index->stacks->items[node].parent, group = group_of(index, node);
+        uint32_t parent = index->stacks->items[node].parent,
+                 group = function_index_group(index, node);
         struct sides found = sides[parent];
         if (group == frame && !found.callee)
-            found.caller = group_of(index, parent);
+            found.caller = function_index_group(index, parent);
         if (group == frame || found.callee == frame)
             found.callee = group;
         if (!found.callee)

@@ -27,6 +27,11 @@ void function_index_build(struct function_index *index, const stack_table *stack
                           struct classifier *classifier, enum grouping grouping);
 void function_index_free(struct function_index *index);
 
+/* The frame of the row that a stack ends with. */
+static inline uint32_t function_index_group(const struct function_index *index, size_t stack) {
+    return index->groups[index->stacks->items[stack].frame];
+}
+
 /* `own` is by stack. Replaces the content of *rows. */
 void functions_tabulate(const struct function_index *index, const struct amount *own,
                         function_rows *rows);

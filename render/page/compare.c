@@ -26,7 +26,9 @@ static void add_tree(struct draft *draft, struct comparison *comparison, size_t 
         weights[i] = (float)magnitude(comparison->change[i].value) +
                      (float)magnitude(comparison->change[i].count);
     struct pruning pruning;
-    pruning_init(&pruning, &comparison->outline, weights, budget, draft->detail.keeps_leaves);
+    pruning_init(
+        &pruning, &comparison->outline, weights,
+        (struct pruning_limits){.budget = budget, .keeps_leaves = draft->detail.keeps_leaves});
     id_array rows = {0};
     for (uint32_t i = 0; i < count; i++) {
         bool used = !amount_is_zero(comparison->own[BEFORE][i]) ||

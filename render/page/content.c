@@ -52,6 +52,22 @@ static void place_sites(struct content *content, const float *weights) {
     }
 }
 
+static void mark_imports(struct content *content) {
+    const struct stack *stacks = content->outline.stacks.items;
+    size_t count = content->outline.stacks.count;
+    bool *only = content->only_imports = memory_new(bool, count);
+    memset(only, true, count);
+    for (size_t site = 0; site < content->analysis->profile.sites.count; site++)
+        if (content->stacks[site] != NO_STACK &&
+            content->owners[site] != content->leaks.lines.owners.imports)
+            only[content->stacks[site]] = false;
+    for (size_t i = count - 1; i > 0; i--) {
+        if (only[i])
+            only[i] = classify(content->outline.classifier, stacks[i].frame).origin != ORIGIN_MINE;
+        only[stacks[i].parent] &= only[i];
+    }
+}
+
 void content_gather(struct content *content, struct analysis *analysis,
                     const struct page_options *options) {
     const struct profile *profile = &analysis->profile;
@@ -80,16 +96,20 @@ void content_gather(struct content *content, struct analysis *analysis,
         weigh(weights, opening, profile->sites.count, OPENING_WEIGHT);
     }
     place_sites(content, weights);
+    mark_imports(content);
 }
 
 void content_free(struct content *content) {
     for (size_t i = 0; i < content->analysis->profile.metrics.count; i++) {
         g_free(content->totals[i]);
-        if (content->functions)
-            array_free(&content->functions[i]);
+        if (content->tables) {
+            array_free(&content->tables[i].functions);
+            array_free(&content->tables[i].calls);
+        }
     }
     g_free(content->totals);
-    g_free(content->functions);
+    g_free(content->tables);
+    g_free(content->only_imports);
     g_free(content->stacks);
     g_free(content->stack_weights);
     g_free(content->owners);
@@ -103,24 +123,29 @@ void content_free(struct content *content) {
 static void tabulate_functions(struct content *content) {
     const struct profile *profile = &content->analysis->profile;
     size_t stack_count = content->outline.stacks.count;
-    content->functions = memory_new(function_rows, profile->metrics.count);
+    content->tables = memory_new(struct function_tables, profile->metrics.count);
     struct function_index index;
     function_index_build(&index, &content->outline.stacks, &content->analysis->classifier,
                          GROUP_FUNCTION);
+    struct call_index calls;
+    call_index_build(&calls, &index);
     g_autofree struct amount *own = memory_new(struct amount, stack_count);
     for (size_t i = 0; i < profile->metrics.count; i++) {
         memset(own, 0, stack_count * sizeof *own);
         for (size_t site = 0; site < profile->sites.count; site++)
             if (content->stacks[site] != NO_STACK)
                 amount_add(&own[content->stacks[site]], content->totals[i][site]);
-        functions_tabulate(&index, own, &content->functions[i]);
-        functions_sort(&content->functions[i], &profile->catalog, ORDER_TOTAL);
+        struct function_tables *tables = &content->tables[i];
+        functions_tabulate(&index, own, &tables->functions);
+        functions_sort(&tables->functions, &profile->catalog, ORDER_TOTAL);
+        calls_tabulate(&calls, own, &tables->calls);
     }
+    call_index_free(&calls);
     function_index_free(&index);
 }
 
-const function_rows *content_functions(struct content *content, size_t metric) {
-    if (!content->functions)
+const struct function_tables *content_tables(struct content *content, size_t metric) {
+    if (!content->tables)
         tabulate_functions(content);
-    return &content->functions[metric];
+    return &content->tables[metric];
 }

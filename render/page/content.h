@@ -2,10 +2,16 @@
 #pragma once
 
 #include "analysis/leaks/report.h"
-#include "analysis/views/functions.h"
+#include "analysis/views/calls.h"
 #include "render/page/options.h"
 
 #define NO_STACK UINT32_MAX
+
+/* A metric over the whole run, with nothing merged. */
+struct function_tables {
+    function_rows functions; /* the largest total first */
+    call_rows calls;
+};
 
 struct content {
     struct analysis *analysis;
@@ -14,11 +20,12 @@ struct content {
     struct amount **totals; /* by metric, then by site: over the whole run */
     uint32_t *stacks;       /* by site: its stack in the outline; NO_STACK if it is left out */
     float *stack_weights;   /* by the outline's stacks: how much a reader would miss it */
-    uint32_t *owners;       /* by site: the frame that answers for it in the leak report */
+    bool *only_imports; /* by the outline's stacks: it is library code that only imports reach */
+    uint32_t *owners;   /* by site: the frame that answers for it in the leak report */
     float *thread_weights, *owner_weights;
     size_t owner_count;
-    function_rows *functions; /* by metric; NULL until content_functions() */
-    struct leak_report leaks; /* only begun: it is judged beside the series */
+    struct function_tables *tables; /* by metric; NULL until content_tables() */
+    struct leak_report leaks;       /* only begun: it is judged beside the series */
     struct sources sources;
 };
 
@@ -26,5 +33,4 @@ void content_gather(struct content *content, struct analysis *analysis,
                     const struct page_options *options);
 void content_free(struct content *content);
 
-/* A metric's table of functions over the whole run, with nothing merged. */
-const function_rows *content_functions(struct content *content, size_t metric);
+const struct function_tables *content_tables(struct content *content, size_t metric);

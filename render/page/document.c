@@ -6,7 +6,7 @@
 #include <libdeflate.h>
 #include <string.h>
 
-enum { TEXT_LEVEL = 2, NUMBERS_LEVEL = 1, PIECE_BYTES = 1 << 18 };
+enum { TEXT_LEVEL = 6, NUMBERS_LEVEL = 1, PIECE_BYTES = 1 << 18 };
 
 static const char markup[] = {
 #include "templates/page.html.inc"

@@ -5,8 +5,8 @@
 #include "render/page/numbers.h"
 
 struct detail {
-    size_t node_budget; /* see pruning_init() */
-    size_t most_buckets, most_threads, most_listed;
+    size_t node_budget, import_budget; /* see struct pruning_limits */
+    size_t most_buckets, most_threads, most_listed, most_functions, most_calls;
     size_t most_frames_with_source;
     size_t longest_name;
     bool keeps_leaves;
@@ -25,7 +25,8 @@ struct draft {
     TABLE(uint32_t) frames; /* those of the profile that the page mentions; the first is none */
     uint32_t *rows;         /* by site: the row that it is added into, or NO_ROW */
     size_t row_count;
-    bool is_pruned;
+    bool is_pruned, merges_beyond_imports;
+    GHashTable *merged_functions; /* the frames of those that pruning took out of some stack */
 };
 
 /* The page's id for a frame. */
@@ -42,6 +43,7 @@ MUST_CHECK json_t *draft_put_stacks(struct draft *draft, const stack_table *stac
 /* In the order that they must be called. */
 void draft_add_rows(struct draft *draft);
 void draft_add_metrics(struct draft *draft);
+void draft_add_functions(struct draft *draft);
 void draft_add_findings(struct draft *draft);
 void draft_add_comparisons(struct draft *draft);
 void draft_add_frames(struct draft *draft);

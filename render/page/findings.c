@@ -85,6 +85,18 @@ static json_t *peak_json(struct draft *draft) {
     return peak;
 }
 
+/* A program's arguments can be its source, as with `python -c`, and no list of such flags is whole.
+ */
+static json_t *fact_value(const struct draft *draft, const struct fact *row) {
+    const char *arguments = strchr(row->value, ' ');
+    if (draft->content->options->source_policy != SOURCE_ALL_CONFIDENTIAL || !arguments ||
+        !g_str_equal(row->name, INFO_COMMAND_ROW))
+        return draft_name(draft, row->value);
+    g_autofree char *program = g_strdup_printf("%.*s (its arguments are left out, like the source)",
+                                               (int)(arguments - row->value), row->value);
+    return draft_name(draft, program);
+}
+
 static json_t *captures_json(const struct draft *draft) {
     const struct profile *profile = &draft->content->analysis->profile;
     json_t *captures = json_array();
@@ -94,7 +106,7 @@ static json_t *captures_json(const struct draft *draft) {
         info_describe(profile, profile->processes.items[i], &rows);
         for (size_t row = 0; row < MIN(rows.count, draft->detail.most_listed); row++)
             json_array_append_new(facts, json_pack("[oo]", draft_name(draft, rows.items[row].name),
-                                                   draft_name(draft, rows.items[row].value)));
+                                                   fact_value(draft, &rows.items[row])));
         json_array_append_new(captures,
                               json_pack("{so so}", "name",
                                         json_text(text_basename(profile->processes.items[i]->path)),

@@ -51,13 +51,19 @@ static uint32_t function_of(struct writer *writer, uint32_t frame) {
     const char *origin = census_is_step(&profile->catalog, function)
                              ? frame_kind_names[FRAME_REFERENCE]
                              : origin_names[frame ? known.origin : ORIGIN_NONE];
+    g_autofree char *fitted =
+        strlen(short_name) > writer->draft->detail.longest_name
+            ? text_fit(short_name, writer->draft->detail.longest_name, TEXT_KEEP_END)
+            : NULL;
     json_array_append_new(
         writer->function_list,
-        json_pack("[ooiosb]", draft_name(writer->draft, short_name),
-                  draft_name(writer->draft, g_str_equal(name, short_name) ? "" : name),
-                  file_of(writer, function),
-                  draft_name(writer->draft, profile_name(profile, known.package)), origin,
-                  profile->catalog.frames.items[function].kind == FRAME_NATIVE));
+        json_pack(
+            "[ooiosbb]", json_text(fitted ? fitted : short_name),
+            draft_name(writer->draft, g_str_equal(name, short_name) ? "" : name),
+            file_of(writer, function),
+            draft_name(writer->draft, profile_name(profile, known.package)), origin,
+            profile->catalog.frames.items[function].kind == FRAME_NATIVE,
+            g_hash_table_contains(writer->draft->merged_functions, GUINT_TO_POINTER(function))));
     return id;
 }
 

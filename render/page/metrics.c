@@ -62,20 +62,6 @@ static void add_scopes(struct series *series) {
     json_object_set_new(series->draft->data, "processes", processes);
 }
 
-/* Pruning hides callers, so the page could not work these totals out. */
-static json_t *put_functions(struct draft *draft, size_t metric) {
-    const function_rows *rows = content_functions(draft->content, metric);
-    size_t start = draft->numbers.count;
-    for (size_t i = 0; i < MIN(rows->count, draft->detail.most_listed * 10); i++) {
-        const struct function_row *row = &rows->items[i];
-        const int64_t fields[] = {draft_frame(draft, row->frame), row->own.value, row->own.count,
-                                  row->total.value, row->total.count};
-        for (size_t field = 0; field < G_N_ELEMENTS(fields); field++)
-            numbers_put(&draft->numbers, fields[field]);
-    }
-    return numbers_since(&draft->numbers, start);
-}
-
 static json_t *metric_json(struct series *series, size_t index) {
     const struct metric *metric = &series->profile->metrics.items[index];
     json_t *object = json_pack("{ss ss ss ss ss ss ss ss ss}", "name", metric->name, "unit",
@@ -87,8 +73,6 @@ static json_t *metric_json(struct series *series, size_t index) {
         json_object_set_new(object, "signed", json_true());
     if (metric->is_by_path)
         json_object_set_new(object, "byPath", json_true());
-    if (series->draft->is_pruned)
-        json_object_set_new(object, "functions", put_functions(series->draft, index));
     if (metric->rule == RULE_PEAK)
         return object; /* its amounts are in the scopes */
     json_object_set_new(object, "total",

@@ -17,11 +17,16 @@ static size_t scaled(double usual, double scale, size_t least) {
     return MAX((size_t)(usual * scale), least);
 }
 
+/* Imports are most of a small program's stacks, and seldom what is asked about. They get little
+ * of a usual page, and catch up quickly in a larger one. */
 static struct detail detail_at(double scale) {
     return (struct detail){.node_budget = scaled(50000, scale, 0),
+                           .import_budget = scaled(300, scale * MAX(scale * scale, 1), 0),
                            .most_buckets = scaled(128, sqrt(scale), 2),
                            .most_threads = scaled(64, sqrt(scale), 1),
                            .most_listed = scaled(500, sqrt(scale), 5),
+                           .most_functions = scaled(20000, scale, 50),
+                           .most_calls = scaled(5000, sqrt(scale), 50),
                            .most_frames_with_source = scaled(20000, scale, 0),
                            .longest_name = scaled(2000, sqrt(scale), 80),
                            .keeps_leaves = scale > 0.03};
@@ -41,10 +46,12 @@ static GString *try_scale(struct content *content, double scale) {
     struct draft draft = {.content = content,
                           .detail = detail_at(scale),
                           .data = head_json(content),
+                          .merged_functions = g_hash_table_new(NULL, NULL),
                           .rows = memory_new(uint32_t, content->analysis->profile.sites.count)};
     draft_frame(&draft, FRAME_NONE);
     draft_add_rows(&draft);
     draft_add_metrics(&draft);
+    draft_add_functions(&draft);
     draft_add_findings(&draft);
     draft_add_comparisons(&draft);
     draft_add_frames(&draft);
@@ -52,6 +59,7 @@ static GString *try_scale(struct content *content, double scale) {
     json_decref(draft.data);
     array_free(&draft.numbers);
     table_free(&draft.frames);
+    g_hash_table_unref(draft.merged_functions);
     g_free(draft.rows);
     return page;
 }

@@ -79,12 +79,30 @@ static bool *choose_owners(const struct draft *draft) {
     return chosen;
 }
 
+static void note_merged_functions(struct draft *draft, const struct pruning *pruning) {
+    const struct outline *outline = pruning->outline;
+    g_autofree bool *seen = memory_new(bool, outline->classifier->profile->catalog.frames.count);
+    for (size_t i = 1; i < outline->stacks.count; i++) {
+        uint32_t frame = outline->stacks.items[i].frame;
+        draft->merges_beyond_imports |= pruning->is_cut[i] && !draft->content->only_imports[i];
+        if (!pruning->is_cut[i] || seen[frame])
+            continue;
+        seen[frame] = true;
+        uint32_t function = outline_group(outline->classifier, frame, GROUP_FUNCTION);
+        g_hash_table_add(draft->merged_functions, GUINT_TO_POINTER(function));
+    }
+}
+
 void draft_add_rows(struct draft *draft) {
     struct content *content = draft->content;
     const struct profile *profile = &content->analysis->profile;
     struct pruning pruning;
-    pruning_init(&pruning, &content->outline, content->stack_weights, draft->detail.node_budget,
-                 draft->detail.keeps_leaves);
+    pruning_init(&pruning, &content->outline, content->stack_weights,
+                 (struct pruning_limits){.budget = draft->detail.node_budget,
+                                         .keeps_leaves = draft->detail.keeps_leaves,
+                                         .is_minor = content->only_imports,
+                                         .minor_budget = draft->detail.import_budget});
+    note_merged_functions(draft, &pruning);
     g_autofree uint32_t *positions = add_threads(draft);
     g_autofree bool *owners = choose_owners(draft);
     TABLE(struct row) rows = {0};
@@ -108,6 +126,7 @@ void draft_add_rows(struct draft *draft) {
     json_object_set_new(draft->data, "rows", numbers_since(&draft->numbers, start));
     json_set_int(draft->data, "importsFrame",
                  draft_frame(draft, content->leaks.lines.owners.imports));
+    json_set_int(draft->data, "mergedFrame", draft_frame(draft, pruning.cut_frame));
     json_set_int(json_object_get(draft->data, "merged"), "nodes", (int64_t)pruning.cut_count);
     draft->row_count = rows.count;
     draft->is_pruned = pruning.cut_count > 0;

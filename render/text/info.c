@@ -77,7 +77,7 @@ static void describe_format(const fact_list *facts, fact_list *rows) {
 static void describe_run(const struct process *process, fact_list *rows) {
     const fact_list *facts = process->facts;
     if (*facts_text(facts, FACT_COMMAND))
-        facts_add(rows, "Command", "%s", facts_text(facts, FACT_COMMAND));
+        facts_add(rows, INFO_COMMAND_ROW, "%s", facts_text(facts, FACT_COMMAND));
     if (process->pid)
         facts_add_int(rows, "Process", process->pid);
     int64_t start_s = facts_int(facts, FACT_START_NS) / NS_PER_SECOND;

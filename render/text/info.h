@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#define INFO_COMMAND_ROW "Command"
+
 /* Labels and values as people read them. The caller frees the list. */
 void info_describe(const struct profile *profile, const struct process *process, fact_list *rows);
 

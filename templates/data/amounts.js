@@ -134,6 +134,18 @@ export function sumAmounts({ values, others }, rows) {
 }
 
 /**
+ * The row among those marked that holds most; -1 if none holds anything.
+ * @param {{amounts: Amounts}} selection
+ * @param {Uint8Array} rows
+ */
+export function heaviestRow({ amounts: { values } }, rows) {
+  let heaviest = -1;
+  for (let row = 0; row < rows.length; row++)
+    if (rows[row] && Math.abs(values[row]) > Math.abs(values[heaviest] ?? 0)) heaviest = row;
+  return heaviest;
+}
+
+/**
  * For each group of rows, a value in each bucket: what it held at the bucket's peak, its level, or
  * what was sampled in the bucket. Empty if the profile does not say.
  * @param {Model} model

@@ -120,6 +120,32 @@ export function comparedTable(model, comparison, byCount) {
   }));
 }
 
+/** @typedef {Record<"callers" | "callees", {func: Func, value: number}[]>} Neighbours */
+
+/** @type {(a: {value: number}, b: {value: number}) => number} */
+const heaviestFirst = (a, b) => Math.abs(b.value) - Math.abs(a.value);
+
+/**
+ * Those of the whole run as they were before small stacks were merged; null if the page lacks them.
+ * @param {Model} model
+ * @param {Metric} metric
+ * @param {boolean} byCount
+ * @param {Func} func
+ * @returns {Neighbours | null}
+ */
+export function unmergedNeighbours(model, metric, byCount, func) {
+  const records = metric.calls ? model.records(metric.calls, 5) : [];
+  const calls = records.filter(([frame]) => model.functionOf[frame] === func.id);
+  /** @param {number} relation */
+  const list = (relation) =>
+    calls
+      .filter((call) => call[1] === relation)
+      .map((call) => ({ func: model.frames[call[2]].func, value: call[byCount ? 4 : 3] }))
+      .filter(({ value }) => value)
+      .sort(heaviestFirst);
+  return calls.length ? { callers: list(0), callees: list(1) } : null;
+}
+
 /**
  * Each stack counts once on each side: for the caller of the function's outermost occurrence, and
  * for the callee of its innermost one. Heaviest first.
@@ -127,7 +153,7 @@ export function comparedTable(model, comparison, byCount) {
  * @param {Forest} forest
  * @param {Amounts} amounts
  * @param {Func} func
- * @returns {Record<"callers" | "callees", {func: Func, value: number}[]>}
+ * @returns {Neighbours}
  */
 export function neighbours({ functionOf, functions }, forest, amounts, { id }) {
   const { parents, frames, rowStacks } = forest;
@@ -147,7 +173,7 @@ export function neighbours({ functionOf, functions }, forest, amounts, { id }) {
     return functions
       .filter((func) => func.id && func.id !== id && sums[func.id])
       .map((func) => ({ func, value: sums[func.id] }))
-      .sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
+      .sort(heaviestFirst);
   };
   return { callers: list(caller), callees: list(callee) };
 }

@@ -14,6 +14,7 @@ import { readNumbers, readSeries } from "./payload.js";
  * @property {string} pack the package or binary that it is in
  * @property {Origin} origin
  * @property {boolean} native
+ * @property {boolean} isMerged some stacks lost it when small frames were merged
  * @property {number} frame any of its frames
  */
 
@@ -42,8 +43,10 @@ export class Model {
     this.data = data;
     this.#bytes = bytes;
     /** @type {Func[]} */
-    this.functions = data.functions.map(([name, signature, file, pack, origin, native], id) => {
-      return { id, name, signature, file: data.files[file], pack, origin, native, frame: 0 };
+    this.functions = data.functions.map((fields, id) => {
+      const [name, signature, fileId, pack, origin, native, isMerged] = fields;
+      const file = data.files[fileId];
+      return { id, name, signature, file, pack, origin, native, isMerged, frame: 0 };
     });
     /** @type {Frame[]} */
     this.frames = this.records(data.frames, 2).map(([id, line], frame) => {

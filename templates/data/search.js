@@ -1,10 +1,8 @@
-/** Finds a query in the names, files and source of frames, folded ones too. */
+/** Finds a query in the names and files of frames, or else in their source; folded ones too. */
 
-import { sumAmounts } from "./amounts.js";
 import { rowsThrough } from "./model.js";
 import { findText, startPattern } from "./pattern.js";
 
-/** @import {Amounts} from "./amounts.js" */
 /** @import {Forest, Model} from "./model.js" */
 
 /**
@@ -12,9 +10,17 @@ import { findText, startPattern } from "./pattern.js";
  * @property {Uint8Array} frames
  * @property {Uint8Array} functions those with a frame that matches
  * @property {Uint8Array} rows
+ * @property {"functions" | "lines" | "source"} by what matched: whole functions, or only some lines
+ * @property {number} inSource frames that are not counted, because only their source matches
  */
 
+/** A query that begins so is looked for in source alone. */
+export const SOURCE_PREFIX = "source:";
+
+/** A frame's texts are those of its function, then its place, then its source. */
 const TEXTS_PER_FRAME = 5;
+const PLACE = 3;
+const SOURCE = 4;
 
 /** One query. Plain text is found at once, and a regular expression in the background. */
 export class Search {
@@ -26,15 +32,16 @@ export class Search {
 
   /**
    * @param {Model} model
-   * @param {string} query
+   * @param {string} typed
    * @param {() => void} finished called if `found` and `status` change later
    */
-  constructor(model, query, finished) {
+  constructor(model, typed, finished) {
+    const onlySource = typed.startsWith(SOURCE_PREFIX) && typed !== SOURCE_PREFIX;
+    const query = onlySource ? typed.slice(SOURCE_PREFIX.length).trim() : typed;
     const texts = model.frames.flatMap(({ func }, frame) => [
-      func.name,
-      func.signature,
-      func.file.name,
-      model.place(frame),
+      ...(onlySource
+        ? Array(SOURCE).fill("")
+        : [func.name, func.signature, func.file.name, model.place(frame)]),
       model.statement(frame),
     ]);
     const found = findText(query, texts);
@@ -56,31 +63,23 @@ export class Search {
  * @returns {Matches}
  */
 export function matchesOf(model, forest, { found }) {
+  /** @type {(first: number, last: number) => Uint8Array} */
+  const framesWith = (first, last) =>
+    Uint8Array.from(model.frames, (_, frame) => {
+      const texts = frame * TEXTS_PER_FRAME;
+      return Number(found.slice(texts + first, texts + last + 1).includes(true));
+    });
+  const [named, placed] = [framesWith(0, PLACE - 1), framesWith(0, PLACE)];
+  const sourced = framesWith(SOURCE, SOURCE);
+  const frames = placed.includes(1) ? placed : sourced;
   const functions = new Uint8Array(model.functions.length);
-  const frames = new Uint8Array(model.frames.length);
-  found.forEach((isFound, text) => {
-    const frame = Math.floor(text / TEXTS_PER_FRAME);
-    if (isFound) frames[frame] = functions[model.frames[frame].func.id] = 1;
-  });
-  return { frames, functions, rows: rowsThrough(forest, (frame) => frames[frame]) };
-}
-
-/**
- * How many matching functions hold anything, and what the stacks with a match hold together.
- * @param {Model} model
- * @param {Forest} forest
- * @param {Amounts} amounts
- * @param {Matches} matches
- */
-export function measureMatches(model, forest, amounts, matches) {
-  const used = new Uint8Array(forest.parents.length);
-  for (let row = 0; row < forest.rowStacks.length; row++)
-    used[forest.rowStacks[row]] ||= amounts.values[row] ? 1 : 0;
-  const functions = new Set();
-  for (let stack = used.length - 1; stack > 0; stack--) {
-    used[forest.parents[stack]] ||= used[stack];
-    const frame = forest.frames[stack];
-    if (used[stack] && matches.frames[frame]) functions.add(model.functionOf[frame]);
-  }
-  return { count: functions.size, value: sumAmounts(amounts, matches.rows).value };
+  frames.forEach((isFound, frame) => (functions[model.functionOf[frame]] ||= isFound));
+  const isNamed = frames.every((isFound, frame) => isFound === named[frame]);
+  return {
+    frames,
+    functions,
+    rows: rowsThrough(forest, (frame) => frames[frame]),
+    by: isNamed ? "functions" : frames === placed ? "lines" : "source",
+    inSource: sourced.filter((isFound, frame) => isFound && !frames[frame]).length,
+  };
 }

@@ -1,8 +1,10 @@
 /** Amounts on a folded tree, as bars. Children are made when they are first asked for. */
 
+import { Contents } from "./contents.js";
 import { Kind, kindOf, numberOf } from "./folding.js";
 
 /** @import {Amounts} from "../data/amounts.js" */
+/** @import {Content} from "./contents.js" */
 /** @import {FoldedTree} from "./folding.js" */
 
 /**
@@ -51,18 +53,19 @@ export class Bar {
       .sort((a, b) => b.weight - a.weight || a.key - b.key));
   }
 
-  /** @type {number[] | undefined} */
-  #frames;
+  /** @type {Content | undefined} */
+  #content;
 
-  /** The frames that it stands for. */
+  /** All that is drawn as it or hidden in it. */
+  get content() {
+    return (this.#content ??= this.graph.contents.of(this.shown));
+  }
+
+  /** The frames that it is named after. */
   get frames() {
     const kind = kindOf(this.key);
     if (kind === Kind.THREAD || !this.parent) return [];
-    if (kind !== Kind.LIBRARY) return [numberOf(this.key)];
-    const { folded } = this.graph.tree;
-    return (this.#frames ??= [
-      ...new Set([...new Set(this.shown)].flatMap((node) => [...(folded.get(node) ?? [])])),
-    ]);
+    return kind === Kind.LIBRARY ? this.content.frames : [numberOf(this.key)];
   }
 
   /** Whether it hides frames of a library. A single one is shown as it is. */
@@ -116,6 +119,8 @@ export class Graph {
   constructor(tree, amounts, inverted) {
     this.tree = tree;
     this.inverted = inverted;
+    this.amounts = amounts;
+    this.contents = new Contents(tree, amounts);
     const column = () => new Float64Array(tree.parents.length);
     /** @type {Sums} each node's own if inverted, and its total if not */
     this.sums = { values: column(), others: column(), weights: column() };

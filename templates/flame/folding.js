@@ -28,8 +28,15 @@ export const numberOf = (key) => key >> 2;
  * @property {number[]} keys
  * @property {number[][]} children
  * @property {number[]} repeats how deep a recursion the node stands for
- * @property {Map<number, Set<number>>} folded by library node: the frames in it
+ * @property {Calls} calls
+ * @property {Int32Array} rowCalls the last call of each row
  * @property {Int32Array} rowNodes
+ */
+
+/**
+ * The stacks with nothing folded: each call, and the node that it is drawn as or hidden in. Call 0
+ * is none; parents come first.
+ * @typedef {{parents: number[], frames: number[], nodes: number[]}} Calls
  */
 
 const JOINS_CALLER = -1;
@@ -53,10 +60,12 @@ function planSteps(model, { parents, frames }, folds) {
   const chains = new Int32Array(parents.length);
   const inLibrary = new Uint8Array(parents.length);
   const repeats = new Int32Array(parents.length).fill(1);
+  const lastMine = new Int32Array(parents.length);
   for (let stack = 1; stack < parents.length; stack++) {
     const parent = parents[stack];
     const func = model.functionOf[frames[stack]];
     const chain = (chains[stack] = chainOf[func] && (chains[parent] || chainOf[func]));
+    lastMine[stack] = model.functions[func].origin === "mine" ? stack : lastMine[parent];
     const isEntry = parent && !chains[parent];
     if (chain && !isEntry && folds.libraries && !folds.opened.includes(chain)) {
       inLibrary[stack] = 1;
@@ -68,7 +77,7 @@ function planSteps(model, { parents, frames }, folds) {
       steps[stack] = frames[stack] * 4 + Kind.FRAME;
     }
   }
-  return { steps, inLibrary, repeats };
+  return { steps, inLibrary, repeats, lastMine };
 }
 
 /**
@@ -79,15 +88,16 @@ function planSteps(model, { parents, frames }, folds) {
  */
 export function fold(model, forest, folds) {
   const { parents, frames, rowStacks, rowThreads, rowOwners } = forest;
-  const { steps, inLibrary, repeats } = planSteps(model, forest, folds);
+  const { steps, inLibrary, repeats, lastMine } = planSteps(model, forest, folds);
   /** @type {FoldedTree} */
   const tree = {
     parents: [0],
     keys: [0],
     children: [[]],
     repeats: [1],
-    folded: new Map(),
-    rowNodes: new Int32Array(rowStacks.length),
+    calls: { parents: [0], frames: [0], nodes: [0] },
+    rowCalls: new Int32Array(),
+    rowNodes: new Int32Array(),
   };
   const keyCount = 4 * (model.frames.length + model.data.threads.length);
   /** @type {Map<number, number>} */
@@ -101,40 +111,61 @@ export function fold(model, forest, folds) {
       tree.children.push([]);
       tree.repeats.push(1);
       tree.children[parent].push(node);
-      if (kindOf(key) === Kind.LIBRARY) tree.folded.set(node, new Set());
       known.set(parent * keyCount + key, node);
     }
     return node;
   };
 
-  /** @type {Int32Array[]} by root, then by stack */
+  const { calls } = tree;
+  /** @type {(parent: number, frame: number, node: number) => number} */
+  const addCall = (parent, frame, node) => {
+    calls.frames.push(frame);
+    calls.nodes.push(node);
+    return calls.parents.push(parent) - 1;
+  };
+
+  /** @type {Int32Array[]} by root, then by stack: its last call */
   const placed = [];
   /** @type {(root: number, stack: number) => number} */
   const place = (root, stack) => {
-    const nodes = (placed[root] ??= new Int32Array(parents.length));
+    const made = (placed[root] ??= new Int32Array(parents.length));
     const pending = [];
-    for (; stack && !nodes[stack]; stack = parents[stack]) pending.push(stack);
-    let node = stack ? nodes[stack] : root;
+    for (; stack && !made[stack]; stack = parents[stack]) pending.push(stack);
+    let call = (made[stack] ||= addCall(0, 0, root));
     for (const next of pending.reverse()) {
-      if (steps[next] !== JOINS_CALLER) node = childOf(node, steps[next]);
-      tree.folded.get(node)?.add(frames[next]);
+      const above = calls.nodes[call];
+      const node = steps[next] === JOINS_CALLER ? above : childOf(above, steps[next]);
       tree.repeats[node] = Math.max(tree.repeats[node], repeats[next]);
-      nodes[next] = node;
+      call = made[next] = addCall(call, frames[next], node);
     }
-    return node;
+    return call;
   };
 
   const { importsFrame } = model.data;
-  tree.rowNodes = rowStacks.map((stack, row) => {
+  /**
+   * An import hangs from the user's line that began it, so that no bar of theirs loses anything.
+   * @type {(root: number, stack: number) => number}
+   */
+  const placeImport = (root, stack) => {
+    let call = place(root, lastMine[stack]);
+    const node = childOf(calls.nodes[call], importsFrame * 4 + Kind.IMPORTS);
+    const hidden = [];
+    for (let at = stack; at !== lastMine[stack]; at = parents[at]) hidden.push(frames[at]);
+    for (const frame of [importsFrame, ...hidden.reverse()]) call = addCall(call, frame, node);
+    return call;
+  };
+
+  tree.rowCalls = rowStacks.map((stack, row) => {
     const root = folds.split ? childOf(0, rowThreads[row] * 4 + Kind.THREAD) : 0;
-    if (folds.imports && rowOwners[row] === importsFrame)
-      return childOf(root, importsFrame * 4 + Kind.IMPORTS);
+    if (folds.imports && rowOwners[row] === importsFrame) return placeImport(root, stack);
     const ownKey = frames[stack] * 4 + Kind.FRAME;
-    if (inLibrary[stack] && folds.keepsInnermost)
-      return childOf(place(root, parents[stack]), ownKey);
-    const node = place(root, stack);
+    /** @param {number} call */
+    const endBelow = (call) => addCall(call, frames[stack], childOf(calls.nodes[call], ownKey));
+    if (inLibrary[stack] && folds.keepsInnermost) return endBelow(place(root, parents[stack]));
+    const call = place(root, stack);
     // A recursion ends on another line than the one that recurs, and that line is worth seeing.
-    return repeats[stack] > 1 && tree.keys[node] !== ownKey ? childOf(node, ownKey) : node;
+    return repeats[stack] > 1 && tree.keys[calls.nodes[call]] !== ownKey ? endBelow(call) : call;
   });
+  tree.rowNodes = tree.rowCalls.map((call) => calls.nodes[call]);
   return tree;
 }

@@ -1,22 +1,30 @@
 /** What a bar is called. */
 
-import { formatCount } from "../format.js";
+import { counted, formatCount } from "../format.js";
 import { Kind, kindOf, numberOf } from "./folding.js";
 
 /** @import {Model} from "../data/model.js" */
 /** @import {Bar} from "./bars.js" */
 
 /**
- * "5 frames in threading, concurrent"
+ * Whether a name begins with its namespace or package, so that its end is what tells it from others.
+ * @param {string} name
+ */
+export const isQualified = (name) => /::|\w[./][\w(]/.test(name);
+
+/**
+ * "5 frames in threading, concurrent"; "up to 5 frames in …" if the stacks through it differ.
  * @param {Model} model
  * @param {number[]} frames
+ * @param {number} depth the most of them in one stack
+ * @param {boolean} [branches]
  */
-export function foldName(model, frames) {
+export function foldName(model, frames, depth, branches = false) {
   const packages = [...new Set(frames.map((frame) => model.frames[frame].func.pack))].filter(
     Boolean,
   );
   const list = packages.slice(0, 3).join(", ") + (packages.length > 3 ? ", …" : "");
-  return `${formatCount(frames.length)} frames in ${list || "libraries"}`;
+  return `${branches && depth > 1 ? "up to " : ""}${counted(depth, "frame")} in ${list || "libraries"}`;
 }
 
 /**
@@ -29,7 +37,7 @@ export function labelOf(model, bar) {
   if (!bar.parent) return bare("all");
   if (kindOf(bar.key) === Kind.THREAD)
     return bare(`thread ${model.data.threads[numberOf(bar.key)]?.label}`);
-  if (bar.isFold) return bare(foldName(model, bar.frames));
+  if (bar.isFold) return bare(foldName(model, bar.frames, bar.content.depth, bar.content.branches));
   const [frame] = bar.frames;
   const times = bar.repeats > 1 ? ` ×${formatCount(bar.repeats)}` : "";
   return {

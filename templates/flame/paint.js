@@ -2,7 +2,7 @@
 
 import { formatCount } from "../format.js";
 import { fillOf, themeColours } from "../views/colours.js";
-import { labelOf } from "./labels.js";
+import { isQualified, labelOf } from "./labels.js";
 
 /** @import {Session} from "../session.js" */
 /** @import {Bar} from "./bars.js" */
@@ -16,12 +16,14 @@ const FONT = "system-ui, sans-serif";
  * @param {CanvasRenderingContext2D} pen
  * @param {string} text
  * @param {number} room
+ * @param {boolean} [keepsEnd]
  */
-function shorten(pen, text, room) {
+function shorten(pen, text, room, keepsEnd = false) {
   const width = pen.measureText(text).width;
   if (width <= room) return text;
   const kept = Math.floor((text.length * room) / width) - 2;
-  return kept > 0 ? `${text.slice(0, kept)}…` : "";
+  if (kept <= 0) return "";
+  return keepsEnd ? `…${text.slice(-kept)}` : `${text.slice(0, kept)}…`;
 }
 
 /**
@@ -39,7 +41,7 @@ function writeLabel(pen, box, label, size, colour) {
   let end = box.x + box.width - PADDING - 1;
   pen.fillStyle = colour(quiet ? "bar-dim" : "bar-text");
   pen.font = quiet ? `11px ${FONT}` : `600 12px ${FONT}`;
-  const name = shorten(pen, label.name, end - x);
+  const name = shorten(pen, label.name, end - x, !quiet && isQualified(label.name));
   pen.fillText(name, x, y);
   x += pen.measureText(label.name).width + GAP;
   pen.font = `${quiet ? 11 : 12}px ${FONT}`;
@@ -82,7 +84,7 @@ export function paintBoxes(pen, session, boxes, selected) {
   const { model, measure, matches } = session;
   const colour = themeColours();
   /** @param {Bar} bar */
-  const isMatch = (bar) => bar.frames.some((frame) => matches?.frames[frame]);
+  const isMatch = (bar) => bar.content.frames.some((frame) => matches?.frames[frame]);
   pen.textBaseline = "middle";
   for (const box of boxes) {
     const { bar, pooled } = box;

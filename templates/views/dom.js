@@ -67,6 +67,18 @@ export function meter(share, kind = "") {
 }
 
 /**
+ * An entry of a key to colours.
+ * @param {string} background as CSS writes it
+ * @param {Child} meaning
+ * @param {string} [shape] the class of the coloured mark
+ */
+export function swatch(background, meaning, shape = "") {
+  const mark = make("i", shape);
+  mark.style.background = background;
+  return make("span", "key", mark, meaning);
+}
+
+/**
  * Shows the tooltip by the pointer; with no lines, hides it.
  * @param {MouseEvent} event
  * @param {Child[]} lines

@@ -1,10 +1,12 @@
 /** The flame graph, with its breadcrumb. Only the part in view is drawn. */
 
-import { unfold, zoomTo } from "../actions.js";
+import { openPool, unfold, zoomTo } from "../actions.js";
 import { Kind, kindOf } from "../flame/folding.js";
 import { labelOf } from "../flame/labels.js";
-import { BAR_HEIGHT, layOut } from "../flame/layout.js";
+import { BAR_HEIGHT, ROOMY_WIDTH, layOut } from "../flame/layout.js";
+import { unfoldNextMatch } from "../flame/matches.js";
 import { describeBox, paintBoxes } from "../flame/paint.js";
+import { formatCount } from "../format.js";
 import { fill, link, make, part, penFor, showTooltip } from "./dom.js";
 
 /** @import {Bar} from "../flame/bars.js" */
@@ -31,8 +33,9 @@ export class Flame {
       if (!box || event.detail > 2) return;
       showTooltip(event);
       if (event.detail === 2) {
-        if (box.bar === session.bar) zoomTo(session, box.bar);
-      } else if (box.pooled || !unfold(session, box.bar)) session.select({ keys: box.bar.keys });
+        if (box.bar === session.bar && !box.pooled) zoomTo(session, box.bar);
+      } else if (box.pooled) openPool(session, box.bar, box.pooled[0]);
+      else if (!unfold(session, box.bar)) session.select({ keys: box.bar.keys });
     };
   }
 
@@ -51,7 +54,7 @@ export class Flame {
     if (!box) return showTooltip(event);
     const { measure, total } = this.session;
     const { label, ...amount } = describeBox(this.session, box);
-    const folded = !box.pooled && (box.bar.isFold || kindOf(box.bar.key) === Kind.IMPORTS);
+    const folded = box.pooled || box.bar.isFold || kindOf(box.bar.key) === Kind.IMPORTS;
     showTooltip(
       event,
       make("b", {}, label.name),
@@ -64,7 +67,7 @@ export class Flame {
           .filter(Boolean)
           .join(", "),
       ),
-      make("div", "dim", folded ? "Click to unfold" : "Double-click to zoom"),
+      make("div", "dim", folded ? "Click to open" : "Double-click to zoom"),
     );
   }
 
@@ -80,15 +83,44 @@ export class Flame {
     /** @type {Record<string, Bar | null | undefined>} */
     const moves = {
       ArrowUp: bar === top ? top : bar.parent,
-      ArrowDown: bar.children[0] ?? bar,
+      ArrowDown: bar.children[bar === top ? session.skipped : 0] ?? bar,
       ArrowLeft: siblings[siblings.indexOf(bar) - 1] ?? bar,
       ArrowRight: siblings[siblings.indexOf(bar) + 1] ?? bar,
     };
     const next = moves[key];
-    if (next) session.select({ keys: next.keys });
+    if (next) this.goTo(next);
     else if (key !== "Enter") return false;
     else if (!unfold(session, bar)) zoomTo(session, bar);
     return true;
+  }
+
+  /**
+   * Selects a bar, and zooms and scrolls as far as it takes to see it.
+   * @param {Bar} bar
+   * @param {number} [leastWidth] in pixels
+   */
+  goTo(bar, leastWidth = 0) {
+    const { session } = this;
+    const find = () => this.#layout.boxes.find((box) => box.bar === bar && !box.pooled);
+    const isSeen = () => (find()?.width ?? -1) >= leastWidth;
+    const how = { isUndoable: false, pick: { keys: bar.keys } };
+    if (isSeen()) session.select(how.pick);
+    else {
+      const most = (bar.weight * this.#scroller.clientWidth) / ROOMY_WIDTH;
+      const top = [bar.graph.root, ...bar.path].find(({ weight }) => weight <= most) ?? bar;
+      if (top === bar && bar.parent) openPool(session, bar.parent, bar, how);
+      else session.set({ zoom: top.keys.join("."), skipped: "" }, how);
+    }
+    // In a narrow window it is the page that scrolls.
+    const y =
+      this.#canvas.getBoundingClientRect().top + (find()?.y ?? 0) - this.#scroller.scrollTop;
+    scrollBy(0, Math.min(y, Math.max(y + 2 * BAR_HEIGHT - innerHeight, 0)));
+  }
+
+  /** @param {1 | -1} step */
+  stepMatch(step) {
+    const bar = unfoldNextMatch(this.session, step);
+    if (bar) this.goTo(bar, ROOMY_WIDTH / 2);
   }
 
   #showCrumbs() {
@@ -103,7 +135,9 @@ export class Flame {
         bar ? link(labelOf(session.model, bar).name, () => zoomTo(session, bar)) : "…",
       ),
     );
-    fill(part("crumbs"), ...(bars.length > 1 ? crumbs : []));
+    const smaller = session.zoomed.children.length - session.skipped;
+    if (session.skipped) crumbs.push(make("li", {}, `${formatCount(smaller)} smaller`));
+    fill(part("crumbs"), ...(crumbs.length > 1 ? crumbs : []));
   }
 
   #paint() {
@@ -122,8 +156,8 @@ export class Flame {
     const top = session.zoomed;
     this.#showCrumbs();
     part("flame-empty").hidden = top.weight > 0;
-    this.#layout = session.keep("layout", [top, scroller.clientWidth], () =>
-      layOut(top, scroller.clientWidth),
+    this.#layout = session.keep("layout", [top, session.skipped, scroller.clientWidth], () =>
+      layOut(top, session.skipped, scroller.clientWidth),
     );
     part("flame-sheet").style.height = `${this.#layout.height}px`;
     if (this.#revealed[0] !== session.state.zoom) scroller.scrollTop = 0;

@@ -1,11 +1,13 @@
 /** The table of functions, for the Functions tab and for the Compare tab. */
 
 import { rowsOfFunction, showInFlame } from "../actions.js";
+import { isPartial } from "../totals.js";
 import { make, meter } from "./dom.js";
 import { pickedFunction } from "./subject.js";
 import { nameCell } from "./table.js";
 
 /** @import {FunctionRow} from "../data/functions.js" */
+/** @import {Func} from "../data/model.js" */
 /** @import {Session} from "../session.js" */
 /** @import {Column, Listing} from "./table.js" */
 
@@ -15,7 +17,10 @@ import { nameCell } from "./table.js";
  * @param {string} title
  * @returns {Column<FunctionRow>}
  */
-function amountColumn({ measure, total, table }, id, title) {
+function amountColumn(session, id, title) {
+  const { measure, total, table } = session;
+  const mark = (/** @type {FunctionRow} */ { func }) =>
+    !table.isUnmerged && isPartial(session, func) ? (measure.signed ? "~" : "≥ ") : "";
   const most = table.rows.reduce((found, row) => Math.max(found, Math.abs(row[id])), 0);
   return {
     id,
@@ -26,11 +31,23 @@ function amountColumn({ measure, total, table }, id, title) {
       row[id]
         ? [
             meter(row[id] / most, measure.signed ? (row[id] > 0 ? "up" : "down") : ""),
-            make("span", { title: String(row[id]) }, measure.format(row[id])),
+            make("span", { title: String(row[id]) }, mark(row) + measure.format(row[id])),
             !measure.signed && make("span", "share", measure.share(row[id], total.value)),
           ]
         : [],
   };
+}
+
+/**
+ * Overloads and instances of a template: only their full names tell them apart.
+ * @param {Func[]} functions
+ */
+function twinsIn(functions) {
+  const keyOf = (/** @type {Func} */ { name, file }) => `${name}\n${file.name}`;
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const func of functions) counts.set(keyOf(func), (counts.get(keyOf(func)) ?? 0) + 1);
+  return new Set(functions.filter((func) => func.signature && counts.get(keyOf(func)) !== 1));
 }
 
 /**
@@ -47,6 +64,8 @@ function columnsOf(session) {
     key,
     cell: (row) => [measure.formatOther(key(row))],
   });
+  const twins = session.keep("twins", [], () => twinsIn(session.model.functions));
+  const placeOf = (/** @type {Func} */ func) => (twins.has(func) ? func.signature : func.file.name);
   /** @type {Column<FunctionRow>[]} */
   const columns = [
     {
@@ -54,7 +73,7 @@ function columnsOf(session) {
       title: measure.metric.byPath ? "Step of a path" : "Function",
       kind: "name",
       key: ({ func }) => func.name,
-      cell: ({ func }) => nameCell(func.name, func.file.name),
+      cell: ({ func }) => nameCell(func.name, placeOf(func)),
     },
     amountColumn(session, "own", measure.compared ? "Own change" : "Own"),
     amountColumn(session, "total", measure.compared ? "Total change" : "Total"),
@@ -96,8 +115,9 @@ export function functionsListing(session) {
     open: ({ func }) => showInFlame(session, rowsOfFunction(session, func.id), func.id),
     notes: [
       !rows.length && "No function has anything in this selection.",
-      !table.exact &&
-        "Small stacks were merged to fit the page, so with a range or a thread chosen, a function's total can be too low.",
+      !table.isUnmerged &&
+        rows.some(({ func }) => isPartial(session, func)) &&
+        `${session.measure.signed ? "~ means partial" : "≥ means at least"}: the function is also in merged frames. The whole run's figures are exact.`,
     ],
   };
 }

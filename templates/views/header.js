@@ -2,6 +2,7 @@
 
 import { rowsOwnedBy, rowsOfFunction, showInFlame } from "../actions.js";
 import { counted, formatShare, formatSize, formatTime } from "../format.js";
+import { leftPhrase, rangeText } from "../measure.js";
 import { fill, link, make, part } from "./dom.js";
 
 /** @import {Session} from "../session.js" */
@@ -33,7 +34,10 @@ function leakFindings(session, leaks) {
   }
   if (!growing.length && !leaks.doubted)
     findings.push(
-      finding("good", `Nothing is growing. ${formatSize(leaks.left)} was left at the end.`),
+      finding(
+        "good",
+        `Nothing is growing. ${formatSize(leaks.left)} was ${leftPhrase(session.model)}.`,
+      ),
     );
   return findings.slice(0, 2);
 }
@@ -52,11 +56,14 @@ function peakFinding(session) {
     });
     showInFlame(session, rowsOwnedBy(session, peak.frame), func.id);
   };
+  const { range } = session.model.data.opening;
+  const during = range ? ` from ${rangeText(session.model, range)}` : "";
   const when = peak.timeNs ? ` at ${formatTime(peak.timeNs)}` : "";
   return finding(
     "peak",
     link(func.name, show),
-    ` holds ${formatShare(peak.share, peak.bytes)} of the peak:`,
+    make("span", "dim", ` ${session.model.place(peak.frame).replace(/.*\//, "")}`),
+    ` answers for ${formatShare(peak.share, peak.bytes)} of the peak${during}:`,
     ` ${peak.isBound ? "at most " : ""}${formatSize(peak.bytes)}${when}.`,
   );
 }
@@ -74,7 +81,7 @@ function largestFindings(session) {
     return finding(
       "peak",
       link(func.name, show),
-      ` itself has ${share} of the ${measure.format(total.value)} ${measure.metric.whole}.`,
+      ` itself has ${share} of the ${measure.format(total.value)} ${measure.phrase(session.model, session.range)}.`,
     );
   });
 }

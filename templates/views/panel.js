@@ -1,11 +1,12 @@
 /** The side panel: the selection's amount, curve, source, stack, callers and callees. */
 
-import { heaviestRow, showInFlame, zoomTo } from "../actions.js";
-import { curves, sumAmounts } from "../data/amounts.js";
-import { neighbours } from "../data/functions.js";
+import { rowsOwnedBy, showInFlame, zoomTo } from "../actions.js";
+import { curves, heaviestRow, sumAmounts } from "../data/amounts.js";
 import { unwind } from "../data/model.js";
 import { foldName } from "../flame/labels.js";
-import { counted, formatCount, formatIn } from "../format.js";
+import { formatCount, formatIn } from "../format.js";
+import { neighboursOf, totalOf } from "../totals.js";
+import { clipped } from "./clipped.js";
 import { curveChart } from "./curve.js";
 import { fill, link, make, meter, part } from "./dom.js";
 import { verdictBadge } from "./leaks.js";
@@ -18,11 +19,28 @@ import { nameCell } from "./table.js";
 /** @import {Subject} from "./subject.js" */
 
 const SOURCE_REACH = 3;
-const MOST_NEIGHBOURS = 6;
+const MOST_NEIGHBOURS = 4;
 const MOST_STACK_LINES = 40;
+const MOST_OPENED = 500;
 
 /** @type {(title: string, ...content: Child[]) => HTMLElement} */
 const section = (title, ...content) => make("section", {}, make("h3", {}, title), ...content);
+
+/**
+ * The lines of a list's first items, and one that opens the rest.
+ * @template Item
+ * @param {Item[]} items
+ * @param {number} most
+ * @param {(item: Item) => HTMLElement} line
+ * @returns {HTMLElement[]}
+ */
+function firstOf(items, most, line) {
+  if (items.length <= most + 1) return items.map(line);
+  const rest = items.slice(most);
+  const open = () => more.replaceWith(...firstOf(rest, MOST_OPENED, line));
+  const more = make("li", "more", link(`${formatCount(rest.length)} more`, open));
+  return [...items.slice(0, most).map(line), more];
+}
 
 /**
  * @param {Session} session
@@ -58,7 +76,9 @@ function sourceSection(model, frame) {
   const numbers = Array.from({ length: 2 * SOURCE_REACH + 1 }, (_, i) => line - SOURCE_REACH + i);
   const first = numbers.findLast((n) => n < line && lines[n] === undefined) ?? 0;
   const end = numbers.find((n) => n > line && lines[n] === undefined) ?? Infinity;
-  const shown = numbers.filter((n) => n > first && n < end);
+  const known = numbers.filter((n) => n > first && n < end);
+  const isWritten = (/** @type {number} */ n) => n === line || lines[n].trim() !== "";
+  const shown = known.slice(known.findIndex(isWritten), known.findLastIndex(isWritten) + 1);
   const indent = Math.min(...shown.filter((n) => lines[n]).map((n) => lines[n].search(/\S|$/)));
   const rows = shown.map((n) =>
     make(
@@ -87,22 +107,22 @@ function stackLines(session, frames) {
     session.state.libraries &&
     at < frames.length &&
     !["mine", "reference", "none"].includes(model.frames[frames[at]].func.origin);
+  /** @type {{name: string, place?: string}[]} */
   const lines = [];
-  let at = 0;
-  for (let end = 1; at < frames.length && lines.length < MOST_STACK_LINES; at = end++) {
+  for (let at = 0, end = 1; at < frames.length; at = end++) {
     while (at > 0 && isForeign(at) && isForeign(end)) end++;
     if (end - at > 1) {
-      lines.push(make("li", "dim", foldName(model, frames.slice(at, end))));
+      lines.push({ name: foldName(model, frames.slice(at, end), end - at) });
       continue;
     }
     while (frames[end] === frames[at]) end++;
     const name =
       model.frames[frames[at]].func.name + (end - at > 1 ? ` ×${formatCount(end - at)}` : "");
-    lines.push(make("li", {}, ...nameCell(name, model.place(frames[at]))));
+    lines.push({ name, place: model.place(frames[at]) });
   }
-  return at < frames.length
-    ? [...lines, make("li", "dim", counted(frames.length - at, "more frame"))]
-    : lines;
+  return firstOf(lines, MOST_STACK_LINES, ({ name, place }) =>
+    place === undefined ? make("li", "dim", name) : make("li", {}, ...nameCell(name, place)),
+  );
 }
 
 /**
@@ -137,64 +157,86 @@ function stackSection(session, { rows }) {
  * @param {Func} func
  */
 function neighbourSections(session, func) {
-  const { model, forest, amounts, measure } = session;
-  const { callers, callees } = neighbours(model, forest, amounts, func);
+  const { callers, callees } = neighboursOf(session, func);
   /** @type {Record<string, typeof callers>} */
   const sides =
     func.origin === "reference"
       ? { Holder: callers, Contents: callees }
       : { Callers: callers, Callees: callees };
   return Object.entries(sides).map(([title, list]) => {
-    const lines = list.slice(0, MOST_NEIGHBOURS).map(({ func: { id, name }, value }) =>
+    /** @param {(typeof list)[number]} neighbour */
+    const line = ({ func: { id, name, file }, value, isPartial }) =>
       make(
         "li",
         {},
-        link(name, () => session.select({ func: id })),
+        link(nameCell(name, file.name)[0], () => session.select({ func: id })),
         meter(value / list[0].value),
-        make("span", {}, measure.format(value)),
-      ),
-    );
-    const more =
-      list.length > lines.length &&
-      make("li", "dim", `${formatCount(list.length - lines.length)} more`);
+        make(
+          "span",
+          { title: String(value) },
+          session.measure.qualify(session.measure.format(value), isPartial),
+        ),
+      );
+    const lines = firstOf(list, MOST_NEIGHBOURS, line);
     return (
       list.length > 0 &&
-      section(
-        `${title} of ${func.name}`,
-        make("ul", { className: "neighbours", id: title.toLowerCase() }, ...lines, more),
-      )
+      section(title, make("ul", { className: "neighbours", id: title.toLowerCase() }, ...lines))
     );
   });
+}
+
+/**
+ * A bar has all that passes through it in one stack, and a line of the leak report what it answers
+ * for in every stack. The header and the Leaks tab give the second.
+ * @param {Session} session
+ * @param {Subject} subject
+ */
+function lineShare(session, { bar, frame }) {
+  const { model, measure, amounts, total, comparison } = session;
+  if (!bar || comparison || !model.sites.has(frame)) return null;
+  const { value } = sumAmounts(amounts, rowsOwnedBy(session, frame));
+  if (!value || value === bar.value) return null;
+  const share = measure.share(value, total.value);
+  return make(
+    "p",
+    { id: "line-share", className: "dim" },
+    `The line answers for ${measure.format(value)}${share && ` (${share})`}: in all stacks,`,
+    " without imports or your other lines below it.",
+  );
 }
 
 /**
  * @param {Session} session
  * @param {Subject} subject
  */
-function summary(session, { name, place, frame, rows, bar, func }) {
+function summary(session, subject) {
+  const { name, place, frame, rows, bar, func } = subject;
   const { model, measure, total } = session;
-  const exact = func && session.table.rows.find((row) => row.func === func);
-  const amount = exact
-    ? { value: exact.total, other: exact.totalOther }
-    : sumAmounts(session.amounts, rows);
+  const amount = func
+    ? totalOf(session, func)
+    : { ...sumAmounts(session.amounts, rows), isPartial: false };
   const share = measure.share(amount.value, total.value);
   const site = !session.comparison && !func && model.sites.get(frame);
-  const { signature, id } = model.frames[frame].func;
-  const caption = make("b", { id: "picked" }, measure.caption(amount));
+  const { id } = model.frames[frame].func;
+  const caption = make(
+    "b",
+    { id: "picked" },
+    measure.qualify(measure.caption(amount), amount.isPartial),
+  );
   caption.dataset.value = String(amount.value);
   return [
     make("h2", {}, name),
-    signature && make("code", "signature", signature),
-    place && make("div", "dim", place),
-    make("p", {}, caption, ` ${measure.phrase(model, session.range)}`, share && ` (${share})`),
-    site && model.data.leaks?.judged && make("p", {}, verdictBadge(site), ` ${site.reason}`),
     make(
-      "p",
-      {},
+      "div",
+      "place",
+      clipped(place, "dim"),
       bar
         ? link("Zoom to this frame", () => zoomTo(session, bar))
         : link("Show in the flame graph", () => showInFlame(session, rows, id)),
     ),
+    make("p", {}, caption, ` ${measure.phrase(model, session.range)}`, share && ` (${share})`),
+    site && model.data.leaks?.judged && make("p", {}, verdictBadge(site), ` ${site.reason}`),
+    lineShare(session, subject),
   ];
 }
 
@@ -204,15 +246,17 @@ export function showPanel(session) {
   const subject = session.state.tab === "info" ? null : subjectOf(session);
   panel.hidden = !subject;
   if (!subject) return;
+  if (panel.querySelector("h2")?.textContent !== subject.name) panel.scrollTop = 0;
   const { func } = session.model.frames[subject.frame];
   const around =
     func.origin === "none" || session.state.tab === "leaks" ? [] : neighbourSections(session, func);
   fill(
     panel,
     ...summary(session, subject),
-    curveSection(session, subject),
-    sourceSection(session.model, subject.frame),
     ...around,
+    sourceSection(session.model, subject.frame),
+    curveSection(session, subject),
+    func.signature && section("Full name", make("code", "signature", func.signature)),
     stackSection(session, subject),
   );
 }

@@ -1,6 +1,8 @@
 /** The line above the view, with the selection's total, and the one below, with what is not shown. */
 
 import { counted, formatCount, formatSize } from "../format.js";
+import { leftPhrase } from "../measure.js";
+import { colourKey } from "./colours.js";
 import { fill, link, make, part } from "./dom.js";
 
 /** @import {Session} from "../session.js" */
@@ -12,7 +14,7 @@ function totalLine({ model, measure, total, range, state, who, comparison }) {
   if (state.tab === "leaks" && leaks)
     return [
       make("b", {}, leaks.sentence),
-      ` In all, ${formatSize(leaks.left)} was ${model.metric(leaks.metric)?.whole}.`,
+      ` In all, ${formatSize(leaks.left)} was ${leftPhrase(model)}.`,
     ];
   const amount = make(
     "b",
@@ -34,12 +36,13 @@ function totalLine({ model, measure, total, range, state, who, comparison }) {
 /** @param {Data} data */
 function mergedText({ merged, buckets }) {
   const parts = [
-    merged.nodes && `${counted(merged.nodes, "small frame")} into “(smaller frames)”`,
+    merged.nodes && counted(merged.nodes, "small frame"),
     merged.threads && `${counted(merged.threads, "thread")} into “(other threads)”`,
     merged.snapshots &&
       `${counted(merged.snapshots, "snapshot")} into ${counted(buckets.length, "bucket")}`,
   ].filter(Boolean);
-  return parts.length > 0 && `Merged ${parts.join(", ")}; totals are exact.`;
+  const lowers = merged.nodes ? " A figure that this lowers says so." : "";
+  return parts.length > 0 && `Merged ${parts.join(", ")}.${lowers}`;
 }
 
 /** @param {Data} data */
@@ -61,6 +64,7 @@ export function showStatus(session) {
   const everything = () =>
     session.set({ libraries: false, imports: false, recursion: false, opened: "" });
   const graphs = state.tab === "flame" || state.tab === "compare";
+  fill(part("colour-key"), ...(graphs ? colourKey(session) : []));
   fill(
     part("footer"),
     graphs &&

@@ -3,6 +3,7 @@
 import { rowsOfFunction, rowsOwnedBy } from "../actions.js";
 import { labelOf } from "../flame/labels.js";
 
+/** @import {FunctionRow} from "../data/functions.js" */
 /** @import {Func} from "../data/model.js" */
 /** @import {Bar} from "../flame/bars.js" */
 /** @import {Session} from "../session.js" */
@@ -18,7 +19,8 @@ import { labelOf } from "../flame/labels.js";
  */
 
 /**
- * The function of whatever is selected; with nothing selected, the one that has most of its own.
+ * The function of whatever is selected; with nothing selected, the one that has most of its own,
+ * among those that match the search.
  * @param {Session} session
  * @returns {Func | undefined}
  */
@@ -27,10 +29,12 @@ export function pickedFunction(session) {
   if (pick && "func" in pick) return model.functions[pick.func];
   const frame = pick && "site" in pick ? pick.site : bar?.frames[0];
   if (frame) return model.frames[frame].func;
-  let largest;
-  for (const row of session.table.rows)
-    if (!largest || Math.abs(row.own) > Math.abs(largest.own)) largest = row;
-  return largest?.func;
+  const { matches, table } = session;
+  const rows = table.rows.filter(({ func }) => !matches || matches.functions[func.id]);
+  /** @type {(a: FunctionRow, b: FunctionRow) => boolean} */
+  const outweighs = (a, b) =>
+    (Math.abs(a.own) - Math.abs(b.own) || Math.abs(a.total) - Math.abs(b.total)) > 0;
+  return rows.reduce((best, row) => (outweighs(row, best) ? row : best), rows[0])?.func;
 }
 
 /**

@@ -1,6 +1,7 @@
 /** A table that sorts by its headings and has one selected row. */
 
 import { counted } from "../format.js";
+import { clipped } from "./clipped.js";
 import { fill, link, make } from "./dom.js";
 
 /** @import {Session} from "../session.js" */
@@ -77,6 +78,17 @@ export class Table {
     return true;
   }
 
+  /**
+   * While there is a search, the rows are its matches.
+   * @param {1 | -1} step
+   */
+  stepMatch(step) {
+    if (!this.#listing?.rows.length) return;
+    const { rows, isSelected, select } = this.#listing;
+    const at = this.session.pick ? rows.findIndex(isSelected) : -1;
+    select(rows.at(at < 0 ? Math.min(step, 0) : (at + step) % rows.length));
+  }
+
   #reveal() {
     this.element.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
   }
@@ -149,7 +161,5 @@ export class Table {
  * @returns {Child[]}
  */
 export const nameCell = (name, place) => [
-  make("b", { title: name }, name),
-  " ",
-  make("span", { className: "dim", title: place }, place),
+  make("span", "named", make("b", {}, clipped(name)), " ", clipped(place, "dim")),
 ];

@@ -1,17 +1,23 @@
-/** The heap, or the samples, over time: stacked by the five largest, with RSS as a line. */
+/** The heap, or the samples, over time: stacked by the five largest. RSS is a line, and so is the
+ * heap where the layers are not all of it. */
 
-import { hasRanges, moveTime, selectTime } from "../actions.js";
+import { hasRanges, moveTime, selectBucket, selectTime } from "../actions.js";
 import { curves } from "../data/amounts.js";
-import { formatIn, formatSize, formatTime, pathText } from "../format.js";
+import { formatIn, formatSize, pathText } from "../format.js";
 import { rangeText } from "../measure.js";
-import { MARGIN, drawChart, rssSharesAxis } from "./chart.js";
-import { fill, link, make, part, showTooltip } from "./dom.js";
+import { drawChart, hasRightAxis, marginsOf } from "./chart.js";
+import { clipped } from "./clipped.js";
+import { fill, link, make, part, showTooltip, swatch } from "./dom.js";
 
 /** @import {Session} from "../session.js" */
 
 const NAMED_LAYERS = 5;
+/** A click this near a spike, in pixels, is meant for it. */
+const SPIKE_REACH = 6;
 
 /** @typedef {{name: string, colour: string, values: Float64Array, frame?: number}} Layer */
+/** @typedef {{name: string, colour: string, values: number[]}} Line of bytes */
+/** @typedef {{layers: Layer[], unit: string, lines: Line[]}} Chart `unit` is that of the layers */
 
 /**
  * From the bottom up. The steadiest go lowest, so that a spike does not bend the others.
@@ -76,12 +82,12 @@ export class Timeline {
     if (!hasRanges(session)) return;
     canvas.tabIndex = 0;
     canvas.onpointerdown = (event) => {
+      if (event.button !== 0) return;
       canvas.setPointerCapture(event.pointerId);
-      this.#drag = { bucket: this.#bucketAt(event), x: event.clientX, moved: false };
+      this.#drag = { bucket: this.#bucketAt(event.clientX), x: event.clientX, moved: false };
     };
     canvas.onpointerup = () => {
-      if (this.#drag && !this.#drag.moved)
-        selectTime(session, [this.#drag.bucket, this.#drag.bucket]);
+      if (this.#drag && !this.#drag.moved) selectBucket(session, this.#aimedAt(this.#drag.x));
       this.#drag = null;
     };
     canvas.onpointercancel = () => (this.#drag = null);
@@ -99,14 +105,28 @@ export class Timeline {
     return session.keep("layers", [sampled, session.who], () => layersOf(session));
   }
 
-  get #unit() {
-    return this.session.metric.timeline === "samples" ? this.session.metric.unit : "bytes";
+  /** @returns {Chart} */
+  get #chart() {
+    const { metric, who, heights, model, state } = this.session;
+    const sampled = metric.timeline === "samples";
+    const summed = model.data.processes.length ? " of all processes, summed" : "";
+    const rss = model.data.buckets.map((bucket) => bucket.rss);
+    const lines = [
+      { name: "heap", colour: "accent", values: sampled || who[0] === "t" ? heights : [] },
+      { name: `RSS${summed}`, colour: "text", values: state.rss ? rss : [] },
+    ];
+    return {
+      layers: this.#layers,
+      unit: sampled ? metric.unit : "bytes",
+      lines: lines.filter(({ values }) => values.some(Boolean)),
+    };
   }
 
-  /** @param {PointerEvent} event */
-  #bucketAt(event) {
+  /** @param {number} x in the window */
+  #bucketAt(x) {
     const { left, width } = this.#canvas.getBoundingClientRect();
-    const share = (event.clientX - left - MARGIN.left) / (width - MARGIN.left - MARGIN.right);
+    const margins = marginsOf(this.#chart);
+    const share = (x - left - margins.left) / (width - margins.left - margins.right);
     const {
       data: { buckets },
       durationNs,
@@ -115,10 +135,17 @@ export class Timeline {
     return found < 0 || share >= 1 ? buckets.length - 1 : found;
   }
 
+  /** @param {number} x in the window */
+  #aimedAt(x) {
+    const [first, last] = [this.#bucketAt(x - SPIKE_REACH), this.#bucketAt(x + SPIKE_REACH)];
+    const spike = this.session.spikes.find(({ bucket }) => bucket >= first && bucket <= last);
+    return spike?.bucket ?? this.#bucketAt(x);
+  }
+
   /** @param {PointerEvent} event */
   #move(event) {
-    const bucket = this.#bucketAt(event);
     const drag = this.#drag;
+    const bucket = drag ? this.#bucketAt(event.clientX) : this.#aimedAt(event.clientX);
     if (drag && (drag.moved || Math.abs(event.clientX - drag.x) > 3)) {
       selectTime(
         this.session,
@@ -127,70 +154,91 @@ export class Timeline {
       );
       drag.moved = true;
     }
-    const { endNs, rss } = this.session.model.data.buckets[bucket];
-    const layers = this.#layers.filter(({ values }) => values[bucket]).reverse();
-    const total = layers.reduce((sum, { values }) => sum + values[bucket], 0);
+    this.#showTooltip(event, bucket);
+  }
+
+  /**
+   * @param {PointerEvent} event
+   * @param {number} bucket
+   */
+  #showTooltip(event, bucket) {
+    const { model, metric } = this.session;
+    const { layers, lines, unit } = this.#chart;
+    const held = layers.filter(({ values }) => values[bucket]).reverse();
+    const total = held.reduce((sum, { values }) => sum + values[bucket], 0);
     /** @type {(name: string, text: string) => HTMLElement} */
     const line = (name, text) =>
       make("div", "pair", make("span", {}, name), make("span", {}, text));
     showTooltip(
       event,
-      make("b", {}, line(formatTime(endNs, 2), formatIn(this.#unit, total))),
-      ...layers.map(({ name, values }) => line(name, formatIn(this.#unit, values[bucket]))),
-      rss > 0 && line("RSS", formatSize(rss)),
+      make("div", "dim", rangeText(model, [bucket, bucket])),
+      make(
+        "b",
+        {},
+        line(metric.timeline === "samples" ? metric.title : "Peak", formatIn(unit, total)),
+      ),
+      ...held.map(({ name, values }) => line(name, formatIn(unit, values[bucket]))),
+      ...lines.map(({ name, values }) => line(name, formatSize(values[bucket]))),
     );
   }
 
-  /** @param {boolean} hasRss */
-  #showLegend(hasRss) {
+  /**
+   * A layer's name leads to its leak, or else to where it is highest.
+   * @param {Layer} layer
+   */
+  #layerKey({ name, colour, frame, values }) {
     const { session } = this;
-    const { range, state } = session;
-    const keys = this.#layers.map(({ name, colour, frame }) => {
-      const swatch = make("i");
-      swatch.style.background = `var(--${colour})`;
-      const site = frame !== undefined && session.model.sites.has(frame);
-      const show = () => session.set({ tab: "leaks" }, { pick: { site: frame ?? 0 } });
-      return make("span", "key", swatch, site ? link(name, show) : name);
-    });
-    const most = Math.max(...session.model.data.buckets.map(({ rss }) => rss));
-    const scale = rssSharesAxis(session.model, this.#layers, this.#unit)
-      ? ""
-      : `, scaled to ${formatSize(most)}`;
-    const rss = link(state.rss ? `RSS${scale}` : "RSS (hidden)", () =>
-      session.set({ rss: !state.rss }),
+    const show = () => {
+      if (frame && session.model.sites.get(frame)?.verdict === "growing")
+        session.set({ tab: "leaks" }, { pick: { site: frame } });
+      else selectBucket(session, values.indexOf(Math.max(...values)), frame);
+    };
+    const leads = frame && hasRanges(session) && session.metric.timeline !== "samples";
+    return swatch(`var(--${colour})`, leads ? link(clipped(name), show) : clipped(name));
+  }
+
+  /**
+   * @param {Chart} chart
+   * @param {boolean} hasRss
+   */
+  #showLegend(chart, hasRss) {
+    const { layers, lines } = chart;
+    const { session } = this;
+    const { range, state, metric, who } = session;
+    const toggle = () => session.set({ rss: !state.rss });
+    const lineKeys = lines.map(({ name, colour }) =>
+      swatch(`var(--${colour})`, name === "heap" ? name : link(name, toggle), "line"),
     );
+    const heading =
+      metric.timeline === "samples" ? metric.title : who[0] === "t" ? "Thread" : "Heap";
     const clear = () => session.set({ range: "" });
     fill(
       part("legend"),
-      ...keys.reverse(),
-      hasRss &&
-        make(
-          "span",
-          { className: "key", title: "Show or hide resident memory" },
-          make("i", "line"),
-          rss,
-        ),
+      layers.length > 0 && make("span", "dim", `${heading}:`),
+      ...layers.map((layer) => this.#layerKey(layer)).reverse(),
+      ...lineKeys,
+      hasRightAxis(chart) && make("span", "dim", "(right axis)"),
+      hasRss && !state.rss && link("Show RSS", toggle),
       range && !session.isFixed
         ? make(
             "button",
             { id: "whole-run", className: "chip", onclick: clear },
             `${rangeText(session.model, range)} ✕`,
           )
-        : hasRanges(session) && make("span", "hint", "Click for a moment, drag for a range"),
+        : hasRanges(session) && make("span", "hint", "Click, or drag for a range"),
     );
   }
 
   show() {
     const { session } = this;
-    const { model } = session;
-    const layers = this.#layers;
-    const rss = model.data.buckets.map((bucket) => bucket.rss);
-    const hasRss = rss.some(Boolean);
-    const visible = rss.length > 1 && model.durationNs > 0 && (layers.length > 0 || hasRss);
+    const { data, durationNs } = session.model;
+    const chart = this.#chart;
+    const hasRss = data.buckets.some(({ rss }) => rss);
+    const isEmpty = !chart.layers.length && !chart.lines.length && !hasRss;
+    const visible = data.buckets.length > 1 && durationNs > 0 && !isEmpty;
     part("timeline").hidden = !visible;
     if (!visible) return;
-    this.#showLegend(hasRss);
-
-    drawChart(this.#canvas, session, layers, this.#unit);
+    this.#showLegend(chart, hasRss);
+    drawChart(this.#canvas, session, chart);
   }
 }

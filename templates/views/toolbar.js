@@ -1,11 +1,10 @@
-/** The tabs, the search box, and the switches that the current tab has. */
+/** The tabs, and the switches that the current tab has. */
 
-import { measureMatches } from "../data/search.js";
-import { counted } from "../format.js";
 import { tabsOf } from "../state.js";
 import { fill, make, part } from "./dom.js";
 
 /** @import {Session} from "../session.js" */
+/** @import {Metric} from "../types.js" */
 
 const MOST_BUTTONS = 6;
 const NARROW_WIDTH = 520;
@@ -70,8 +69,10 @@ function whoMenu(session) {
 /** @param {Session} session */
 function switches(session) {
   const { state, measure } = session;
+  const titleOf = (/** @type {Metric} */ { rule, title }) =>
+    session.range && rule === "survivors" ? "Not freed" : title;
   const metrics = session.metrics.map(
-    (metric) => /** @type {[string, string]} */ ([metric.name, metric.title]),
+    (metric) => /** @type {[string, string]} */ ([metric.name, titleOf(metric)]),
   );
   /** @type {[string, string][]} */
   const units = [
@@ -114,22 +115,8 @@ function switches(session) {
 }
 
 /** @param {Session} session */
-function matchText({ model, forest, amounts, search, matches, measure, total }) {
-  if (!matches) return "";
-  if (search?.status === "running") return "Searching…";
-  if (search?.status === "too costly") return "The pattern takes too long";
-  const { count, value } = measureMatches(model, forest, amounts, matches);
-  const words = [
-    counted(count, "match", "matches"),
-    measure.format(value),
-    measure.share(value, total.value),
-  ];
-  return count ? words.filter(Boolean).join(", ") : "No match";
-}
-
-/** @param {Session} session */
 export function showToolbar(session) {
-  const { tab, query } = session.state;
+  const { tab } = session.state;
   const tabs = tabsOf(session.model).map((name, i) =>
     make(
       "button",
@@ -144,12 +131,7 @@ export function showToolbar(session) {
     ),
   );
   fill(part("tabs"), ...tabs);
-  const box = /** @type {HTMLInputElement} */ (part("search"));
-  box.hidden = tab === "info";
-  if (box.value !== query) box.value = query;
-  box.oninput = () => session.set({ query: box.value }, { isUndoable: !query });
   const plain = tab === "info" || tab === "leaks";
-  fill(part("matches"), !plain && matchText(session));
   part("switches").hidden = plain;
   fill(part("switches"), ...(plain ? [] : switches(session)));
 }

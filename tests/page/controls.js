@@ -49,7 +49,8 @@ export async function clickBar(page, share, level) {
 /** The middle of one of the 60 epochs of out.bin on the timeline. */
 export async function pointAt(page, epoch) {
   const { x, y, width } = await boxOf(page, "#timeline-canvas");
-  return [x + 58 + ((width - 66) * (epoch + 0.5)) / 60, y + 50];
+  const right = (await textOf(page, "#legend")).includes("right axis") ? 58 : 8;
+  return [x + 58 + ((width - 58 - right) * (epoch + 0.5)) / 60, y + 50];
 }
 
 export async function drag(page, fromEpoch, toEpoch) {

@@ -64,6 +64,33 @@ def wide():
             capture.free(live.pop(chance.randrange(len(live))))
         if i % 50 == 0:
             capture.tick()
+        if i == 9_000:
+            capture.allocate("f1>f2>f3>f4>rare>f5", 7)
+    return capture
+
+
+def crowded():
+    """60 snapshots, with spikes in epochs 15 and 40, and more of everything than a window shows."""
+    capture = Capture(command="python -Sc secret = open('private.py ').read() # -m hidden")
+    importing = [("main", "app.py", 1), ("_find_and_load", "<frozen importlib._bootstrap>", 9)]
+    capture.allocate([*importing, ("<module>", LIBRARY, 1), ("compile", LIBRARY, 2)], 500_000)
+    capture.allocate("main:1", 100_000)
+    capture.allocate("main:2>load:3", 4_000_000)
+    capture.allocate("main:2>load:3>statement_4:5", 800_000)
+    for number in range(1000):
+        capture.allocate(f"tiny{number}", 1_200 - number)
+    for number in range(12):
+        capture.allocate(f"main:6>caller{number}>shared", 50_000 - number)
+    for end in ("insert(int)", "insert(char)", "erase(int)"):
+        capture.allocate([("main", "app.py", 7), ("very::" * 30 + end, "map.h", 1)], 300_000)
+    through_json = [("main", "app.py", 8), ("dumps", LIBRARY, 1)]
+    for name in "abc":
+        capture.allocate([*through_json, ("encode", LIBRARY, 2), (name, LIBRARY, 3)], 300_000)
+    capture.free(capture.allocate([*through_json, *((name, LIBRARY, 4) for name in "vwxyz")], 9))
+    for epoch in range(60):
+        if epoch in (15, 40):
+            capture.free(capture.allocate(f"main:9>burst{epoch}:{epoch}", epoch * 200_000))
+        capture.tick()
     return capture
 
 
@@ -78,7 +105,7 @@ def write_all(folder, large=True):
         "empty": Capture(),
     }
     if large:
-        captures.update(deep=deep(), wide=wide())
+        captures.update(deep=deep(), wide=wide(), crowded=crowded())
     for name, capture in captures.items():
         (folder / f"{name}.bin").write_bytes(capture.bytes())
     (folder / "killed.bin").write_bytes(captures["out"].bytes(killed=True))

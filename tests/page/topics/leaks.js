@@ -12,7 +12,7 @@ test("it opens on the leak, and its findings lead to their frames", async () => 
   assert.equal((await names(page))[0], "leak");
   assert.match(
     await page.textContent("#findings"),
-    /leak app.py:7 grows 2.0 MB\/s.*spike holds 85%/,
+    /leak app.py:7 grows 2.0 MB\/s.*spike app.py:15 answers for 85%/,
   );
   assert.equal(await page.textContent(".source .here"), "7statement_7()");
   await page.click("#findings >> text=spike");

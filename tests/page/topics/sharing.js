@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { chmodSync, copyFileSync, utimesSync } from "node:fs";
+import { chmodSync, copyFileSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { folder, write } from "../pages.js";
+import { inflateSync } from "node:zlib";
+import { folder, write, written } from "../pages.js";
 import { open, visit } from "../report.js";
 
 test("markup in any name stays text on every tab", async () => {
@@ -44,4 +45,16 @@ test("source follows the policy, and a newer file is flagged", async () => {
   utimesSync(source, 0, 0);
   assert.match(await page.textContent("header"), /Source changed/);
   assert.match(await page.textContent("#panel"), /newer than the capture.*statement_7/);
+});
+
+test("--no-source leaves out code that was given on the command line", async () => {
+  const dataOf = (words) => {
+    const [, first] = readFileSync(written(words), "utf8").match(/octet-stream">([^\s<]+)/);
+    return inflateSync(Buffer.from(first, "base64")).toString();
+  };
+  assert.match(dataOf("flamegraph crowded.bin"), /secret/);
+  assert.doesNotMatch(dataOf("flamegraph crowded.bin --no-source"), /secret|private|hidden/);
+  const page = await open("flamegraph crowded.bin --no-source");
+  await page.click("#tab-info");
+  assert.match(await page.textContent("#info"), /python \(its arguments are left out/);
 });
