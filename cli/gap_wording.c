@@ -52,6 +52,10 @@ static const struct {
         {.before = "blocks from jemalloc's, tcmalloc's or mimalloc's own functions were not "
                    "recorded, since it was loaded after the start or the system forbade changing "
                    "its symbols; name it in LD_PRELOAD"},
+    [TRACE_GAP_WAITS] =
+        {.before = "the recorder lacks wall time, since it could not see where threads wait; that "
+                   "needs /proc/PID/task/TID/syscall, and a program that neither changes its user "
+                   "nor enters a sandbox"},
 };
 
 char *gap_describe(enum trace_gap kind, int64_t count) {

@@ -40,7 +40,7 @@ const struct metric metric_rows[] = {
     {METRIC_SAMPLES, "count", .jit_part = METRIC_JIT_SAMPLES, .title = "Samples"},
     {METRIC_JIT_SAMPLES, "count", .title = "JIT samples", .whole = "samples in JIT code"},
     {METRIC_CPU_TIME, "nanoseconds", .title = "CPU time", .whole = "of CPU time"},
-    {"wall-time", "nanoseconds", .title = "Wall time", .whole = "of wall time"},
+    {METRIC_WALL_TIME, "nanoseconds", .title = "Wall time", .whole = "of wall time"},
 
     /* Go. */
     {"cpu", "nanoseconds", .title = "CPU time", .whole = "of CPU time"},

@@ -47,10 +47,16 @@ enum trace_tag {
     TRACE_CENSUS,
     TRACE_REFERENCE,
     TRACE_HELD,
+    TRACE_WALL_SAMPLE,
     TRACE_TAGS
 };
 
-enum trace_content { TRACE_HAS_HEAP = 1, TRACE_HAS_CPU = 2, TRACE_STARTS_LATE = 16 };
+enum trace_content {
+    TRACE_HAS_HEAP = 1,
+    TRACE_HAS_CPU = 2,
+    TRACE_HAS_WALL = 4,
+    TRACE_STARTS_LATE = 16
+};
 
 enum trace_function {
     TRACE_MALLOC,
@@ -121,6 +127,7 @@ enum trace_gap {
     TRACE_GAP_CENSUS_SKIPPED, /* for lack of memory */
     TRACE_GAP_CENSUS_FAILED,
     TRACE_GAP_ALLOCATOR_LIBRARY, /* one whose own functions could not be bound anew */
+    TRACE_GAP_WAITS,             /* wall time, from some moment on */
     TRACE_GAPS
 };
 
@@ -172,6 +179,7 @@ static const struct trace_layout {
     [TRACE_CENSUS] = {4, 0, "CENSUS", {"time_ns", "flags", "pause_ns", "rows"}},
     [TRACE_REFERENCE] = {2, 1, "REFERENCE", {"parent", "flags", "name"}},
     [TRACE_HELD] = {4, 1, "HELD", {"reference", "node", "size", "count", "type"}},
+    [TRACE_WALL_SAMPLE] = {2, 0, "WALL_SAMPLE", {"node", "wall_ns"}},
 };
 
 struct trace_text {

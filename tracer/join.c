@@ -7,6 +7,7 @@
 #include "tracer/children.h"
 #include "tracer/redirect.h"
 #include "tracer/sampler/sampler.h"
+#include "tracer/sampler/wall.h"
 #include "tracer/stacks/codes.h"
 #include "tracer/stacks/images.h"
 #include "tracer/stacks/tree.h"
@@ -113,6 +114,7 @@ NOINLINE bool join_recording(void) {
 
 __attribute__((constructor)) static void start(void) {
     join_recording();
+    wall_watch_self();
 }
 
 /* Not for _exit(), which may come while the loader is at work. */

@@ -1,7 +1,11 @@
 #include "tracer/system.h"
 
 #include <errno.h>
+#include <linux/close_range.h>
+#include <sched.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 
 struct next_functions next;
 atomic_bool next_is_found;
@@ -17,6 +21,17 @@ bool next_find(void) {
     errno = saved;
     finding = false;
     next_is_found = true;
+    return true;
+}
+
+bool descriptors_leave(void) {
+    struct rlimit limit;
+    if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0)
+        return true;
+    if (unshare(CLONE_FILES) != 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return false;
+    for (rlim_t fd = 0; fd < limit.rlim_cur; fd++)
+        close((int)fd);
     return true;
 }
 

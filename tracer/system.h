@@ -53,6 +53,9 @@ static ALWAYS_INLINE bool next_ready(void) {
 
 #define NEXT(name) (next_ready(), next.name)
 
+/* Gives the calling thread an empty table of descriptors, in place of the one that it shares. */
+bool descriptors_leave(void);
+
 /* Zeroed memory that no allocator knows of, and that costs nothing until it is touched; or NULL. */
 void *pages_new(size_t size_bytes);
 void pages_free(void *pages, size_t size_bytes);

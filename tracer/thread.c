@@ -7,7 +7,7 @@ enum { NAME_BYTES = 16 };
 
 THREAD_LOCAL struct thread *thread_current;
 
-static struct thread *newest; /* under the ring's lock */
+static struct thread *_Atomic newest; /* changed under the ring's lock */
 static pthread_key_t exit_key;
 
 static void write_name(pid_t id, const char *name) {
@@ -46,11 +46,17 @@ void threads_restart(void) {
     for (struct thread *thread = newest; thread; thread = thread->older) {
         thread->leaving = thread != thread_current;
         thread->id = thread->leaving ? 0 : self_id();
-        thread->sampler.running = false;
+        thread->sampler.running = thread->sampler.is_watched = false;
+        thread->sampler.owed_wall_ns = 0;
+        thread->sampler.interrupted = NULL;
         thread->holds_lock = false;
     }
     if (thread_current)
         write_own_name();
+}
+
+struct thread *threads_newest(void) {
+    return newest;
 }
 
 const struct thread *threads_first_in(uintptr_t start, uintptr_t end) {

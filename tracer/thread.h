@@ -35,6 +35,9 @@ void thread_count_gaps(void);
 /* A thread that has no state yet will read its name when it gets one. */
 void threads_note_name(pthread_t handle, const char *name);
 
+/* The list only ever grows at this end, so it can be walked without the lock. */
+struct thread *threads_newest(void);
+
 /* The state that lies lowest of those that overlap these addresses, or NULL. */
 const struct thread *threads_first_in(uintptr_t start, uintptr_t end);
 

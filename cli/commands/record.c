@@ -13,7 +13,7 @@ enum { USUAL_RATE_HZ = 250 };
 
 struct record_settings {
     const char *path;
-    bool force, cpu, follow_fork, quiet, native, no_python_allocators, no_census;
+    bool force, cpu, wall, follow_fork, quiet, native, no_python_allocators, no_census;
     int64_t rate_hz, census_every_ns, delay_ns, duration_ns;
 };
 
@@ -26,7 +26,7 @@ static const struct option_group record_options = {
          .help = "Write the capture to this file (default " USUAL_PATH ")"},
         {"force", 'f', OPTION_FLAG, FIELD(force), .help = "Replace the file if it exists"},
         {"native", 0, OPTION_FLAG, FIELD(native),
-         .help = "Give Python's objects native frames too"},
+         .help = "Give Python's objects and samples native frames too"},
         {"no-python-allocators", 0, OPTION_FLAG, FIELD(no_python_allocators),
          .help = "Record the arenas of Python's small objects, and not each object"},
         {"no-census", 0, OPTION_FLAG, FIELD(no_census),
@@ -34,6 +34,8 @@ static const struct option_group record_options = {
         {"census-every", 0, OPTION_TIME, FIELD(census_every_ns), "TIME",
          .help = "Take a census this often (default: early, then more and more rarely)"},
         {"cpu", 0, OPTION_FLAG, FIELD(cpu), .help = "Sample CPU time, instead of tracing the heap"},
+        {"wall", 0, OPTION_FLAG, FIELD(wall),
+         .help = "With --cpu, sample waiting threads too, as the metric wall-time"},
         {"rate", 0, OPTION_COUNT, FIELD(rate_hz), "HZ",
          .help = "With --cpu, samples for each second of CPU time (default 250)", .least = 1,
          .most = 10000},
@@ -55,6 +57,8 @@ static bool check_usage(const struct record_settings *settings, const text_array
                          "record needs a program to run: tracekit record -- ./app ARGUMENT...");
     if (settings->rate_hz != OPTION_UNSET && !settings->cpu)
         return error_set(err, "--rate is the rate of CPU samples; add --cpu");
+    if (settings->wall && !settings->cpu)
+        return error_set(err, "--wall adds waiting threads to CPU samples; add --cpu");
     if (settings->census_every_ns != OPTION_UNSET &&
         (settings->cpu || settings->no_census || !settings->census_every_ns))
         return error_set(err,
@@ -118,6 +122,7 @@ static bool open_control(const struct record_settings *settings, struct launch *
     control->traces_python_allocators = !settings->no_python_allocators;
     control->takes_censuses = !settings->cpu && !settings->no_census;
     control->starts_late = settings->delay_ns > 0;
+    control->samples_waits = settings->wall;
     control->is_all_native = settings->native;
     if (settings->cpu)
         control->period_ns = NS_PER_SECOND / option_or(settings->rate_hz, USUAL_RATE_HZ);

@@ -32,8 +32,8 @@ struct replay {
     struct tracer_nodes nodes;
     struct tracer_censuses censuses;
     uint32_t thread;
-    bool has_samples;
-    uint16_t samples, cpu_time; /* metrics */
+    bool has_samples, has_wall_time;
+    uint16_t samples, cpu_time, wall_time; /* metrics */
     size_t programs, gaps;
     int64_t largest_file_mapping;
     char *command;
@@ -95,6 +95,16 @@ static bool sample(struct replay *replay, uint64_t node, uint64_t count, uint64_
                           (int64_t)count) &&
            capture_sample(replay->capture, replay->stream, site, replay->cpu_time, (int64_t)time_ns,
                           (int64_t)count);
+}
+
+static bool wall_sample(struct replay *replay, uint64_t node, uint64_t time_ns) {
+    if (!replay->has_wall_time)
+        return corrupt(replay, "a sample of wall time, but those were not recorded");
+    if (time_ns >= LIMIT_TIME_NS)
+        return corrupt(replay, "a sample's count or time is impossible");
+    uint32_t site = find_site(replay, node, ALLOCATOR_NONE);
+    return site != NO_SITE && capture_sample(replay->capture, replay->stream, site,
+                                             replay->wall_time, (int64_t)time_ns, 1);
 }
 
 static bool snapshot(struct replay *replay, uint64_t time_ns, uint64_t rss_bytes) {
@@ -188,6 +198,8 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_
         return name_thread(replay, numbers[0], record->texts[0]);
     case TRACE_SAMPLE:
         return sample(replay, numbers[0], numbers[1], numbers[2]);
+    case TRACE_WALL_SAMPLE:
+        return wall_sample(replay, numbers[0], numbers[1]);
     case TRACE_SNAPSHOT:
         return snapshot(replay, numbers[0], numbers[1]);
     case TRACE_PROGRAM:
@@ -238,8 +250,12 @@ static void begin_run(struct replay *replay, int version, const uint64_t *run) {
         facts_add(facts, FACT_PERIOD_TYPE, "cpu");
         facts_add(facts, FACT_PERIOD_UNIT, "nanoseconds");
     }
+    replay->has_wall_time = run[0] & TRACE_HAS_WALL;
+    if (replay->has_wall_time)
+        replay->wall_time = capture_metric(capture, METRIC_WALL_TIME, "nanoseconds", true);
     if (!capture->traces_heap)
-        facts_add(facts, FACT_DEFAULT_METRIC, METRIC_CPU_TIME);
+        facts_add(facts, FACT_DEFAULT_METRIC, "%s",
+                  replay->has_wall_time ? METRIC_WALL_TIME : METRIC_CPU_TIME);
     native_begin_generation(&capture->native);
 }
 

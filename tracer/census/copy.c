@@ -7,8 +7,6 @@
 #include "tracer/transport/ring.h"
 
 #include <fcntl.h>
-#include <linux/close_range.h>
-#include <sched.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 
@@ -21,17 +19,6 @@ enum {
     BLOCKS_PER_CPU_SECOND = 200000,
     WALL_TO_CPU = 10,
 };
-
-/* It begins with the program's own table of descriptors, so it never has a file open by itself. */
-static void drop_descriptors(void) {
-    struct rlimit limit;
-    if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0)
-        return;
-    if (unshare(CLONE_FILES) != 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        next._exit(1);
-    for (rlim_t fd = 0; fd < limit.rlim_cur; fd++)
-        close((int)fd);
-}
 
 static void volunteer_for_oom_killer(void) {
     int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -50,7 +37,8 @@ static void end_after(int timer, int number, time_t seconds) {
 }
 
 static void leave_program(const struct copy_order *order) {
-    drop_descriptors();
+    if (!descriptors_leave()) /* it shares the program's, so it never has a file open by itself */
+        next._exit(1);
     setsid();
     shmdt(ring_control()); /* or the collector would take this for a daemon */
     if (order->is_recorders_child)

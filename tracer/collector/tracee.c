@@ -46,6 +46,7 @@ struct tracee *tracee_new(pid_t pid, struct writer *writer, const struct shared_
         TRACE_RUN, .numbers = {control->period_ns ? TRACE_HAS_CPU : TRACE_HAS_HEAP, (uint64_t)pid,
                                parent_of(pid), (uint64_t)date_of(tracee->began_ns),
                                (uint64_t)control->period_ns}};
+    run.numbers[0] |= control->samples_waits ? TRACE_HAS_WALL : 0;
     run.numbers[0] |= control->starts_late ? TRACE_STARTS_LATE : 0;
     writer_add_record(&tracee->writer, &run);
     return tracee;

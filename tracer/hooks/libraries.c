@@ -1,6 +1,7 @@
 #include "tracer/hooks/libraries.h"
 
 #include "tracer/process.h"
+#include "tracer/sampler/wall.h"
 #include "tracer/self.h"
 #include "tracer/stacks/images.h"
 #include "tracer/transport/ring.h"
@@ -22,9 +23,12 @@ void libraries_note_loader_free(const void *block) {
     }
 }
 
-/* This matters only where the program has a free() of its own, which the loader then calls. */
+/* Forgetting here matters only where the program has a free() of its own, which the loader then
+ * calls. */
 EXPORT int dlclose(void *handle) {
+    wall_hold();
     int result = NEXT(dlclose)(handle);
+    wall_release();
     ring_with_lock(images_forget_unloaded, NULL);
     return result;
 }

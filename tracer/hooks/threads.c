@@ -1,5 +1,6 @@
 /* The replacements for the functions that start or name a thread. */
 #include "tracer/join.h"
+#include "tracer/sampler/wall.h"
 
 #include <stdarg.h>
 
@@ -25,6 +26,7 @@ static struct launch begin_thread(struct launch *copy) {
     if (thread_get())
         sampler_start(&thread_current->sampler);
     self_set_busy(false);
+    wall_watch_self();
     return launch;
 }
 

@@ -3,8 +3,6 @@
 #include "tracer/process.h"
 #include "tracer/stacks/tree.h"
 
-#define CODE_TAG_BITS 3 /* from 3.14 on, a reference has flags in its low bits */
-
 /* Runaway recursion would otherwise cost each allocation a walk of the greatest length. */
 static ALWAYS_INLINE size_t most_frames(const void *thread_state) {
     enum { FRAMES_WHEN_CUT = 128 };
@@ -19,8 +17,7 @@ static ALWAYS_INLINE size_t most_frames(const void *thread_state) {
 static ALWAYS_INLINE struct python_position position_of(const struct python_layout *layout,
                                                         const void *frame) {
     return (struct python_position){
-        (const void *)(PYTHON_FIELD(uintptr_t, frame, layout->frame_code) &
-                       ~(uintptr_t)CODE_TAG_BITS),
+        (const void *)(PYTHON_FIELD(uintptr_t, frame, layout->frame_code) & ~PYTHON_CODE_TAG_BITS),
         PYTHON_FIELD(uintptr_t, frame, layout->frame_instruction)};
 }
 
@@ -117,7 +114,13 @@ struct hosted_frames python_frames_hosted(struct python_frames *frames) {
             loop = PYTHON_FIELD(void *, loop, layout.loop_previous);
         frame = PYTHON_FIELD(void *, frame, layout.frame_previous);
     }
-    if (frame)
+    return python_frames_finish(frames, count, placed, frame != NULL);
+}
+
+struct hosted_frames python_frames_finish(struct python_frames *frames, size_t count, size_t placed,
+                                          bool is_cut) {
+    struct hosted_frame *hosted = frames->hosted;
+    if (is_cut)
         hosted[count++].step = (struct step){0};
     for (; placed < count; placed++)
         hosted[placed].host = UINTPTR_MAX;

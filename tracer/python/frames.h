@@ -9,6 +9,9 @@
 
 enum { PYTHON_MOST_FRAMES = STACK_MOST_HOSTED - 1 };
 
+#define PYTHON_CODE_TAG_BITS                                                                       \
+    ((uintptr_t)3) /* from 3.14 on, a reference has flags in its low bits */
+
 enum { PYTHON_HINTS = 1 << 9 };
 
 struct python_frames {
@@ -31,6 +34,10 @@ uint32_t python_frames_node(struct python_frames *frames);
 
 /* The frames with their places on the native stack, for stack_compose(). */
 struct hosted_frames python_frames_hosted(struct python_frames *frames);
+
+/* Ends a walk that has found so many of `hosted`, and the places of the first few. */
+struct hosted_frames python_frames_finish(struct python_frames *frames, size_t count, size_t placed,
+                                          bool is_cut);
 
 static ALWAYS_INLINE const void *python_innermost_frame(const void *thread_state) {
     const struct python_layout *layout = &python.layout;

@@ -30,13 +30,13 @@ static uint32_t read_version(const struct tables *tables, const char *(*get_vers
 }
 
 /* The code type lists its attributes with their offsets, which a debugging build moves. */
-static bool has_member(const char *name, size_t offset) {
+static size_t member_offset(const char *name) {
     const struct python_member *member =
         PYTHON_FIELD(void *, python.code_type, PYTHON_TYPE_MEMBERS);
     for (; member && member->name; member++)
         if (strcmp(member->name, name) == 0)
-            return member->offset == offset;
-    return false;
+            return member->offset;
+    return 0;
 }
 
 /* An object's header is longer in a free-threaded build, and in one that lists every object. */
@@ -59,9 +59,12 @@ static bool bind(const struct tables *tables) {
            BIND(gil_holder, holder) && BIND(is_finalizing, finalizing) &&
            BIND(has_gil, "PyGILState_Check") && BIND(line_at, "PyCode_Addr2Line") &&
            BIND(get_allocator, "PyMem_GetAllocator") && BIND(set_allocator, "PyMem_SetAllocator") &&
-           has_member("co_name", layout->code_name) &&
-           has_member("co_filename", layout->code_file) &&
-           has_member("co_firstlineno", layout->code_first_line);
+           BIND(main_interpreter, "PyInterpreterState_Main") &&
+           BIND(first_thread, "PyInterpreterState_ThreadHead") &&
+           (python.code_line_table = member_offset("co_linetable")) &&
+           member_offset("co_name") == layout->code_name &&
+           member_offset("co_filename") == layout->code_file &&
+           member_offset("co_firstlineno") == layout->code_first_line;
 }
 
 static bool program_is_python(void) {

@@ -26,9 +26,12 @@ extern struct python {
     bool is_program;  /* the process ends when the interpreter does */
     struct address_range interpreter, program, c_library;
     void *code_type;
+    size_t code_line_table; /* where a code object has it */
     /* None of these takes a lock or memory, or needs the GIL; but the last. */
     void *(*this_thread)(void);
     void *(*gil_holder)(void); /* the same, faster, for a caller that has the GIL */
+    void *(*main_interpreter)(void);
+    void *(*first_thread)(const void *interpreter);
     int (*is_finalizing)(void);
     int (*has_gil)(void);
     int (*line_at)(const void *code, int offset_bytes);

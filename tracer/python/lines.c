@@ -61,6 +61,7 @@ void python_lines_watch(void) {
         &PYTHON_FIELD(__typeof__(next_dealloc), python.code_type, PYTHON_TYPE_DEALLOC);
     if (!next_dealloc) {
         next_dealloc = *dealloc;
+        atomic_thread_fence(memory_order_release);
         *dealloc = forget_code;
     }
 }

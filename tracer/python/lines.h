@@ -30,12 +30,16 @@ static ALWAYS_INLINE struct python_line *python_line_slot(const void *code, size
 
 void python_line_fill(struct python_line *slot, const void *code, int32_t index);
 
+static ALWAYS_INLINE int32_t python_index(struct python_position at) {
+    uintptr_t start = (uintptr_t)at.code + python.layout.code_instructions;
+    return (int32_t)(python.layout.code_instructions
+                         ? (intptr_t)(at.instruction - start) / PYTHON_INSTRUCTION_BYTES
+                         : (intptr_t)at.instruction);
+}
+
 /* Its code is 0 for a frame that is not to be shown. Needs the ring's lock. */
 static ALWAYS_INLINE struct step python_step(struct python_position at) {
-    uintptr_t start = (uintptr_t)at.code + python.layout.code_instructions;
-    int32_t index = (int32_t)(python.layout.code_instructions
-                                  ? (intptr_t)(at.instruction - start) / PYTHON_INSTRUCTION_BYTES
-                                  : (intptr_t)at.instruction);
+    int32_t index = python_index(at);
     struct python_line *slot = python_line_slot(at.code, (size_t)index + 1);
     if (UNLIKELY(atomic_load_explicit(&slot->code, memory_order_relaxed) != at.code ||
                  slot->index != (uint32_t)index))
@@ -43,7 +47,7 @@ static ALWAYS_INLINE struct step python_step(struct python_position at) {
     return (struct step){.code = slot->function, .line = slot->line};
 }
 
-/* From now on, code objects are forgotten as they die. Needs the GIL. */
+/* From now on, code objects are forgotten as they die. Needs the GIL, or the ring's lock. */
 void python_lines_watch(void);
 
 /* In the child of a fork, where another thread may have left a slot half written; and for an

@@ -1,6 +1,8 @@
 #include "tracer/python/text.h"
 
+#include "tracer/peek.h"
 #include "tracer/python/interpreter.h"
+#include "tracer/transport/channel.h"
 
 enum { KIND_SHIFT = 2, KIND_MASK = 7, IS_COMPACT = 1 << 5, IS_ASCII = 1 << 6 };
 enum { MOST_UTF8_BYTES = 4, ESCAPED_BYTES = 0xdc80 };
@@ -32,4 +34,19 @@ char *python_text(const void *str, char *text, size_t room) {
                                        : ((const uint32_t *)characters)[i]);
     *at = '\0';
     return text;
+}
+
+char *python_peek_text(const void *str, char *text, size_t room) {
+    enum { MOST_HEADER_BYTES = 128, MOST_WIDTH = 4 };
+    static uint64_t copy[(MOST_HEADER_BYTES + MOST_WIDTH * CHANNEL_TEXT_BYTES) / sizeof(uint64_t)];
+    uint32_t state = PEEK(uint32_t, str, PYTHON_STR_STATE);
+    size_t width = state >> KIND_SHIFT & KIND_MASK, length = PEEK(size_t, str, PYTHON_OBJECT_SIZE);
+    size_t header = state & IS_ASCII ? python.layout.ascii_bytes : python.layout.compact_bytes;
+    length = length < CHANNEL_TEXT_BYTES ? length : CHANNEL_TEXT_BYTES;
+    *text = '\0';
+    if (!(state & IS_COMPACT) || width > MOST_WIDTH || !peek(copy, str, header + width * length))
+        return text;
+    memcpy((char *)copy + PYTHON_STR_STATE, &state, sizeof state);
+    memcpy((char *)copy + PYTHON_OBJECT_SIZE, &length, sizeof length);
+    return python_text(copy, text, room);
 }

@@ -55,6 +55,7 @@ struct shared_control {
     pid_t recorder, program;
     bool takes_censuses, follows_forks, traces_python_allocators, is_all_native;
     bool starts_late;    /* the program has blocks from before the recording */
+    bool samples_waits;  /* with CPU samples: wall time too */
     atomic_uint wakeups; /* counts up to wake the recorder */
     atomic_uint
         offered_rings[CHANNEL_OFFERS]; /* 0, or the segment id plus 1 of a ring that waits */

@@ -248,6 +248,7 @@ bool cfi_find(const uint8_t *index, uintptr_t address, struct cfi_row *row) {
         return false;
     cfi_take(&entry, common.has_augmentation ? cfi_uleb(&entry) : 0);
 
+    row->function = function;
     struct interpreter state = {&common, row, .address = function};
     if (!run(&state, common.instructions, address))
         return false;

@@ -24,6 +24,7 @@ struct cfi_location {
 
 struct cfi_row {
     const uint8_t *origin;
+    uintptr_t function; /* where it begins */
     struct cfi_location cfa, registers[MACHINE_REGISTERS];
     uint8_t return_register;
     bool is_signal_frame; /* the caller was interrupted, and is not at a call */

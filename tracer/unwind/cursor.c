@@ -1,5 +1,6 @@
 #include "tracer/unwind/cursor.h"
 
+#include "tracer/peek.h"
 #include "tracer/unwind/bounds.h"
 
 #include <dwarf.h>
@@ -17,6 +18,8 @@ static bool read_register(const struct cursor *cursor, uint64_t number, uintptr_
 static bool read_word(struct cursor *cursor, uintptr_t address, uintptr_t *value) {
     if (!address || address % WORD)
         return false;
+    if (cursor->is_foreign)
+        return peek(value, (const void *)address, WORD);
     if (address < cursor->readable_start || address >= cursor->readable_end) {
         uintptr_t end = bounds_readable_end(address);
         if (!end)

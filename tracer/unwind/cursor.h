@@ -7,6 +7,7 @@
 struct cursor {
     uintptr_t address;
     bool interrupted; /* the address is of the next instruction, and follows no call */
+    bool is_foreign;  /* the stack is another thread's, and is read through peek() */
     uint64_t known;   /* a bit for each register */
     uintptr_t registers[MACHINE_REGISTERS];
     uintptr_t readable_start, readable_end;
