@@ -46,7 +46,8 @@ void threads_restart(void) {
     for (struct thread *thread = newest; thread; thread = thread->older) {
         thread->leaving = thread != thread_current;
         thread->id = thread->leaving ? 0 : self_id();
-        thread->sampler.running = thread->sampler.is_watched = false;
+        thread->sampler.running = false;
+        thread->sampler.is_watched = false;
         thread->sampler.owed_wall_ns = 0;
         thread->sampler.interrupted = NULL;
         thread->holds_lock = false;
