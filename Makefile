@@ -194,7 +194,7 @@ races: ## Run the tests of everything that has threads under ThreadSanitizer
 	    $(addprefix tests.cli.test_,memray store.Reuse page leaks native heaptrack)
 
 # Each runs for FUZZ_SECONDS; as many at once as there are processors.
-FUZZ_TARGETS ?= memray heaptrack pprof vmprof perf folded tracekit store
+FUZZ_TARGETS ?= memray heaptrack pprof vmprof perf folded jemalloc massif node tracekit store
 FUZZ_SECONDS ?= 600
 fuzz: $(addprefix fuzz-,$(FUZZ_TARGETS)) ## Fuzz each decoder and the store, under the sanitizers
 fuzz-%: fuzzer all

@@ -7,6 +7,7 @@
 #include "base/setting.h"
 #include "base/text.h"
 #include "reader/detect.h"
+#include "reader/symbols/locate.h"
 #include "store/censuses.h"
 #include "store/rows.h"
 
@@ -71,6 +72,8 @@ static void name_native_frames(struct capture *capture, const char *path,
     struct naming_context context = {.options = options, .capture_folder = folder};
     if (start_ns)
         context.ended_ns = start_ns + duration_ns + NS_PER_MS;
+    else if (facts_int(&capture->facts, FACT_UNDATED_DUMP))
+        context.ended_ns = locate_modified_ns(path);
     struct symbolized native;
     symbolize(&native, capture, &context);
     hybrid_merge(capture, &native);
@@ -95,6 +98,8 @@ static void write_metrics(struct store *store, const struct capture *capture) {
     if (capture->traces_heap) {
         rows_write_metric(store, METRIC_ID_PEAK, METRIC_PEAK, "bytes", TIMELINE_HEAP);
         rows_write_metric(store, METRIC_ID_LEAKS, METRIC_LEAKS, "bytes", TIMELINE_HEAP);
+    }
+    if (capture->traces_heap && !capture->states_heap) {
         rows_write_metric(store, METRIC_ID_ALLOCATED, METRIC_ALLOCATED, "bytes", TIMELINE_NONE);
         rows_write_metric(store, METRIC_ID_TEMPORARY, METRIC_TEMPORARY, "bytes", TIMELINE_NONE);
     }

@@ -1,6 +1,5 @@
 #include "analysis/analysis.h"
 
-#include "analysis/select/series.h"
 #include "base/setting.h"
 
 bool analysis_init(struct analysis *analysis, const struct analysis_options *options,
@@ -13,7 +12,6 @@ bool analysis_init(struct analysis *analysis, const struct analysis_options *opt
 
 bool analysis_select(struct analysis *analysis, const struct analysis_options *options,
                      struct error *err) {
-    series_link(&analysis->profile);
     classifier_init(&analysis->classifier, &analysis->profile, &options->mine);
     analysis->classifier.hide = &analysis->hide;
     return pattern_scan(&analysis->hide, &analysis->profile.catalog, err) &&

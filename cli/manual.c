@@ -63,10 +63,12 @@ void manual_print(FILE *out) {
           ".SH DESCRIPTION\n"
           "tracekit reads a profiler's capture, and shows what is leaking, what made the\n"
           "peak, whether a fix worked and whether a build may pass.\n"
-          "It reads memray, heaptrack, pprof, vmprof, perf script and folded stacks, its own\n"
+          "It reads memray, heaptrack, pprof, jemalloc, massif, Node, vmprof, perf script and\n"
+          "folded stacks, its own\n"
           "captures and its own stores, and knows them by their content.\n"
           ".PP\n"
           "Several captures are merged, each a process, and \\- is standard input.\n"
+          "Heap dumps of one process, in any order, are one run with a timeline.\n"
           "With none named, ./out.bin is read, or else the only capture in the folder.\n"
           ".SH COMMANDS\n",
           out);

@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "aggregate/series/series.h"
 #include "base/text.h"
 #include "cli/family.h"
 #include "cli/progress.h"
@@ -22,13 +23,21 @@ static bool open_run(struct analysis *analysis, const text_array *paths,
         profile_add(profile, paths, &settings->cache, observer, NULL, err) &&
         (!settings->workers || family_add_workers(profile, &settings->cache, observer, notes, err));
     progress_bar_erase(&bar);
-    if (!ok)
+    if (!ok || !series_join(profile, &settings->cache.ingest, false, err))
+        return false;
+    for (size_t i = 0; i < notes->len; i++)
+        text_print_line(stderr, "tracekit: note: %s", (char *)notes->pdata[i]);
+    return true;
+}
+
+/* A lone dump is compared with a series as a series of one. */
+static bool complete_run(struct profile *profile, const struct profile *other,
+                         const struct analysis_settings *settings, struct error *err) {
+    if (series_is_in(other) && !series_join(profile, &settings->cache.ingest, true, err))
         return false;
     profile_complete(profile);
     if (!settings->workers)
         family_count_unread(profile);
-    for (size_t i = 0; i < notes->len; i++)
-        text_print_line(stderr, "tracekit: note: %s", (char *)notes->pdata[i]);
     return true;
 }
 
@@ -83,9 +92,13 @@ static bool load(struct report *report, const struct report_settings *settings, 
     if (!open_run(&report->analysis, &report->inputs.paths, &settings->analysis, err) ||
         (compares && !open_run(&report->baseline, &settings->baselines, &settings->analysis, err)))
         return false;
+    struct profile *run = &report->analysis.profile, *baseline = &report->baseline.profile;
+    if (!complete_run(run, baseline, &settings->analysis, err) ||
+        (compares && !complete_run(baseline, run, &settings->analysis, err)))
+        return false;
     const char *metric = options->selection.metric;
     if (!metric)
-        metric = shared_folded_metric(&report->analysis.profile, &report->baseline.profile);
+        metric = shared_folded_metric(run, baseline);
     return select_metric(&report->analysis, *options, metric, err) &&
            (!compares || select_baseline(report, settings, err));
 }

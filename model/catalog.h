@@ -20,6 +20,9 @@ struct frame {
     uint16_t kind, flags;
 };
 
+/* Stands for the callers that a profiler pooled, as each held too little. */
+#define FUNCTION_BELOW_THRESHOLD "(below the threshold)"
+
 enum { FRAME_NONE = 0 }; /* the frame of the empty stack */
 
 struct catalog {

@@ -42,6 +42,11 @@
 #define FACT_PERIOD_TYPE "period_type"
 #define FACT_PERIOD_UNIT "period_unit"
 #define FACT_ADDRESS_SPACE "address_space" /* the same in every profile of one process */
+#define FACT_UNDATED_DUMP "undated_dump"   /* only its file says when it was taken */
+#define FACT_DUMP_NUMBER "dump_number"     /* among its process's */
+#define FACT_DUMPS "dumps"                 /* that the run was joined from */
+#define FACT_UNCOUNTED "uncounted"         /* it has bytes, but no numbers of blocks */
+#define FACT_MADE_UP_CLOCK "made_up_clock" /* its times only stand for an order or a count */
 #define FACT_COMMENT "comment"
 #define FACT_NEGATIVE_VALUES "negative_values"
 #define FACT_SIGNED_METRIC "signed_metric"        /* one that has some of those negative values */
@@ -58,6 +63,7 @@
 #define FACT_SYMBOL_OPTIONS "symbol_options"
 #define FACT_SNAPSHOTS_SEEN "snapshots_recorded"
 #define FACT_STRIDE_BITS "stride_bits"
+#define FACT_STATED_HEAP "heap_at_snapshots_only"
 #define FACT_PEAK_BYTES "peak_bytes"
 #define FACT_LEAKED_BYTES "leaked_bytes"
 #define FACT_ALLOCATIONS "allocations"

@@ -12,6 +12,7 @@
 #define LIMIT_INLINED_FRAMES 1024            /* frames at one code address */
 #define LIMIT_SAMPLE_LABELS 1024             /* labels on one sample */
 #define LIMIT_PPROF_BYTES (1 << 30)          /* a pprof profile, decompressed: it is held whole */
+#define LIMIT_JSON_BYTES (256 << 20)         /* a Node profile, likewise */
 #define LIMIT_METRIC_SUM (INT64_C(1) << 62)  /* the magnitudes of one metric's samples together */
 #define LIMIT_ROWS (1 << 25)                 /* frames, stack nodes or sites: each of them */
 #define LIMIT_THREADS (1 << 20)              /* threads */

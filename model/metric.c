@@ -46,7 +46,7 @@ const struct metric metric_rows[] = {
     {"cpu", "nanoseconds", .title = "CPU time", .whole = "of CPU time"},
     {METRIC_GO_IN_USE, "bytes", .rule = RULE_LEVEL, .is_restated = true,
      .title = "In use", .counts = "object", .whole = "in use"},
-    {"inuse_objects", "count", .rule = RULE_LEVEL, .is_restated = true,
+    {METRIC_GO_OBJECTS_IN_USE, "count", .rule = RULE_LEVEL, .is_restated = true,
      .title = "Objects in use", .whole = "objects in use"},
     {METRIC_GO_ALLOCATED, "bytes", .is_restated = true,
      .title = "Total allocated", .counts = "object", .whole = "allocated in all"},

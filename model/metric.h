@@ -17,6 +17,7 @@
 #define METRIC_CPU_TIME "cpu-time"
 #define METRIC_WALL_TIME "wall-time"
 #define METRIC_GO_IN_USE "inuse_space"
+#define METRIC_GO_OBJECTS_IN_USE "inuse_objects"
 #define METRIC_GO_ALLOCATED "alloc_space" /* since the process began */
 #define METRIC_DDTRACE_IN_USE "heap-space"
 

@@ -97,6 +97,13 @@ enum ending profile_ending(const struct profile *profile) {
     return worst;
 }
 
+bool profile_has_real_clock(const struct profile *profile) {
+    for (size_t i = 0; i < profile->processes.count; i++)
+        if (facts_int(profile->processes.items[i]->facts, FACT_MADE_UP_CLOCK))
+            return false;
+    return true;
+}
+
 int64_t profile_duration_ns(const struct profile *profile) {
     return array_last(&profile->ticks).end_ns;
 }

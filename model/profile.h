@@ -25,11 +25,11 @@ struct process {
     const fact_list *facts;
     enum ending ending;
     int64_t pid, peak_bytes, leaked_bytes;
-    int64_t offset_ns, duration_ns;  /* on the profile's clock */
-    bool traces_heap;                /* it has the heap's changes by site and epoch */
-    bool is_fork_child;              /* of another process in the profile */
-    int64_t unread_children;         /* captures of its forks that the caller saw, and left out */
-    const struct process *next_dump; /* a later heap profile of the same process; or NULL */
+    int64_t offset_ns, duration_ns; /* on the profile's clock */
+    bool traces_heap;               /* it has the heap's changes by site and epoch */
+    bool states_heap;   /* those come from what it held at snapshots, and not from its blocks */
+    bool is_fork_child; /* of another process in the profile */
+    int64_t unread_children; /* captures of its forks that the caller saw, and left out */
     ARRAY(struct process_metric) metrics;
     uint32_t first_site, site_count;
     epoch_array epochs;
@@ -87,6 +87,9 @@ void census_read(const struct process *process, size_t index, struct names *name
 
 /* The worst ending among the processes. */
 enum ending profile_ending(const struct profile *profile);
+
+/* Whether its times are real, so that a rate means something. */
+bool profile_has_real_clock(const struct profile *profile);
 
 int64_t profile_duration_ns(const struct profile *profile);
 

@@ -50,6 +50,7 @@ struct capture {
     ARRAY(struct capture_held) held; /* in order of census */
     fact_list facts;
     bool traces_heap;    /* it has allocation events, or would have if anything was allocated */
+    bool states_heap;    /* in place of those, it has EVENT_CHANGE: see levels.h */
     int64_t duration_ns; /* as the file states it; the last snapshot may be later */
     bool evenly_timed;   /* snapshots give only an order; the pass spreads them over the duration */
     enum ending ending;

@@ -1,7 +1,10 @@
 #include "reader/detect.h"
 
 #include "reader/heaptrack/heaptrack.h"
+#include "reader/jemalloc/jemalloc.h"
+#include "reader/massif/massif.h"
 #include "reader/memray/memray.h"
+#include "reader/node/node.h"
 #include "reader/pprof/pprof.h"
 #include "reader/text/folded.h"
 #include "reader/text/perf.h"
@@ -12,11 +15,11 @@
 #include <string.h>
 
 /* Those with a signature come first, and those that are known only by their shape last. */
-static const struct format *const formats[] = {&memray_format,    &tracer_format, &vmprof_format,
-                                               &heaptrack_format, &perf_format,   &pprof_format,
-                                               &folded_format};
+static const struct format *const formats[] = {
+    &memray_format, &tracer_format, &vmprof_format, &heaptrack_format, &jemalloc_format,
+    &massif_format, &node_format,   &perf_format,   &pprof_format,     &folded_format};
 
-enum { FORMATS_WITH_SIGNATURE = 4 };
+enum { FORMATS_WITH_SIGNATURE = 7 };
 
 #define NOT_READ ", which tracekit does not read"
 #define UNPACK NOT_READ "; unpack it first"
@@ -45,11 +48,12 @@ static const struct {
     {"\\AJAVA PROFILE \\d", "this is a Java heap dump" NOT_READ},
     {START "heap profile: *\\d+:", "this is a heap profile in the text form of gperftools or of "
                                    "Go's debug=1" TO_PPROF},
-    {START "heap_v2/\\d", "this is a jemalloc heap profile" NOT_READ
-                          "; convert it with `jeprof --collapsed PROGRAM FILE`"},
     {START "(\\S+ profile: total \\d|--- (contention|mutex|heapz|threadz|symbol)\\b)",
      "this is a profile in the legacy text form of Go or gperftools" TO_PPROF},
-    {"^cmd: .*\\ntime_unit: ", "this is the output of Valgrind's massif" NOT_READ},
+    {START "-{80}\\s+Command: .*\\s+Massif arguments:",
+     "this is the text of ms_print; give tracekit the file that massif wrote"},
+    {START "\\{\\s*\"snapshot\"\\s*:\\s*\\{\\s*\"meta\"",
+     "this is a V8 heap snapshot" NOT_READ "; record with `node --heap-prof`"},
     {START "# callgrind format|^(cmd|creator|positions): .*\\n(.*\\n){0,20}events: \\w",
      "this is a callgrind or cachegrind profile" NOT_READ},
     {START "(# tracer: \\w|(version = \\d+\\s+)?cpus=\\d+\\s)", "this is ftrace text" NOT_READ},

@@ -26,3 +26,18 @@ bool format_read(const struct format *format, struct stream *stream, struct capt
     facts_add(&capture->facts, FACT_ENDING, "%s", ending_names[capture->ending]);
     return true;
 }
+
+static void drop_events(struct event_sink *sink, size_t site_count) {
+    (void)site_count;
+    sink->next = sink->end - SINK_LEAST_ROOM;
+}
+
+bool format_print_by_decoding(format_decoder *decode, struct stream *stream,
+                              struct capture *capture, FILE *out, struct error *err) {
+    struct event events[SINK_LEAST_ROOM];
+    struct event_sink sink = {events, events + SINK_LEAST_ROOM, drop_events}, *own = capture->sink;
+    capture->sink = &sink;
+    bool ok = decode(stream, capture, out, err);
+    capture->sink = own;
+    return ok;
+}

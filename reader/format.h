@@ -24,3 +24,10 @@ struct format {
 /* Reads the whole stream into the capture, and adds the facts that all formats have. */
 MUST_CHECK bool format_read(const struct format *format, struct stream *stream,
                             struct capture *capture, struct error *err);
+
+/* A `print` for a format whose decoder prints as it reads, if `out` is not NULL. Events are
+ * dropped. */
+typedef bool format_decoder(struct stream *stream, struct capture *capture, FILE *out,
+                            struct error *err);
+MUST_CHECK bool format_print_by_decoding(format_decoder *decode, struct stream *stream,
+                                         struct capture *capture, FILE *out, struct error *err);

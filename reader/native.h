@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "model/catalog.h"
 
 /* A return address and its caller's node. Node 0 is the empty stack. */
 struct native_node {
@@ -41,6 +42,10 @@ struct native {
     ARRAY(size_t) generations; /* where each begins in `images`; each is a complete list */
     /* The interpreter's outermost frames were not recorded, so only the inner ends line up. */
     bool pairs_from_inside;
+    /* Each image is one mapping of code, and its segment's address is an offset in the file. */
+    bool by_file_offset;
+    /* If set, a stack ends before the first frame that passes this. */
+    bool (*is_allocator)(const struct catalog *catalog, uint32_t frame);
 };
 
 void native_init(struct native *native);

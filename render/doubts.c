@@ -2,7 +2,7 @@
 
 #include "base/quantity.h"
 
-/* {file}, {detail}, {captures} and {size} stand for what the doubt holds, and each name in
+/* {file}, {detail}, {captures}, {count} and {size} stand for what the doubt holds, and each name in
  * `settings` for that setting. */
 static const struct {
     const char *name, *reason, *remedy;
@@ -34,8 +34,12 @@ static const struct {
     [DOUBT_AGGREGATED] = {"no-timeline", "the capture has no timeline of allocations",
                           "record every allocation, without {aggregate}"},
     [DOUBT_NO_TIMELINE] = {"no-timeline", "the profile has no timeline of allocations",
-                           "compare an earlier and a later one with `tracekit diff`"},
+                           "give a series of Go's or jemalloc's dumps, or compare an earlier and a "
+                           "later one with `tracekit diff`"},
     [DOUBT_TOO_SHORT] = {"too-short", "the run is too short", "let it work for a second or more"},
+    [DOUBT_FEW_DUMPS] =
+        {"few-snapshots", "the process of {file} has under {count} dumps or detailed snapshots",
+         "give more dumps, choose a longer range, or run massif with --detailed-freq=1"},
     [DOUBT_FEW_SNAPSHOTS] = {"few-snapshots", "there are too few snapshots",
                              "record a longer run, or choose a longer range"},
     [DOUBT_NO_CENSUS] = {"no-census", "{file} has no census that tells lost blocks",
@@ -83,6 +87,8 @@ static gboolean fill_in(const GMatchInfo *match, GString *text, void *data) {
         g_string_append(text, doubt->detail);
     else if (g_str_equal(field, "captures"))
         g_string_append(text, quantity_counted(doubt->amount, "capture").text);
+    else if (g_str_equal(field, "count"))
+        g_string_append(text, quantity_count(doubt->amount).text);
     else if (g_str_equal(field, "size"))
         g_string_append(text, quantity_size(doubt->amount).text);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)

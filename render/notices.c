@@ -10,26 +10,6 @@ char *notices_ending(const char *path, enum ending ending, const fact_list *fact
                            ending == ENDING_KILLED ? "recorded until then" : "read before that");
 }
 
-/* Profiles have no pid, so the user is told which were taken for dumps of one process. */
-static void add_series(GPtrArray *list, const struct profile *profile) {
-    g_autoptr(GHashTable) followers = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < profile->processes.count; i++)
-        g_hash_table_add(followers, (void *)profile->processes.items[i]->next_dump);
-    for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *first = profile->processes.items[i], *last = first;
-        if (!first->next_dump || g_hash_table_contains(followers, first))
-            continue;
-        size_t count = 1;
-        for (; last->next_dump; last = last->next_dump)
-            count++;
-        g_ptr_array_add(list,
-                        g_strdup_printf("%s: the last of %zu heap dumps of one process, so it "
-                                        "alone says what is in use. For what grew: tracekit "
-                                        "diff %s %s",
-                                        last->path, count, first->path, last->path));
-    }
-}
-
 /* One line serves a program and its workers. */
 static void add_window(GPtrArray *list, const struct profile *profile) {
     for (size_t i = 0; i < profile->processes.count; i++) {
@@ -53,7 +33,6 @@ static void add_window(GPtrArray *list, const struct profile *profile) {
 }
 
 static void add_own(GPtrArray *list, const struct profile *profile) {
-    add_series(list, profile);
     add_window(list, profile);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct process *process = profile->processes.items[i];

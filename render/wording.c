@@ -52,12 +52,11 @@ char *wording_run(const struct profile *profile) {
     GString *text = g_string_new(NULL);
     if (*program)
         g_string_append_printf(text, "%s, ", program);
-    size_t processes = 0;
+    size_t processes = profile->processes.count, dumps = 0;
     for (size_t i = 0; i < profile->processes.count; i++)
-        processes += !profile->processes.items[i]->next_dump;
-    if (processes < profile->processes.count)
-        g_string_append_printf(text, "%zu dumps%s", profile->processes.count,
-                               processes > 1 ? " of " : ", ");
+        dumps += (size_t)facts_int(profile->processes.items[i]->facts, FACT_DUMPS);
+    if (dumps > 1)
+        g_string_append_printf(text, "%zu dumps%s", dumps, processes > 1 ? " of " : ", ");
     if (processes > 1)
         g_string_append_printf(text, "%zu processes, ", processes);
     if (profile_duration_ns(profile))

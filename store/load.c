@@ -193,6 +193,8 @@ static bool add_metric(struct profile *profile, struct process *process,
                        struct stored_metric stated, struct error *err) {
     struct metric metric =
         metric_describe(&profile->catalog.names, stated.name, stated.unit, stated.timeline);
+    if (facts_int(process->facts, FACT_UNCOUNTED))
+        metric.counts = "";
     array_push(&process->metrics, (struct process_metric){metric.name, stated.id});
     const struct metric *known = profile_metric(profile, metric.name);
     if (!known)
@@ -314,6 +316,7 @@ static bool add_processes(struct loader *loader, const char *path, struct store 
         process->file = g_strdup(g_str_equal(path, "-") ? "standard input" : path);
         process->path = path_of(loader, process->file, i);
         process->ending = position_of(facts_text(facts, FACT_ENDING), ending_names, ENDINGS);
+        process->states_heap = facts_int(facts, FACT_STATED_HEAP) != 0;
         process->pid = facts_int(facts, FACT_PID);
         process->peak_bytes = facts_int(facts, FACT_PEAK_BYTES);
         process->leaked_bytes = facts_int(facts, FACT_LEAKED_BYTES);
@@ -332,9 +335,13 @@ static bool add_processes(struct loader *loader, const char *path, struct store 
     return true;
 }
 
-bool load_store(struct profile *profile, const char *path, struct store *store,
-                enum load_depth depth, struct error *err) {
-    struct store *shared = stored_share(store);
+void load_pass_over(struct profile *profile, const fact_list *facts) {
+    g_hash_table_insert(profile->has_store_by_hash, g_strdup(facts_text(facts, FACT_CAPTURE_HASH)),
+                        GINT_TO_POINTER(true));
+}
+
+bool load_shared(struct profile *profile, const char *path, struct store *shared,
+                 enum load_depth depth, struct error *err) {
     struct loader loader = {
         .profile = profile, .sql = &shared->sql, .is_plain = shared->layout == STORE_PLAIN};
     size_t first_process = profile->processes.count;
@@ -347,6 +354,13 @@ bool load_store(struct profile *profile, const char *path, struct store *store,
     array_free(&loader.frames);
     array_free(&loader.threads);
     array_free(&loader.contexts);
+    return ok;
+}
+
+bool load_store(struct profile *profile, const char *path, struct store *store,
+                enum load_depth depth, struct error *err) {
+    struct store *shared = stored_share(store);
+    bool ok = load_shared(profile, path, shared, depth, err);
     stored_release(shared);
     return ok;
 }

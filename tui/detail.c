@@ -24,7 +24,8 @@ uint32_t detail_line_frame(struct app *app, struct subject *subject) {
 static void add_verdict(struct app *app, const struct leak_line *leak_line) {
     g_autofree char *reason = wording_reason(&model_leaks(&app->model)->lines, leak_line);
     g_autofree char *blocks = wording_blocks(app_profile(app), leak_line->left);
-    int64_t rate = leak_line->judgement.bytes_per_second;
+    int64_t rate =
+        profile_has_real_clock(app_profile(app)) ? leak_line->judgement.bytes_per_second : 0;
     g_autofree char *pace =
         rate ? g_strdup_printf(" (%s/s)", quantity_change("bytes", rate).text) : g_strdup("");
     g_autofree char *text =

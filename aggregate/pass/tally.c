@@ -1,6 +1,7 @@
 #include "aggregate/pass/tally.h"
 
 #include "aggregate/pass/held.h"
+#include "aggregate/pass/layers.h"
 #include "aggregate/pass/mappings.h"
 #include "aggregate/pass/recent.h"
 #include "aggregate/pass/reservations.h"
@@ -22,6 +23,7 @@ struct tally {
     int64_t temporary_bytes;          /* as in memray, a block that is freed twice counts twice */
     int64_t stated_heap, stated_peak; /* from a file that has no allocation events */
     struct tally_options options;
+    struct layers layers;
     struct mappings mappings;
     struct reservations reservations;
     bool unmapped_reservation; /* and nothing else, in the last EVENT_UNMAP */
@@ -52,6 +54,7 @@ void tally_free(struct tally *tally) {
     blocks_free(&tally->blocks);
     site_totals_free(&tally->totals);
     scope_peaks_free(&tally->scopes);
+    layers_free(&tally->layers);
     mappings_free(&tally->mappings);
     reservations_free(&tally->reservations);
     sums_free(&tally->lifetimes);
@@ -232,6 +235,20 @@ static void release_all(struct tally *tally) {
     tally->reservations = (struct reservations){0};
 }
 
+static void end_layer(void *tally, uint32_t site, uint32_t born, struct amount amount) {
+    end_lifetime(tally, site, born, amount);
+}
+
+static void change_level(struct tally *tally, const struct event *event) {
+    struct amount change = {event->value, event->count};
+    if (change.value > 0)
+        add_held(tally, event->site, change);
+    else
+        reduce_held(tally, event->site, change);
+    layers_change(&tally->layers, event->site, (uint32_t)tally->clock.snapshots, change, end_layer,
+                  tally);
+}
+
 static void close_epoch(struct tally *tally, int64_t snapshots) {
     struct site_totals *totals = &tally->totals;
     int64_t number = clock_close(&tally->clock, snapshots, totals->total + tally->stated_heap,
@@ -270,6 +287,9 @@ static G_GNUC_NO_INLINE void take_uncommon(struct tally *tally, const struct eve
         break;
     case EVENT_EXEC:
         release_all(tally);
+        break;
+    case EVENT_CHANGE:
+        change_level(tally, event);
         break;
     case EVENT_LENGTH:
         tally->clock.stated_ns = event->time_ns;
@@ -347,7 +367,8 @@ const char *tally_overflow(const struct tally *tally) {
                                                    : NULL;
 }
 
-static void add_survivor(struct tally *tally, uint32_t site, uint32_t born, struct amount amount) {
+static void add_survivor(void *context, uint32_t site, uint32_t born, struct amount amount) {
+    struct tally *tally = context;
     sums_add(&tally->lifetimes, (struct sum_key){site, (uint32_t)clock_number(&tally->clock, born)},
              amount);
 }
@@ -365,20 +386,25 @@ static void write_survivors(struct tally *tally) {
     }
     blocks_free(&tally->blocks);
     mappings_remove(&tally->mappings, 0, UINT64_MAX, add_surviving_mapping, tally);
+    layers_drain(&tally->layers, add_survivor, tally);
     sums_flush(&tally->lifetimes, &tally->packer,
                (struct entry_key){ENTRY_LIFETIME, METRIC_ID_HEAP, NO_EPOCH});
 }
 
-static void write_heap(struct tally *tally) {
+static void write_heap(struct tally *tally, bool is_stated) {
     fact_list *facts = &tally->store->facts;
     int64_t allocations = 0;
     for (size_t i = 0; i < tally->totals.by_site.count; i++)
         allocations += tally->totals.by_site.items[i].allocated.count;
     facts_add_int(facts, FACT_PEAK_BYTES, tally->totals.run_peak);
     facts_add_int(facts, FACT_LEAKED_BYTES, tally->totals.total);
-    facts_add_int(facts, FACT_ALLOCATIONS, allocations);
-    facts_add_int(facts, FACT_ALLOCATED_BYTES, tally->allocated_bytes);
-    facts_add_int(facts, FACT_FREES, tally->frees);
+    if (is_stated) {
+        facts_add_int(facts, FACT_STATED_HEAP, 1);
+    } else {
+        facts_add_int(facts, FACT_ALLOCATIONS, allocations);
+        facts_add_int(facts, FACT_ALLOCATED_BYTES, tally->allocated_bytes);
+        facts_add_int(facts, FACT_FREES, tally->frees);
+    }
     facts_add_int(facts, FACT_HIGH_SLACK_BYTES, site_totals_high_slack(&tally->totals));
     write_survivors(tally);
     site_totals_write_totals(&tally->totals, &tally->packer);
@@ -397,7 +423,7 @@ void tally_finish(struct tally *tally, struct capture *capture) {
     facts_add_int(facts, FACT_SNAPSHOTS_SEEN, clock->snapshots);
     facts_add_int(facts, FACT_STRIDE_BITS, clock->stride_bits);
     if (capture->traces_heap)
-        write_heap(tally);
+        write_heap(tally, capture->states_heap);
     held_add_sites(capture);
     held_write_changes(capture, clock, &tally->samples, &tally->packer);
     samples_write_totals(&tally->samples, &tally->packer);

@@ -330,7 +330,8 @@ void containers_find(container_array *containers, const struct leak_lines *leak_
                             .last = (int64_t)ticks_epoch(process, ticks.last + 1) - 1};
     read_lifetimes(&search, process, search.first, (int64_t)process->epochs.count);
     read_lifetimes(&search, process, NO_EPOCH, 0);
-    for (size_t i = 0; i < search.by_key.count; i++)
+    /* Between dumps, what seems one block that was outgrown may be any that came and went. */
+    for (size_t i = 0; i < search.by_key.count && !process->states_heap; i++)
         add_container(containers, &search, &search.by_key.items[i]);
     table_free(&search.keys);
     array_free(&search.by_key);

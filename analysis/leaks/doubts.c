@@ -2,6 +2,7 @@
 
 #include "analysis/leaks/curves.h"
 #include "analysis/leaks/lost_census.h"
+#include "analysis/leaks/noise.h"
 #include "analysis/leaks/resident.h"
 #include "analysis/leaks/workers.h"
 #include "analysis/select/amounts.h"
@@ -73,7 +74,8 @@ static bool is_empty(const struct question *question, struct doubt *doubt) {
     const struct selection *selection = question->selection;
     for (size_t i = 0; i < selection->profile->processes.count; i++) {
         const struct process *process = selection->profile->processes.items[i];
-        bool counts_allocations = process->traces_heap && selection->metric &&
+        bool counts_allocations = process->traces_heap && !process->states_heap &&
+                                  selection->metric &&
                                   selection->metric->timeline != TIMELINE_SAMPLES;
         if (counts_allocations ? facts_int(process->facts, FACT_ALLOCATIONS) : process->site_count)
             return false;
@@ -109,7 +111,8 @@ static bool lacks_timeline(const struct question *question, struct doubt *doubt)
 
 /* A worker may be brief, and so may a parent whose daemon goes on. */
 static bool is_too_short(const struct question *question, struct doubt *doubt) {
-    if (doubt->process->duration_ns >= LEAST_DURATION_NS || doubt->process->is_fork_child)
+    if (doubt->process->duration_ns >= LEAST_DURATION_NS || doubt->process->is_fork_child ||
+        doubt->process->states_heap)
         return false;
     const struct selection *selection = question->selection;
     g_autofree char *prefix =
@@ -127,8 +130,16 @@ static bool is_too_short(const struct question *question, struct doubt *doubt) {
 bool doubts_allow_verdicts(const struct selection *selection, const struct process *process) {
     size_t epochs = ticks_epoch(process, selection->range.last + 1) -
                     ticks_epoch(process, selection->range.first);
+    if (process->states_heap) /* whoever takes dumps chooses when, and their clock may be no time */
+        return epochs >= NOISE_LEAST_EPOCHS;
     return process->traces_heap && epochs >= CURVE_LEAST_EPOCHS &&
            process->duration_ns >= LEAST_DURATION_NS;
+}
+
+static bool has_few_dumps(const struct question *question, struct doubt *doubt) {
+    doubt->amount = NOISE_LEAST_EPOCHS;
+    return doubt->process->states_heap &&
+           !doubts_allow_verdicts(question->selection, doubt->process);
 }
 
 static bool has_few_snapshots(const struct question *question, struct doubt *doubt) {
@@ -208,6 +219,7 @@ static const struct reason {
     [DOUBT_AGGREGATED] = {is_aggregated, TRENDS, .by_process = true},
     [DOUBT_NO_TIMELINE] = {lacks_timeline, TRENDS, .by_process = true},
     [DOUBT_TOO_SHORT] = {is_too_short, TRENDS, .by_process = true},
+    [DOUBT_FEW_DUMPS] = {has_few_dumps, TRENDS, .by_process = true},
     [DOUBT_FEW_SNAPSHOTS] = {has_few_snapshots, TRENDS, .by_process = false},
     [DOUBT_NO_CENSUS] = {lacks_census, CLAIM_LOST, .by_process = true},
     [DOUBT_EARLY_CENSUS] = {lacks_last_census, CLAIM_LOST, .by_process = true},

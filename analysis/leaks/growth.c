@@ -72,6 +72,7 @@ struct buckets {
     int64_t low[BUCKETS];   /* the least held within each */
     int64_t floor[BUCKETS]; /* the least held from its start to the window's end */
     int64_t blocks[BUCKETS], end_ns[BUCKETS];
+    int64_t first[BUCKETS]; /* its first point: with few, neighbours share one */
 };
 
 static struct window part_of(struct window window, size_t first, size_t end) {
@@ -90,6 +91,7 @@ static struct buckets cut_up(struct window window) {
         const struct point *lowest = &window.points[first];
         for (size_t at = first; at < end; at++)
             lowest = window.points[at].low < lowest->low ? &window.points[at] : lowest;
+        cut.first[i] = (int64_t)first;
         cut.low[i] = lowest->low;
         cut.blocks[i] = lowest->blocks;
         cut.floor[i] = i == LAST ? lowest->low : MIN(lowest->low, cut.floor[i + 1]);
@@ -115,13 +117,12 @@ static int count_moves(const int64_t *values, size_t first, enum direction direc
     return moves;
 }
 
-/* Ends the window at its last maximum in the part that may be shutdown, so that this drops out. */
-static struct window before_shutdown(struct window window) {
-    size_t end = window.count - 1 - window.count / SHUTDOWN_SHARE;
-    for (size_t at = end; at < window.count; at++)
-        if (window.points[at].low >= window.points[end].low)
+size_t growth_before_shutdown(const struct point *points, size_t count) {
+    size_t end = count - 1 - count / SHUTDOWN_SHARE;
+    for (size_t at = end; at < count; at++)
+        if (points[at].low >= points[end].low)
             end = at;
-    return part_of(window, 0, end + 1);
+    return end + 1;
 }
 
 /* The end of the window without its last rise, if that is only the next tooth of a sawtooth. */
@@ -167,9 +168,11 @@ static bool is_slowing(const struct buckets *cut) {
            middle = (double)(floor[THREE_QUARTERS] - floor[HALF]);
     double late = (double)(floor[LAST] - floor[THREE_QUARTERS]);
     int rises = count_moves(floor, QUARTER, UP) - count_moves(floor, THREE_QUARTERS, UP);
-    bool stopped = (double)(floor[LAST] - floor[LAST - FULL_BUCKETS]) < middle / FULL_SHARE;
+    bool stopped = cut->first[LAST] > cut->first[LAST - FULL_BUCKETS] &&
+                   (double)(floor[LAST] - floor[LAST - FULL_BUCKETS]) < middle / FULL_SHARE;
     bool slowed = late < CACHE_SLOWDOWN * middle && middle < CACHE_SLOWDOWN * early;
-    return rises == THREE_QUARTERS - QUARTER && (stopped || slowed);
+    int steps = count_moves(cut->first, QUARTER, UP) - count_moves(cut->first, THREE_QUARTERS, UP);
+    return rises == steps && (stopped || slowed);
 }
 
 static bool keeps_rising(const struct buckets *cut, int64_t growth) {
@@ -236,7 +239,7 @@ static struct judgement judge_late_rise(struct window window) {
 
 struct judgement growth_judge(const struct point *points, const int64_t *end_ns, size_t count) {
     struct window whole = {points, end_ns, count};
-    struct window window = before_shutdown(whole);
+    struct window window = part_of(whole, 0, growth_before_shutdown(points, count));
     size_t trough = last_trough(window);
     bool saws = trough < window.count && trough > middle_of(window);
     struct buckets cut = cut_up(saws ? part_of(window, 0, trough) : window);

@@ -1,6 +1,8 @@
 #include "analysis/leaks/leak_lines.h"
 
+#include "analysis/leaks/noise.h"
 #include "analysis/leaks/phase.h"
+#include "analysis/leaks/spacing.h"
 #include "analysis/select/peaks.h"
 
 const char *const leak_lines_metrics[] = {METRIC_LEAKS, METRIC_GO_IN_USE, METRIC_DDTRACE_IN_USE,
@@ -153,10 +155,45 @@ struct run {
     size_t start;
 };
 
+static struct judgement judge_harmless(const struct run *run, const struct curve *curve) {
+    return verdict_of_harmless(curve->points, run->curves->end_ns, run->curves->length, run->start,
+                               (struct judgement){0});
+}
+
+/* As a heap grows, so does a threshold that is a share of it, and lines sink into the pool below.
+ * The pool grows only by what is more than all the lines that have vanished. */
+static struct judgement judge_pool(const struct run *run, size_t pool, size_t line_count,
+                                   struct judgement found) {
+    int64_t vanished = 0;
+    for (size_t i = 0; i < line_count; i++) {
+        const struct curve *curve = run->curves->by_group[i];
+        vanished += i != pool && curve && !curve->held.value ? curve->most : 0;
+    }
+    return found.verdict == VERDICT_GROWING && found.growth_bytes - vanished < GROWTH_LEAST_BYTES
+               ? judge_harmless(run, run->curves->by_group[pool])
+               : found;
+}
+
+/* A second look at a curve that is known only at dumps or snapshots. */
+static struct judgement judge_stated(const struct run *run, const struct curve *curve,
+                                     struct judgement found) {
+    const struct point *points = curve->points + run->start;
+    size_t count = run->curves->length - run->start;
+    if (found.verdict != VERDICT_GROWING) {
+        struct judgement timed = spacing_judge(points, run->curves->end_ns + run->start, count);
+        found = timed.verdict == VERDICT_GROWING ? timed : found;
+    }
+    bool rises = found.verdict == VERDICT_GROWING || found.verdict == VERDICT_CREEPING;
+    return rises && !noise_is_exceeded(run->process, points, count) ? judge_harmless(run, curve)
+                                                                    : found;
+}
+
 static struct judgement judge_curve(const struct run *run, const struct curve *curve) {
     const struct curves *curves = run->curves;
     struct judgement found =
         verdict_judge(curve->points, curves->end_ns, curves->length, run->start);
+    if (run->process->states_heap)
+        found = judge_stated(run, curve, found);
     if ((found.verdict == VERDICT_GROWING || found.verdict == VERDICT_LEVELLED) &&
         phase_has_ended(curve, curves->length, run->process, run->ticks))
         return (struct judgement){VERDICT_LEVELLED, EVIDENCE_PHASE, .since_ns = curve->fell_ns};
@@ -219,6 +256,9 @@ static void judge_process(struct leak_lines *leak_lines, const struct analysis *
             found = (struct judgement){VERDICT_STARTUP, .since_ns = curves.end_ns[start]};
         else if (curve && judged)
             found = judge_line(&run, &leak_lines->callers, i);
+        if (g_str_equal(catalog_function(&profile->catalog, leak_line->frame),
+                        FUNCTION_BELOW_THRESHOLD))
+            found = judge_pool(&run, i, count, found);
         if (found.verdict)
             merge_judgement(leak_line, found, most);
         leak_line->most += most;

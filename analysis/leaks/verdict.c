@@ -53,8 +53,13 @@ static bool is_spike(const struct point *points, size_t length, int64_t most) {
 struct judgement verdict_judge(const struct point *points, const int64_t *end_ns, size_t length,
                                size_t start) {
     struct judgement judgement = growth_judge(points + start, end_ns + start, length - start);
-    if (judgement.verdict == VERDICT_GROWING)
-        return judgement;
+    return judgement.verdict == VERDICT_GROWING
+               ? judgement
+               : verdict_of_harmless(points, end_ns, length, start, judgement);
+}
+
+struct judgement verdict_of_harmless(const struct point *points, const int64_t *end_ns,
+                                     size_t length, size_t start, struct judgement judgement) {
     int64_t most = 0, largest_rise = 0;
     for (size_t at = 0; at < length; at++) {
         most = MAX(most, points[at].high);

@@ -9,3 +9,8 @@ struct judgement verdict_judge(const struct point *points, const int64_t *end_ns
 
 /* Where start-up ends: when the imports' curve (NULL if there is none) is nearly complete. */
 size_t verdict_start(const struct point *imports, size_t length);
+
+/* The same for a curve that is taken not to grow. `judgement` is what growth_judge() gave, or
+ * zeros. */
+struct judgement verdict_of_harmless(const struct point *points, const int64_t *end_ns,
+                                     size_t length, size_t start, struct judgement judgement);

@@ -56,11 +56,6 @@ static void add_range(struct process *process, const struct selection *selection
     }
 }
 
-/* Whether a later dump states the metric anew, so that this one adds nothing to it. */
-static bool is_replaced(const struct process *process, const struct metric *metric) {
-    return process->next_dump && metric->is_restated;
-}
-
 struct amount *selection_amounts(const struct selection *selection) {
     const struct profile *profile = selection->profile;
     const struct filter *filter = &selection->filter;
@@ -79,8 +74,8 @@ struct amount *selection_amounts(const struct selection *selection) {
     for (size_t i = 0; i < profile->processes.count; i++) {
         struct process *process = profile->processes.items[i];
         int64_t metric = process_metric_id(process, selection->metric);
-        if (metric < 0 || is_replaced(process, selection->metric) ||
-            !filter_has_process(filter, i) || (at_a_tick && !ticks_alive(process, tick)))
+        if (metric < 0 || !filter_has_process(filter, i) ||
+            (at_a_tick && !ticks_alive(process, tick)))
             continue;
         if (at_a_tick && process->traces_heap)
             amounts_add_peak(&peaks, i, tick, amounts);

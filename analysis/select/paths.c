@@ -49,6 +49,7 @@ static const struct {
     {"/vcpkg_installed/", 2, ORIGIN_PACKAGE},
     {"/_deps/", 0, ORIGIN_PACKAGE}, /* CMake's FetchContent */
     {"/usr/local/include/", 0, ORIGIN_PACKAGE},
+    {"/node_modules/", 0, ORIGIN_PACKAGE},
     {"/pkg/mod/", 0, ORIGIN_PACKAGE},
     {"/lib/python3", 1, ORIGIN_STDLIB},
     {"/lib64/python3", 1, ORIGIN_STDLIB},
@@ -115,9 +116,58 @@ static const char *below_rust_library(const char *path) {
     return g_str_has_suffix(path, ".rs") ? below_folder(path, "library") : NULL;
 }
 
+/* Valgrind gives a source file without its folder or its binary. These are the files of glibc and
+ * libstdc++ through which a program commonly allocates. */
+static bool is_bare_system_source(const char *path) {
+    static const char *const starts[] = {"stl_", "dl-", "shared_ptr", "vfprintf", NULL};
+    static const char *const names[] = {"new_allocator.h",
+                                        "alloc_traits.h",
+                                        "allocated_ptr.h",
+                                        "basic_string.h",
+                                        "basic_string.tcc",
+                                        "vector.tcc",
+                                        "deque.tcc",
+                                        "hashtable_policy.h",
+                                        "unordered_map.h",
+                                        "unordered_set.h",
+                                        "unique_ptr.h",
+                                        "std_function.h",
+                                        "strdup.c",
+                                        "strndup.c",
+                                        "asprintf.c",
+                                        "vasprintf.c",
+                                        "reallocarray.c",
+                                        "filedoalloc.c",
+                                        "genops.c",
+                                        "iofopen.c",
+                                        "iofdopen.c",
+                                        "iogetdelim.c",
+                                        "iofgets.c",
+                                        "ioputs.c",
+                                        "opendir.c",
+                                        "allocatestack.c",
+                                        "pthread_create.c",
+                                        "rtld.c",
+                                        "rtld-malloc.h",
+                                        "mmap64.c",
+                                        "brk.c",
+                                        "sbrk.c",
+                                        "morecore.c",
+                                        "malloc.c",
+                                        "arena.c",
+                                        NULL};
+    if (strchr(path, '/'))
+        return false;
+    for (const char *const *start = starts; *start; start++)
+        if (g_str_has_prefix(path, *start))
+            return true;
+    return g_strv_contains(names, path);
+}
+
 static struct path_class classify_by_layout(const struct paths *paths, const char *path) {
     const char *below;
-    if (g_str_has_prefix(path, "<frozen ") || g_str_has_prefix(path, "<builtin>"))
+    if (g_str_has_prefix(path, "<frozen ") || g_str_has_prefix(path, "<builtin>") ||
+        g_str_has_prefix(path, "node:"))
         return (struct path_class){ORIGIN_STDLIB, path};
     /* Code that a package writes at run time, such as "<attrs generated init app.Point>". */
     if (*path == '<' && strstr(path, " generated "))
@@ -132,7 +182,7 @@ static struct path_class classify_by_layout(const struct paths *paths, const cha
         return (struct path_class){ORIGIN_STDLIB, below};
     if (is_launcher(paths, path))
         return (struct path_class){ORIGIN_PACKAGE, text_basename(path)};
-    if (is_system_binary(paths, path))
+    if (is_system_binary(paths, path) || is_bare_system_source(path))
         return (struct path_class){ORIGIN_SYSTEM, text_basename(path)};
     bool in_project = paths->project && g_str_has_prefix(path, paths->project);
     return (struct path_class){ORIGIN_MINE, in_project ? path + strlen(paths->project) : path};

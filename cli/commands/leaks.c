@@ -41,7 +41,7 @@ static bool check_metric(const struct analysis *analysis, struct error *err) {
                          "%s: this profile does not say what memory was left; try `tracekit "
                          "summary`",
                          path);
-    return analysis->selection.metric == leak_lines_metric(&analysis->profile) ||
+    return g_strv_contains(leak_lines_metrics, analysis->selection.metric->name) ||
            metric_is_heap_change(analysis->selection.metric) ||
            error_set(err, "leaks always goes by growth and by what was left; for another metric, "
                           "use `tracekit summary`");

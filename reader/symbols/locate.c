@@ -95,6 +95,30 @@ static bool has_segments(Elf *elf, const struct native_segment *recorded, size_t
     return matched == count;
 }
 
+/* Finds the code that a mapping of the file shows: all of a segment, to whole pages of some size.
+ */
+static bool find_mapped(Elf *elf, struct native_segment mapping, GElf_Phdr *header) {
+    static const uint64_t page_sizes[] = {4 << 10, 16 << 10, 64 << 10};
+    for (int i = 0; gelf_getphdr(elf, i, header); i++) {
+        for (size_t j = 0; j < G_N_ELEMENTS(page_sizes); j++) {
+            uint64_t mask = page_sizes[j] - 1, end = header->p_offset + header->p_filesz;
+            if (header->p_type == PT_LOAD && header->p_flags & PF_X &&
+                (header->p_offset & ~mask) == mapping.address &&
+                ((end + mask) & ~mask) == mapping.address + mapping.size)
+                return true;
+        }
+    }
+    return false;
+}
+
+uint64_t locate_code_shift(const char *path, struct native_segment mapping) {
+    Elf *elf = locate_open_elf(path);
+    GElf_Phdr header;
+    bool found = elf && find_mapped(elf, mapping, &header);
+    elf_end(elf);
+    return found ? header.p_vaddr - header.p_offset : 0;
+}
+
 bool locate_has_build_id(Elf *elf, GBytes *recorded) {
     const void *id;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
@@ -107,10 +131,13 @@ enum image_state locate_judge(const char *path, const struct native *native,
     Elf *elf = locate_open_elf(path);
     if (!elf && (!path || access(path, R_OK) != 0))
         return IMAGE_MISSING;
+    GElf_Phdr header;
     bool fits =
         elf && (image->build_id ? locate_has_build_id(elf, image->build_id)
-                                : has_segments(elf, native->segments.items + image->first_segment,
-                                               image->segment_count));
+                : native->by_file_offset
+                    ? find_mapped(elf, native->segments.items[image->first_segment], &header)
+                    : has_segments(elf, native->segments.items + image->first_segment,
+                                   image->segment_count));
     elf_end(elf);
     if (!fits)
         return IMAGE_CHANGED;

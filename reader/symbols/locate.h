@@ -26,6 +26,9 @@ MUST_CHECK Elf *locate_open_elf(const char *path);
 
 bool locate_has_build_id(Elf *elf, GBytes *recorded);
 
+/* What to add to an offset in that mapping of the file to get its address in the file's symbols. */
+uint64_t locate_code_shift(const char *path, struct native_segment mapping);
+
 /* 0 if `path` is NULL or is not there. */
 int64_t locate_modified_ns(const char *path);
 

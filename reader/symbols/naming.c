@@ -42,8 +42,16 @@ static void name_binary(void *context, size_t index) {
     binary->path = locate_image(where->options, where->capture_folder, binary->image->path);
     binary->state =
         locate_judge(binary->path, &namer->capture->native, binary->image, where->ended_ns);
-    if (binary->state <= IMAGE_NEWER)
-        binaries_look_up(namer->known, binary->path, where->options, &binary->lookups);
+    if (binary->state > IMAGE_NEWER)
+        return;
+    const struct native *native = &namer->capture->native;
+    uint64_t shift =
+        native->by_file_offset
+            ? locate_code_shift(binary->path, native->segments.items[binary->image->first_segment])
+            : 0;
+    for (size_t i = 0; i < binary->lookups.count; i++)
+        binary->lookups.items[i].address += shift;
+    binaries_look_up(namer->known, binary->path, where->options, &binary->lookups);
 }
 
 static void add_frames(struct namer *namer, struct binary *binary, const struct lookup *lookup) {

@@ -122,6 +122,21 @@ static void expand_steps(struct symbolized *out, const struct walker *walker,
         out->by_native[i] = by_step[out->by_native[i]].stack;
 }
 
+static void leave_out_allocator(struct symbolized *out, const struct capture *capture) {
+    const struct catalog *catalog = &capture->catalog;
+    g_autofree bool *is_allocator = memory_new(bool, catalog->frames.count);
+    for (uint32_t frame = 1; frame < catalog->frames.count; frame++)
+        is_allocator[frame] = capture->native.is_allocator(catalog, frame);
+    g_autofree uint32_t *kept = memory_new(uint32_t, out->stacks.count);
+    for (uint32_t i = 1; i < out->stacks.count; i++) {
+        struct stack stack = out->stacks.items[i];
+        bool is_cut = kept[stack.parent] != stack.parent || is_allocator[stack.frame];
+        kept[i] = is_cut ? kept[stack.parent] : i;
+    }
+    for (size_t i = 0; i < capture->native.stacks.count; i++)
+        out->by_native[i] = kept[out->by_native[i]];
+}
+
 void symbolize(struct symbolized *out, struct capture *capture,
                const struct naming_context *context) {
     const struct native *native = &capture->native;
@@ -141,6 +156,8 @@ void symbolize(struct symbolized *out, struct capture *capture,
     struct naming naming;
     naming_run(&naming, capture, &walker.spaces, walker.places.items, walker.places.count, context);
     expand_steps(out, &walker, &capture->catalog, &naming);
+    if (native->is_allocator)
+        leave_out_allocator(out, capture);
     naming_free(&naming);
     spaces_free(&walker.spaces);
     table_free(&walker.places);

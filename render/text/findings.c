@@ -2,6 +2,7 @@
 
 #include "analysis/findings/routes.h"
 #include "base/setting.h"
+#include "base/text.h"
 #include "render/holder.h"
 #include "render/wording.h"
 
@@ -49,8 +50,10 @@ static void print_heading(const struct card *card, size_t rank) {
     g_autofree char *spark = wording_spark(finding->spark, SPARK_WIDTH, printer->unicode);
     g_autofree char *blocks = wording_blocks(card->profile, finding->left);
     printer_put(printer, INK_ALERT, "%-2zu GROWING  %s", rank + 1, spark);
-    printer_put(printer, INK_PLAIN, "  %s/s, ",
-                quantity_change("bytes", finding->judgement.bytes_per_second).text);
+    printer_put(printer, INK_PLAIN, "  ");
+    if (profile_has_real_clock(card->profile))
+        printer_put(printer, INK_PLAIN, "%s/s, ",
+                    quantity_change("bytes", finding->judgement.bytes_per_second).text);
     if (finding->left.value < finding->judgement.growth_bytes)
         printer_put(printer, INK_PLAIN, "reached %s, freed at exit",
                     quantity_size(finding->most).text);
@@ -147,8 +150,12 @@ static void print_processes(const struct card *card) {
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < MIN(count, MOST_PROCESSES); i++) {
         const struct finding_share *share = &finding->shares.items[i];
-        g_string_append_printf(text, "%s%" PRId64, i ? ", " : "",
-                               card->profile->processes.items[share->process]->pid);
+        const struct process *process = card->profile->processes.items[share->process];
+        g_string_append(text, i ? ", " : "");
+        if (process->pid)
+            g_string_append_printf(text, "%" PRId64, process->pid);
+        else
+            g_string_append(text, text_basename(process->path));
         if (count > 1)
             g_string_append_printf(text, " (%s)",
                                    quantity_change("bytes", share->growth_bytes).text);

@@ -58,6 +58,10 @@ static const char *const worded_facts[] = {FACT_FORMAT,
                                            FACT_DECIMAL_THREADS,
                                            FACT_MAY_BE_CHILD,
                                            FACT_MAGNITUDE,
+                                           FACT_UNDATED_DUMP,
+                                           FACT_UNCOUNTED,
+                                           FACT_MADE_UP_CLOCK,
+                                           FACT_STATED_HEAP,
                                            FACT_HIDES_SCAFFOLDING,
                                            NULL};
 
@@ -122,7 +126,7 @@ static void describe_heap(const struct process *process, fact_list *rows) {
         facts_add(rows, "Peak RSS", "%s%s%s", quantity_size(rss->rss_bytes).text,
                   process->duration_ns ? " at " : "",
                   process->duration_ns ? quantity_time(rss->end_ns).text : "");
-    if (process->traces_heap)
+    if (process->traces_heap && !process->states_heap)
         facts_add(rows, "Allocated", "%s in %s; %s",
                   quantity_size(facts_int(facts, FACT_ALLOCATED_BYTES)).text,
                   quantity_counted(facts_int(facts, FACT_ALLOCATIONS), "allocation").text,
@@ -281,7 +285,7 @@ static json_t *process_json(const struct profile *profile, const struct process 
     json_set_seconds(object, "duration_seconds", process->duration_ns);
     json_set_int(object, "peak_bytes", process->peak_bytes);
     json_set_int(object, "leaked_bytes", process->leaked_bytes);
-    if (process->traces_heap) {
+    if (process->traces_heap && !process->states_heap) {
         json_set_int(object, "allocations", facts_int(process->facts, FACT_ALLOCATIONS));
         json_set_int(object, "frees", facts_int(process->facts, FACT_FREES));
     }

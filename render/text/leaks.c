@@ -208,8 +208,10 @@ static void print_advice(struct page *page, size_t left_out) {
         printer_paragraph(printer, INK_DIM, "%s left out (%s).",
                           quantity_counted((int64_t)left_out, "smaller site").text,
                           setting_name(SETTING_ALL));
+    const struct process *first = page->classifier->profile->processes.items[0];
+    bool is_series = facts_int(first->facts, FACT_DUMPS) > 1 && !first->was_store;
     printer_put(printer, INK_DIM, "Next: %s, or tracekit tui %s", setting_name(SETTING_STACKS),
-                page->classifier->profile->processes.items[0]->file);
+                is_series ? "with the same dumps" : first->file);
     printer_end_line(printer);
 }
 

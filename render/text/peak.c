@@ -48,7 +48,7 @@ static void print_line(struct printer *printer, const struct peak_report *report
     g_autofree char *blocks =
         g_strdup_printf("  %s", quantity_counted(line->held.count, "block").text);
     printer_label(printer, &report->analysis->classifier, line->frame, 0);
-    if (printer->column + strlen(blocks) <= printer->width)
+    if (line->held.count && printer->column + strlen(blocks) <= printer->width)
         printer_put(printer, INK_DIM, "%s", blocks);
     printer_end_line(printer);
     if (line->held.value < report->peak_bytes / DETAILED_SHARE)

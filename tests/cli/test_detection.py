@@ -3,10 +3,10 @@ from tests.support.case import Case
 NAMED = [
     ("heap profile", "heap profile: 4: 4096 [6: 8192] @ heap/2\n3: 3072 [4: 4096] @ 0x4a1c25\n"),
     ("gperftools", "heap profile:    1:   64 [   1:   64] @ heapprofile\n   1:   64 [ 1: 64] @\n"),
-    ("jemalloc", "heap_v2/524288\n  t*: 28: 566 [0: 0]\n@ 0x4a1c25\n  t*: 13: 66 [0: 0]\n"),
+    ("heap snapshot", '{"snapshot":{"meta":{"node_fields":["type"]}},"nodes":[9,1]}'),
     ("legacy text", "goroutine profile: total 2\n2 @ 0x43b7f2\n"),
     ("legacy text", "--- contention:\ncycles/second=1000\n19 3 @ 0x43b7f2\n"),
-    ("massif", "desc: (none)\ncmd: ./app\ntime_unit: i\nsnapshot=0\nn1: 10 (heap)\n"),
+    ("ms_print", "-" * 80 + "\nCommand:   ./app\nMassif arguments:   (none)\n"),
     ("callgrind", "version: 1\ncreator: xdebug 3\npositions: line\n\nevents: Time\nfn=f\n1 20\n"),
     ("ftrace", "# tracer: function\n  bash-12 [000] 5.000001: sched_switch: prev_pid=12\n"),
     ("perf report", "# Samples: 9\n# Overhead  Command\n  50.00%  app\n"),

@@ -95,7 +95,7 @@ static void check_events(struct event_sink *sink, size_t site_count) {
         bool has_site = event->kind == EVENT_ALLOCATE || event->kind == EVENT_MAP ||
                         event->kind == EVENT_TEMPORARY || event->kind == EVENT_SAMPLE ||
                         event->kind == EVENT_TIMED_SAMPLE || event->kind == EVENT_COMMIT ||
-                        event->kind == EVENT_REMAP;
+                        event->kind == EVENT_REMAP || event->kind == EVENT_CHANGE;
         if (has_site && event->site >= site_count)
             abort();
     }
