@@ -3,6 +3,7 @@
 
 import "./topics/amounts.js";
 import "./topics/compare.js";
+import "./topics/firefox.js";
 import "./topics/flame.js";
 import "./topics/layout.js";
 import "./topics/leaks.js";
