@@ -99,6 +99,15 @@ export class Measure {
   }
 
   /**
+   * The same in one sign, where there is little room.
+   * @param {string} text
+   * @param {boolean} isPartial
+   */
+  mark(text, isPartial) {
+    return isPartial ? `${this.signed ? "~" : "≥"} ${text}` : text;
+  }
+
+  /**
    * @param {Model} model
    * @param {Range | null} range
    */

@@ -8,6 +8,7 @@ import { rowsThrough } from "./data/model.js";
 
 /** @import {Func} from "./data/model.js" */
 /** @import {Matches} from "./data/search.js" */
+/** @import {Bar} from "./flame/bars.js" */
 /** @import {Session} from "./session.js" */
 
 /**
@@ -15,13 +16,18 @@ import { rowsThrough } from "./data/model.js";
  * @param {Session} session
  * @param {Uint8Array} [counted]
  */
-export function hasMerged(session, counted) {
+export const hasMerged = (session, counted) => mergedRows(session).some((row) => !counted?.[row]);
+
+/**
+ * The rows that lost frames, and hold anything.
+ * @param {Session} session
+ */
+function mergedRows(session) {
   const { model, forest, amounts } = session;
-  const holding = session.keep("merged rows", [amounts], () => {
+  return session.keep("merged rows", [amounts], () => {
     const merged = rowsThrough(forest, (frame) => frame === model.data.mergedFrame);
     return [...merged.keys()].filter((row) => merged[row] && amounts.values[row]);
   });
-  return holding.some((row) => !counted?.[row]);
 }
 
 /**
@@ -32,6 +38,36 @@ export function hasMerged(session, counted) {
  */
 export const isPartial = (session, func) =>
   (func.isMerged || !!session.comparison) && hasMerged(session);
+
+/**
+ * An inverted bar lacks the stacks that lost its frames. Those are in a bar of merged frames beside
+ * it, or beside one above it.
+ * @param {Session} session
+ * @param {Bar} bar
+ */
+export function isPartialBar(session, bar) {
+  if (!bar.graph.inverted || !hasMerged(session)) return false;
+  const { frames, data } = session.model;
+  const hasMergedSibling = (/** @type {Bar} */ { parent }) =>
+    parent?.children.some((sibling) => sibling.frames[0] === data.mergedFrame);
+  return (
+    bar.frames.some((frame) => isPartial(session, frames[frame].func)) &&
+    bar.path.some(hasMergedSibling)
+  );
+}
+
+/**
+ * Whether its total from before merging shows that every stack of the function is whole.
+ * @param {Session} session
+ * @param {Func} func
+ */
+function isUntouched(session, func) {
+  if (!isPartial(session, func)) return true;
+  const rows = rowsOfFunction(session, func.id);
+  const [total, sum] = [totalOf(session, func), sumAmounts(session.amounts, rows)];
+  const agree = !total.isPartial && total.value === sum.value && total.other === sum.other;
+  return agree && !mergedRows(session).some((row) => rows[row]);
+}
 
 /**
  * @param {Session} session
@@ -61,12 +97,16 @@ export function neighboursOf(session, func) {
   const { model, forest, amounts, measure, isWhole } = session;
   const exact = isWhole && unmergedNeighbours(model, measure.metric, measure.byCount, func);
   const { callers, callees } = exact || neighbours(model, forest, amounts, func);
-  const mayLack = (/** @type {Func} */ each) => !exact && isPartial(session, each);
+  const rows = rowsOfFunction(session, func.id);
+  const lacksCallers = !exact && !isUntouched(session, func);
+  const losesCallees = !exact && mergedRows(session).some((row) => rows[row]);
+  const lacksCallee = (/** @type {Func} */ callee) =>
+    lacksCallers || (losesCallees && isPartial(session, callee));
   return {
-    callers: callers.map((caller) => ({ ...caller, isPartial: mayLack(func) })),
+    callers: callers.map((caller) => ({ ...caller, isPartial: lacksCallers })),
     callees: callees.map((callee) => ({
       ...callee,
-      isPartial: mayLack(func) || mayLack(callee.func),
+      isPartial: lacksCallee(callee.func),
     })),
   };
 }

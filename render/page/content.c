@@ -40,8 +40,8 @@ static void place_sites(struct content *content, const float *weights) {
                                     ? outline_site(&content->outline, site)
                                     : NO_STACK;
     content->stack_weights = memory_new(float, content->outline.stacks.count);
-    content->owner_count = profile->catalog.frames.count;
-    content->owner_weights = memory_new(float, content->owner_count);
+    content->frame_count = profile->catalog.frames.count;
+    content->owner_weights = memory_new(float, content->frame_count);
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         if (content->stacks[site] == NO_STACK)
             continue;
@@ -65,6 +65,17 @@ static void mark_imports(struct content *content) {
         if (only[i])
             only[i] = classify(content->outline.classifier, stacks[i].frame).origin != ORIGIN_MINE;
         only[stacks[i].parent] &= only[i];
+    }
+}
+
+static void weigh_frames(struct content *content) {
+    const struct stack *stacks = content->outline.stacks.items;
+    size_t count = content->outline.stacks.count;
+    g_autofree float *totals = g_memdup2(content->stack_weights, count * sizeof *totals);
+    content->frame_weights = memory_new(float, content->frame_count);
+    for (size_t i = count - 1; i > 0; i--) {
+        totals[stacks[i].parent] += totals[i];
+        content->frame_weights[stacks[i].frame] += totals[i];
     }
 }
 
@@ -97,6 +108,7 @@ void content_gather(struct content *content, struct analysis *analysis,
     }
     place_sites(content, weights);
     mark_imports(content);
+    weigh_frames(content);
 }
 
 void content_free(struct content *content) {
@@ -114,6 +126,7 @@ void content_free(struct content *content) {
     g_free(content->stack_weights);
     g_free(content->owners);
     g_free(content->owner_weights);
+    g_free(content->frame_weights);
     g_free(content->thread_weights);
     outline_free(&content->outline);
     sources_free(&content->sources);

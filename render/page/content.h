@@ -23,7 +23,8 @@ struct content {
     bool *only_imports; /* by the outline's stacks: it is library code that only imports reach */
     uint32_t *owners;   /* by site: the frame that answers for it in the leak report */
     float *thread_weights, *owner_weights;
-    size_t owner_count;
+    float *frame_weights; /* of the stacks that have it; a metric's whole weighs about 1 */
+    size_t frame_count;   /* of those two lists by frame */
     struct function_tables *tables; /* by metric; NULL until content_tables() */
     struct leak_report leaks;       /* only begun: it is judged beside the series */
     struct sources sources;

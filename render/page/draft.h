@@ -8,6 +8,7 @@ struct detail {
     size_t node_budget, import_budget; /* see struct pruning_limits */
     size_t most_buckets, most_threads, most_listed, most_functions, most_calls;
     size_t most_frames_with_source;
+    float least_weight_with_source; /* of a library's frame, once stacks have to be merged */
     size_t longest_name;
     bool keeps_leaves;
 };

@@ -85,6 +85,15 @@ static void add_source(struct writer *writer, uint32_t frame, int64_t line) {
         json_set_bool(file, "newer", true);
 }
 
+static bool deserves_source(const struct draft *draft, size_t position) {
+    struct content *content = draft->content;
+    uint32_t frame = draft->frames.items[position];
+    return position < draft->detail.most_frames_with_source &&
+           (!draft->is_pruned || frame >= content->frame_count ||
+            content->frame_weights[frame] >= draft->detail.least_weight_with_source ||
+            classify(&content->analysis->classifier, frame).origin == ORIGIN_MINE);
+}
+
 void draft_add_frames(struct draft *draft) {
     struct writer writer = {.draft = draft,
                             .classifier = &draft->content->analysis->classifier,
@@ -96,7 +105,7 @@ void draft_add_frames(struct draft *draft) {
         int64_t line = writer.classifier->profile->catalog.frames.items[frame].line;
         numbers_put(&draft->numbers, function_of(&writer, frame));
         numbers_put(&draft->numbers, line);
-        if (line > 0 && i < draft->detail.most_frames_with_source)
+        if (line > 0 && deserves_source(draft, i))
             add_source(&writer, frame, line);
         else
             without_source += line > 0;

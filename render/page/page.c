@@ -28,6 +28,7 @@ static struct detail detail_at(double scale) {
                            .most_functions = scaled(20000, scale, 50),
                            .most_calls = scaled(5000, sqrt(scale), 50),
                            .most_frames_with_source = scaled(20000, scale, 0),
+                           .least_weight_with_source = (float)(1e-3 / (scale * scale)),
                            .longest_name = scaled(2000, sqrt(scale), 80),
                            .keeps_leaves = scale > 0.03};
 }

@@ -66,9 +66,9 @@ static uint32_t *add_threads(struct draft *draft) {
 /* By frame, whether rows are told apart by it as their owner. Imports always are, to be folded. */
 static bool *choose_owners(const struct draft *draft) {
     const struct content *content = draft->content;
-    bool *chosen = memory_new(bool, content->owner_count);
+    bool *chosen = memory_new(bool, content->frame_count);
     id_array order = {0};
-    for (uint32_t frame = 0; frame < content->owner_count; frame++)
+    for (uint32_t frame = 0; frame < content->frame_count; frame++)
         if (content->owner_weights[frame] > 0)
             array_push(&order, frame);
     array_sort(&order, heaviest_first, content->owner_weights);

@@ -1,6 +1,7 @@
 /** Draws boxes on a canvas. */
 
 import { formatCount } from "../format.js";
+import { isPartialBar } from "../totals.js";
 import { fillOf, themeColours } from "../views/colours.js";
 import { isQualified, labelOf } from "./labels.js";
 
@@ -10,6 +11,7 @@ import { isQualified, labelOf } from "./labels.js";
 
 const PADDING = 5;
 const GAP = 8;
+const LEAST_LABELLED = 28;
 const FONT = "system-ui, sans-serif";
 
 /**
@@ -94,7 +96,7 @@ export function paintBoxes(pen, session, boxes, selected) {
     if (dimmed) pen.fillStyle = colour("bar-faded");
     else if (measure.signed && !pooled)
       pen.fillStyle = colour(value > 0 ? "bar-up" : value < 0 ? "bar-down" : "bar-none");
-    else if (matches && !frame) pen.fillStyle = colour("bar-mine");
+    else if (matches) pen.fillStyle = colour("bar-match");
     else pen.fillStyle = fillOf(model, frame, colour);
     pen.beginPath();
     pen.roundRect(box.x, box.y, Math.max(box.width - 1, 1), box.height - 1, 2);
@@ -105,6 +107,8 @@ export function paintBoxes(pen, session, boxes, selected) {
       pen.strokeRect(box.x + 1, box.y + 1, Math.max(box.width - 3, 1), box.height - 3);
     }
     const ink = dimmed ? () => colour("dim") : colour;
-    if (box.width > 28) writeLabel(pen, box, label, measure.format(value), ink);
+    if (box.width <= LEAST_LABELLED) continue;
+    const size = measure.mark(measure.format(value), !pooled && isPartialBar(session, bar));
+    writeLabel(pen, box, label, size, ink);
   }
 }

@@ -67,6 +67,7 @@ export function fillOf(model, frame, colour) {
 export function colourKey(session) {
   const { model, measure } = session;
   if (measure.signed) return [swatch("var(--bar-up)", "grew"), swatch("var(--bar-down)", "shrank")];
+  if (session.matches) return [swatch("var(--bar-match)", "matches, or hides a match")];
   /** @type {Set<string>} */
   const used = session.keep(
     "colours",

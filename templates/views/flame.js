@@ -7,6 +7,7 @@ import { BAR_HEIGHT, ROOMY_WIDTH, layOut } from "../flame/layout.js";
 import { unfoldNextMatch } from "../flame/matches.js";
 import { describeBox, paintBoxes } from "../flame/paint.js";
 import { formatCount } from "../format.js";
+import { isPartialBar } from "../totals.js";
 import { fill, link, make, part, penFor, showTooltip } from "./dom.js";
 
 /** @import {Bar} from "../flame/bars.js" */
@@ -54,6 +55,7 @@ export class Flame {
     if (!box) return showTooltip(event);
     const { measure, total } = this.session;
     const { label, ...amount } = describeBox(this.session, box);
+    const isPartial = !box.pooled && isPartialBar(this.session, box.bar);
     const folded = box.pooled || box.bar.isFold || kindOf(box.bar.key) === Kind.IMPORTS;
     showTooltip(
       event,
@@ -63,7 +65,7 @@ export class Flame {
       make(
         "div",
         {},
-        [measure.caption(amount), measure.share(amount.value, total.value)]
+        [measure.qualify(measure.caption(amount), isPartial), measure.share(amount.value, total.value)]
           .filter(Boolean)
           .join(", "),
       ),

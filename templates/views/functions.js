@@ -19,8 +19,9 @@ import { nameCell } from "./table.js";
  */
 function amountColumn(session, id, title) {
   const { measure, total, table } = session;
-  const mark = (/** @type {FunctionRow} */ { func }) =>
-    !table.isUnmerged && isPartial(session, func) ? (measure.signed ? "~" : "≥ ") : "";
+  /** @param {FunctionRow} row */
+  const text = (row) =>
+    measure.mark(measure.format(row[id]), !table.isUnmerged && isPartial(session, row.func));
   const most = table.rows.reduce((found, row) => Math.max(found, Math.abs(row[id])), 0);
   return {
     id,
@@ -31,7 +32,7 @@ function amountColumn(session, id, title) {
       row[id]
         ? [
             meter(row[id] / most, measure.signed ? (row[id] > 0 ? "up" : "down") : ""),
-            make("span", { title: String(row[id]) }, mark(row) + measure.format(row[id])),
+            make("span", { title: String(row[id]) }, text(row)),
             !measure.signed && make("span", "share", measure.share(row[id], total.value)),
           ]
         : [],

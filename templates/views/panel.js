@@ -5,7 +5,7 @@ import { curves, heaviestRow, sumAmounts } from "../data/amounts.js";
 import { unwind } from "../data/model.js";
 import { foldName } from "../flame/labels.js";
 import { formatCount, formatIn } from "../format.js";
-import { neighboursOf, totalOf } from "../totals.js";
+import { isPartialBar, neighboursOf, totalOf } from "../totals.js";
 import { clipped } from "./clipped.js";
 import { curveChart } from "./curve.js";
 import { fill, link, make, meter, part } from "./dom.js";
@@ -46,7 +46,7 @@ function firstOf(items, most, line) {
  * @param {Session} session
  * @param {Subject} subject
  */
-function curveSection(session, { rows, frame }) {
+function curveSection(session, { rows, frame, func }) {
   const { model, metric, who, comparison } = session;
   if (comparison || model.data.buckets.length < 2) return null;
   const sampled = metric.timeline === "samples" && metric;
@@ -59,10 +59,8 @@ function curveSection(session, { rows, frame }) {
     height: 48,
     grows: !!model.sites.get(frame)?.growth,
   };
-  return section(
-    sampled ? "Over time" : `Held over time, up to ${formatIn("bytes", Math.max(...values))}`,
-    curveChart(model, values, look),
-  );
+  const title = sampled ? "Over time" : `Held over time, up to ${formatIn("bytes", Math.max(...values))}`;
+  return section(func?.isMerged ? `${title} (partial)` : title, curveChart(model, values, look));
 }
 
 /**
@@ -214,7 +212,7 @@ function summary(session, subject) {
   const { model, measure, total } = session;
   const amount = func
     ? totalOf(session, func)
-    : { ...sumAmounts(session.amounts, rows), isPartial: false };
+    : { ...sumAmounts(session.amounts, rows), isPartial: !!bar && isPartialBar(session, bar) };
   const share = measure.share(amount.value, total.value);
   const site = !session.comparison && !func && model.sites.get(frame);
   const { id } = model.frames[frame].func;

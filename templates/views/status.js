@@ -41,7 +41,7 @@ function mergedText({ merged, buckets }) {
     merged.snapshots &&
       `${counted(merged.snapshots, "snapshot")} into ${counted(buckets.length, "bucket")}`,
   ].filter(Boolean);
-  const lowers = merged.nodes ? " A figure that this lowers says so." : "";
+  const lowers = merged.nodes ? " Figures are exact unless marked." : "";
   return parts.length > 0 && `Merged ${parts.join(", ")}.${lowers}`;
 }
 
@@ -49,7 +49,7 @@ function mergedText({ merged, buckets }) {
 function sourceText({ files, merged }) {
   if (!files.some((file) => Object.keys(file.lines).length))
     return "No source code is in this file.";
-  return `This file includes source code${merged.sourceLines ? ", for as many lines as fit" : ""}.`;
+  return `This file includes source code${merged.sourceLines ? ", but not every line" : ""}.`;
 }
 
 /** @param {Session} session */

@@ -14,8 +14,8 @@ SOURCE = "".join(f"statement_{number}()\n" for number in range(1, 30))
 def service(leaks=True, pid=100, start_ms=0):
     """60 snapshots. `leak` grows, `cache` turns over, and `spike` makes the peak in epoch 30."""
     capture = Capture(pid=pid, start_ms=start_ms)
-    importing = ("_find_and_load", "<frozen importlib._bootstrap>", 9)
-    capture.allocate([("main", "app.py", 1), importing, ("<module>", LIBRARY, 1)], 70_000)
+    importer = ("_find_and_load", "<frozen importlib._bootstrap>", 9)
+    capture.allocate([("main", "app.py", 1), importer, ("<module>", LIBRARY, 1)], 70_000)
     capture.allocate("main>" + "walk:20>" * 50 + "walk:21", 90_000)
     through_json = [("main", "app.py", 2), ("leak", "app.py", 7)]
     through_json += [(name, LIBRARY, 5) for name in ("dumps", "encode", "iterencode")]
@@ -69,11 +69,24 @@ def wide():
     return capture
 
 
+def importing():
+    """A small program whose imports have many more stacks than it has."""
+    capture = Capture()
+    start = [("main", "app.py", 1), ("_find_and_load", "<frozen importlib._bootstrap>", 9)]
+    for number in range(600):
+        inner = [(f"load{number}", LIBRARY, number + 1), ("compile", LIBRARY, 2)]
+        capture.allocate(start + inner, 1_000 + number)
+        capture.allocate("main:2>work:3", 10)
+        if number % 100 == 0:
+            capture.tick()
+    return capture
+
+
 def crowded():
     """60 snapshots, with spikes in epochs 15 and 40, and more of everything than a window shows."""
     capture = Capture(command="python -Sc secret = open('private.py ').read() # -m hidden")
-    importing = [("main", "app.py", 1), ("_find_and_load", "<frozen importlib._bootstrap>", 9)]
-    capture.allocate([*importing, ("<module>", LIBRARY, 1), ("compile", LIBRARY, 2)], 500_000)
+    start = [("main", "app.py", 1), ("_find_and_load", "<frozen importlib._bootstrap>", 9)]
+    capture.allocate([*start, ("<module>", LIBRARY, 1), ("compile", LIBRARY, 2)], 500_000)
     capture.allocate("main:1", 100_000)
     capture.allocate("main:2>load:3", 4_000_000)
     capture.allocate("main:2>load:3>statement_4:5", 800_000)
@@ -105,7 +118,7 @@ def write_all(folder, large=True):
         "empty": Capture(),
     }
     if large:
-        captures.update(deep=deep(), wide=wide(), crowded=crowded())
+        captures.update(deep=deep(), wide=wide(), crowded=crowded(), importing=importing())
     for name, capture in captures.items():
         (folder / f"{name}.bin").write_bytes(capture.bytes())
     (folder / "killed.bin").write_bytes(captures["out"].bytes(killed=True))

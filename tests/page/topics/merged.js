@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { test } from "node:test";
-import { names, valueOf } from "../controls.js";
+import { follow, names, press, valueOf } from "../controls.js";
 import { exported, run, summary } from "../pages.js";
 import { open } from "../report.js";
 
@@ -93,4 +93,19 @@ test("where merging may lower a figure, the page says at least", async () => {
       );
   await ranged.fill("#search", "rare");
   assert.equal(await ranged.textContent("#matches"), "No match, unless in merged frames");
+});
+
+test("imports are merged first, which leaves the user's own figures exact in a range", async () => {
+  const page = await open("table importing.bin --leaks");
+  assert.match(await page.textContent("#merged"), /small frames/);
+  await page.fill("#search", "load0");
+  assert.match(await page.textContent("#matches"), /^1 function, 1.0 kB/);
+  await follow(page, "range=1.2&query=work");
+  assert.match(await page.textContent("#matches"), /^1 function, 2.0 kB/);
+  assert.equal(await page.textContent("#callers"), "main app.py2.0 kB");
+  await follow(page, "tab=flame&imports=false&inverted=true&query=compile");
+  await press(page, "n");
+  assert.match(await page.textContent("#picked"), /^at least/);
+  const roomy = await open("table importing.bin --max-page-size 20MB");
+  assert.equal(await roomy.textContent("#merged"), "");
 });
