@@ -28,7 +28,7 @@
  * @property {boolean} [signed] its values can be negative
  * @property {Span} [total] series; the peak's is in each Scope
  * @property {Span} [samples] series: what was sampled in each bucket
- * @property {Span} [functions] frame, own and total (value, count), from before stacks were merged
+ * @property {Span} [functions] from before stacks were merged: the distance from the last one's frame, then its own amount and its callees' (value, count)
  * @property {Span} [calls] likewise, for some functions: its frame, 0 for a caller or 1 for a callee, that one's frame, value and count
  */
 

@@ -10,13 +10,28 @@ static void put_amount(struct draft *draft, struct amount amount) {
     numbers_put(&draft->numbers, amount.count);
 }
 
+static int by_frame(const void *left, const void *right, void *context) {
+    (void)context;
+    const struct function_row *a = left, *b = right;
+    return ORDER(a->frame, b->frame);
+}
+
+/* In the order of the page's frames, and as differences, so that the tables compress. */
 static json_t *put_functions(struct draft *draft, const function_rows *rows) {
     size_t start = draft->numbers.count, listed = MIN(rows->count, draft->detail.most_functions);
+    function_rows sorted = {0};
     for (size_t i = 0; i < listed; i++) {
-        numbers_put(&draft->numbers, draft_frame(draft, rows->items[i].frame));
-        put_amount(draft, rows->items[i].own);
-        put_amount(draft, rows->items[i].total);
+        array_push(&sorted, rows->items[i]);
+        sorted.items[i].frame = draft_frame(draft, rows->items[i].frame);
     }
+    array_sort(&sorted, by_frame, NULL);
+    for (size_t i = 0; i < listed; i++) {
+        const struct function_row *row = &sorted.items[i];
+        numbers_put(&draft->numbers, row->frame - (i ? row[-1].frame : 0));
+        put_amount(draft, row->own);
+        put_amount(draft, amount_minus(row->total, row->own));
+    }
+    array_free(&sorted);
     if (listed < rows->count)
         json_set_bool(json_object_get(draft->data, "merged"), "functions", true);
     return numbers_since(&draft->numbers, start);

@@ -93,12 +93,13 @@ export function tabulate(model, forest, outermost, amounts) {
 export function unmergedTable(model, metric, byCount) {
   if (!metric.functions) return null;
   const [value, other] = byCount ? [2, 1] : [1, 2];
+  let frame = 0;
   return model.records(metric.functions, 5).map((record) => ({
-    func: model.frames[record[0]].func,
+    func: model.frames[(frame += record[0])].func,
     own: record[value],
     ownOther: record[other],
-    total: record[value + 2],
-    totalOther: record[other + 2],
+    total: record[value] + record[value + 2],
+    totalOther: record[other] + record[other + 2],
   }));
 }
 

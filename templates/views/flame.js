@@ -65,7 +65,10 @@ export class Flame {
       make(
         "div",
         {},
-        [measure.qualify(measure.caption(amount), isPartial), measure.share(amount.value, total.value)]
+        [
+          measure.qualify(measure.caption(amount), isPartial),
+          measure.share(amount.value, total.value),
+        ]
           .filter(Boolean)
           .join(", "),
       ),

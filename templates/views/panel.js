@@ -59,7 +59,9 @@ function curveSection(session, { rows, frame, func }) {
     height: 48,
     grows: !!model.sites.get(frame)?.growth,
   };
-  const title = sampled ? "Over time" : `Held over time, up to ${formatIn("bytes", Math.max(...values))}`;
+  const title = sampled
+    ? "Over time"
+    : `Held over time, up to ${formatIn("bytes", Math.max(...values))}`;
   return section(func?.isMerged ? `${title} (partial)` : title, curveChart(model, values, look));
 }
 
