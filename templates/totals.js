@@ -40,7 +40,7 @@ export const isPartial = (session, func) =>
   (func.isMerged || !!session.comparison) && hasMerged(session);
 
 /**
- * An inverted bar lacks the stacks that lost its frames. Those are in a bar of merged frames beside
+ * An inverted bar lacks the stacks that lost a frame of its path. Those are in a bar of merged frames beside
  * it, or beside one above it.
  * @param {Session} session
  * @param {Bar} bar
@@ -50,10 +50,10 @@ export function isPartialBar(session, bar) {
   const { frames, data } = session.model;
   const hasMergedSibling = (/** @type {Bar} */ { parent }) =>
     parent?.children.some((sibling) => sibling.frames[0] === data.mergedFrame);
-  return (
-    bar.frames.some((frame) => isPartial(session, frames[frame].func)) &&
-    bar.path.some(hasMergedSibling)
-  );
+  const mayBeLost = (/** @type {Bar} */ each) =>
+    each.frames.some((frame) => isPartial(session, frames[frame].func));
+  const { path } = bar;
+  return path.some(mayBeLost) && path.some(hasMergedSibling);
 }
 
 /**

@@ -30,10 +30,24 @@ import { readNumbers, readSeries } from "./payload.js";
  * @property {Int32Array} rowOwners
  */
 
+/**
+ * Those that only their full name tells from another.
+ * @param {Func[]} functions
+ */
+function twinsIn(functions) {
+  const keyOf = (/** @type {Func} */ { name, file }) => `${name}\n${file.name}`;
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const func of functions) counts.set(keyOf(func), (counts.get(keyOf(func)) ?? 0) + 1);
+  return new Set(functions.filter((func) => func.signature && counts.get(keyOf(func)) !== 1));
+}
+
 export class Model {
   /** @type {Map<number, Series>} */
   #series = new Map();
   #bytes;
+  /** @type {Set<Func> | undefined} */
+  #twins;
 
   /**
    * @param {Data} data
@@ -130,6 +144,15 @@ export class Model {
   place(frame) {
     const { func, line } = this.frames[frame];
     return line > 0 ? `${func.file.name}:${line}` : func.file.name;
+  }
+
+  /**
+   * A function's file. Overloads and instances of a template share that, and get their full name.
+   * @param {Func} func
+   */
+  whereIs(func) {
+    this.#twins ??= twinsIn(this.functions);
+    return this.#twins.has(func) ? func.signature : func.file.name;
   }
 
   /**

@@ -7,7 +7,6 @@ import { pickedFunction } from "./subject.js";
 import { nameCell } from "./table.js";
 
 /** @import {FunctionRow} from "../data/functions.js" */
-/** @import {Func} from "../data/model.js" */
 /** @import {Session} from "../session.js" */
 /** @import {Column, Listing} from "./table.js" */
 
@@ -40,18 +39,6 @@ function amountColumn(session, id, title) {
 }
 
 /**
- * Overloads and instances of a template: only their full names tell them apart.
- * @param {Func[]} functions
- */
-function twinsIn(functions) {
-  const keyOf = (/** @type {Func} */ { name, file }) => `${name}\n${file.name}`;
-  /** @type {Map<string, number>} */
-  const counts = new Map();
-  for (const func of functions) counts.set(keyOf(func), (counts.get(keyOf(func)) ?? 0) + 1);
-  return new Set(functions.filter((func) => func.signature && counts.get(keyOf(func)) !== 1));
-}
-
-/**
  * @param {Session} session
  * @returns {Column<FunctionRow>[]}
  */
@@ -65,8 +52,6 @@ function columnsOf(session) {
     key,
     cell: (row) => [measure.formatOther(key(row))],
   });
-  const twins = session.keep("twins", [], () => twinsIn(session.model.functions));
-  const placeOf = (/** @type {Func} */ func) => (twins.has(func) ? func.signature : func.file.name);
   /** @type {Column<FunctionRow>[]} */
   const columns = [
     {
@@ -74,7 +59,7 @@ function columnsOf(session) {
       title: measure.metric.byPath ? "Step of a path" : "Function",
       kind: "name",
       key: ({ func }) => func.name,
-      cell: ({ func }) => nameCell(func.name, placeOf(func)),
+      cell: ({ func }) => nameCell(func.name, session.model.whereIs(func)),
     },
     amountColumn(session, "own", measure.compared ? "Own change" : "Own"),
     amountColumn(session, "total", measure.compared ? "Total change" : "Total"),

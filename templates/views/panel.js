@@ -155,8 +155,9 @@ function stackSection(session, { rows }) {
 /**
  * @param {Session} session
  * @param {Func} func
+ * @param {boolean} isForBar which has only some of the function's stacks
  */
-function neighbourSections(session, func) {
+function neighbourSections(session, func, isForBar) {
   const { callers, callees } = neighboursOf(session, func);
   /** @type {Record<string, typeof callers>} */
   const sides =
@@ -165,11 +166,13 @@ function neighbourSections(session, func) {
       : { Callers: callers, Callees: callees };
   return Object.entries(sides).map(([title, list]) => {
     /** @param {(typeof list)[number]} neighbour */
-    const line = ({ func: { id, name, file }, value, isPartial }) =>
+    const line = ({ func: other, value, isPartial }) =>
       make(
         "li",
         {},
-        link(nameCell(name, file.name)[0], () => session.select({ func: id })),
+        link(nameCell(other.name, session.model.whereIs(other))[0], () =>
+          session.select({ func: other.id }),
+        ),
         meter(value / list[0].value),
         make(
           "span",
@@ -180,7 +183,10 @@ function neighbourSections(session, func) {
     const lines = firstOf(list, MOST_NEIGHBOURS, line);
     return (
       list.length > 0 &&
-      section(title, make("ul", { className: "neighbours", id: title.toLowerCase() }, ...lines))
+      section(
+        isForBar ? `${title}, in all stacks` : title,
+        make("ul", { className: "neighbours", id: title.toLowerCase() }, ...lines),
+      )
     );
   });
 }
@@ -197,11 +203,13 @@ function lineShare(session, { bar, frame }) {
   const { value } = sumAmounts(amounts, rowsOwnedBy(session, frame));
   if (!value || value === bar.value) return null;
   const share = measure.share(value, total.value);
+  const amount = measure.format(value) + (share && ` (${share})`);
   return make(
     "p",
     { id: "line-share", className: "dim" },
-    `The line answers for ${measure.format(value)}${share && ` (${share})`}: in all stacks,`,
-    " without imports or your other lines below it.",
+    frame === model.data.importsFrame
+      ? `All imports together have ${amount}.`
+      : `The line answers for ${amount}: in all stacks, without imports or your other lines below it.`,
   );
 }
 
@@ -249,7 +257,9 @@ export function showPanel(session) {
   if (panel.querySelector("h2")?.textContent !== subject.name) panel.scrollTop = 0;
   const { func } = session.model.frames[subject.frame];
   const around =
-    func.origin === "none" || session.state.tab === "leaks" ? [] : neighbourSections(session, func);
+    func.origin === "none" || session.state.tab === "leaks"
+      ? []
+      : neighbourSections(session, func, !!subject.bar);
   fill(
     panel,
     ...summary(session, subject),

@@ -12,6 +12,8 @@ import { fill, link, make, part, showTooltip, swatch } from "./dom.js";
 /** @import {Session} from "../session.js" */
 
 const NAMED_LAYERS = 5;
+/** Only longer names are cut when the legend has no room. */
+const SHORT_NAME = 20;
 /** A click this near a spike, in pixels, is meant for it. */
 const SPIKE_REACH = 6;
 
@@ -194,7 +196,8 @@ export class Timeline {
       else selectBucket(session, values.indexOf(Math.max(...values)), frame);
     };
     const leads = frame && hasRanges(session) && session.metric.timeline !== "samples";
-    return swatch(`var(--${colour})`, leads ? link(clipped(name), show) : clipped(name));
+    const text = name.length > SHORT_NAME ? clipped(name) : name;
+    return swatch(`var(--${colour})`, leads ? link(text, show) : text);
   }
 
   /**
