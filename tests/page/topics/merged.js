@@ -104,7 +104,7 @@ test("imports are merged first, which leaves the user's own figures exact in a r
   assert.match(await page.textContent("#matches"), /^1 function, 2.0 kB/);
   assert.equal(await page.textContent("#callers"), "main app.py2.0 kB");
   await follow(page, "tab=flame&imports=false&inverted=true&query=compile");
-  await press(page, "n");
+  await press(page, "Enter");
   assert.match(await page.textContent("#picked"), /^at least/);
   const roomy = await open("table importing.bin --max-page-size 20MB");
   assert.equal(await roomy.textContent("#merged"), "");
