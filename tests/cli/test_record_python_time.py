@@ -63,6 +63,12 @@ class Samples(PythonCase):
         wall = self.by_lines()
         self.assertGreater(min(wall["nap:3"], wall["<module>:6"]), 0.25e9)
 
+    def test_lines_are_exact_across_long_steps_forwards_and_back(self):
+        far = "\n" * 5000
+        self.run_script(f"import time\ntime.sleep({far}time.sleep(0.2) or 0.2)", "--cpu", "--wall")
+        wall = self.by_lines()
+        self.assertGreater(min(wall["<module>:2"], wall["<module>:5002"]), 0.1e9)
+
     def test_code_that_dies_as_it_returns_is_never_named_for_another(self):
         self.run_script("""
             import time

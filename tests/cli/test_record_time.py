@@ -42,6 +42,10 @@ class Wall(TimeCase):
         plain = self.run_case("descriptors").stdout
         self.assertEqual(self.run_case("descriptors", "--wall").stdout, plain)
 
+    def test_time_that_cannot_be_seen_is_told(self):
+        self.assertIn("lacks wall time", self.run_case("enters_sandbox", "--wall").stderr)
+        self.assertFalse(self.json("info", "--json")["complete"])
+
     def test_it_needs_cpu_samples(self):
         self.assertIn("add --cpu", self.record("--wall", "true", status=2).stderr)
 

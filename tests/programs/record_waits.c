@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 
 enum { WAIT_MS = 400 };
 
@@ -81,6 +82,11 @@ FUNCTION void descriptors(void) {
     closedir(folder);
 }
 
+FUNCTION void enters_sandbox(void) {
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    in_sleep();
+}
+
 static long short_ns;
 
 static void *short_job(void *unused) {
@@ -100,4 +106,5 @@ FUNCTION void short_threads(void) {
     printf("%ld", short_ns);
 }
 
-MAIN(CASE(waits), CASE(main_leaves), CASE(forks), CASE(descriptors), CASE(short_threads))
+MAIN(CASE(waits), CASE(main_leaves), CASE(forks), CASE(descriptors), CASE(enters_sandbox),
+     CASE(short_threads))
