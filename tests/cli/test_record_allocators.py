@@ -93,7 +93,7 @@ class InsideTheExecutable(AllocatorCase):
                 self.assert_refused(build("record_allocators.c", *flags))
 
     def test_a_prefix_does_not_hide_it(self):
-        self.assert_refused(build("record_allocators.c", "-Duse_jemalloc=_rjem_rallocx"))
+        self.assert_refused(build("record_allocators.c", "-Duse_jemalloc=_rjem_malloc"))
 
     def test_a_launcher_with_one_leaves_no_doubt_about_the_program_that_it_becomes(self):
         self.write("#include <unistd.h>\nvoid _rjem_rallocx(void) {}\n"

@@ -18,6 +18,11 @@ static const struct signature {
     {"tc_malloc", "rc/page_heap_allocator.h", 's', false},
     {"TCMallocInternalMalloc", "cmalloc/arena.cc", 't', false},
     {"mi_malloc_aligned", "imalloc: warning: ", 'm', true},
+    /* A linker may have dropped the functions above, and kept these. */
+    {.function = "mallocx"},
+    {.function = "rjem_malloc"},
+    {.function = "je_malloc"},
+    {.function = "mi_malloc", .is_in_cpython = true},
     {.function = "sn_rust_alloc"},
     {.function = "rpmalloc"},
 };
