@@ -2,12 +2,25 @@
 
 #include "cli/suggest.h"
 
-const struct command *const commands[] = {&flamegraph_command, &table_command,     &tui_command,
-                                          &leaks_command,      &peak_command,      &holders_command,
-                                          &diff_command,       &summary_command,   &tree_command,
-                                          &stats_command,      &transform_command, &info_command,
-                                          &ingest_command,     &sql_command,       &parse_command,
-                                          &record_command,     &help_command,      NULL};
+const struct command *const commands[] = {&flamegraph_command,
+                                          &table_command,
+                                          &tui_command,
+                                          &leaks_command,
+                                          &peak_command,
+                                          &holders_command,
+                                          &diff_command,
+                                          &summary_command,
+                                          &tree_command,
+                                          &stats_command,
+                                          &transform_command,
+                                          &info_command,
+                                          &ingest_command,
+                                          &sql_command,
+                                          &parse_command,
+                                          &record_command,
+                                          &attach_command,
+                                          &help_command,
+                                          NULL};
 
 const struct command *command_find(const char *name, struct error *err) {
     struct suggestion suggestion = {.typed = name};

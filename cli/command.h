@@ -25,7 +25,7 @@ struct command {
 extern const struct command flamegraph_command, table_command, tui_command, leaks_command,
     peak_command, holders_command, summary_command, tree_command, stats_command, diff_command,
     transform_command, info_command, ingest_command, sql_command, parse_command, record_command,
-    help_command;
+    attach_command, help_command;
 
 extern const struct command *const commands[]; /* ends with NULL */
 

@@ -45,9 +45,10 @@ static const struct {
     [TRACE_GAP_CENSUS_SKIPPED] = {"", "census",
                                   " did not run, since less memory was free than the process uses; "
                                   "give it more room to learn what holds its memory"},
-    [TRACE_GAP_CENSUS_FAILED] = {"", "census",
-                                 " failed, or could not start in a sandbox or a process that "
-                                 "adopts orphans; nothing else was lost"},
+    [TRACE_GAP_CENSUS_FAILED] =
+        {"", "census",
+         " failed, or could not start in a sandbox, a process that "
+         "adopts orphans, or an idle one that ptrace cannot reach; nothing else was lost"},
     [TRACE_GAP_ALLOCATOR_LIBRARY] =
         {.before = "blocks from jemalloc's, tcmalloc's or mimalloc's own functions were not "
                    "recorded, since it was loaded after the start or the system forbade changing "

@@ -20,6 +20,7 @@ const char *const setting_spellings[SETTINGS] = {
     [SETTING_FROM] = "--from",
     [SETTING_HIDE] = "--hide",
     [SETTING_IGNORE] = "--ignore",
+    [SETTING_IGNORE_SECCOMP] = "--ignore-seccomp",
     [SETTING_JSON] = "--json",
     [SETTING_LABEL] = "--label",
     [SETTING_LAST] = "--last",

@@ -76,6 +76,11 @@ bool children_begin_program(void) {
     return control->follows_forks;
 }
 
+void children_begin_attached(void) {
+    runs_own_code = true;
+    children_allowance_bytes = 0;
+}
+
 void children_begin_fork(void) {
     children_allowance_bytes = FORK_ALLOWANCE_BYTES;
     children_report(CHILD_IDLE);

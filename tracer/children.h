@@ -9,6 +9,9 @@
 /* When the library is loaded. True if the recorder wants this process. */
 bool children_begin_program(void);
 
+/* When a recorder attaches. */
+void children_begin_attached(void);
+
 /* In the child of a fork that is not followed. */
 void children_begin_fork(void);
 

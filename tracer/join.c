@@ -48,6 +48,14 @@ static void begin_sampling(void) {
         sampler_start(&thread_current->sampler);
 }
 
+static void restart_tables(void) {
+    tree_restart();
+    images_restart();
+    codes_restart();
+    python_lines_restart();
+    blocks_restart();
+}
+
 /* No lock is held across a fork: other threads allocate while they hold locks that fork() takes
  * after any handler of this library's. So each table is whole at every step, or is dropped here. */
 static void join_after_fork(void) {
@@ -55,13 +63,11 @@ static void join_after_fork(void) {
     self.id = 0;
     if (!ring_control()->follows_forks) {
         children_begin_fork();
+        if (process.is_attached) /* it may be attached to in its turn */
+            threads_restart();
     } else if (open_capture()) {
         process.lacks_blocks = true;
-        tree_restart();
-        images_restart();
-        codes_restart();
-        python_lines_restart();
-        blocks_restart();
+        restart_tables();
         threads_restart();
         begin_sampling();
     }
@@ -71,18 +77,27 @@ static void join_eagerly(void) {
     join_recording();
 }
 
+void join_watch_forks(void) {
+    static bool is_watching;
+    is_watching = is_watching || pthread_atfork(NULL, NULL, join_eagerly) == 0;
+}
+
+static void take_settings(const struct shared_control *control) {
+    process.traces_python_allocators = control->traces_python_allocators;
+    process.takes_censuses = control->takes_censuses;
+    process.is_all_native = control->is_all_native;
+    process.lacks_blocks = control->starts_late;
+}
+
 static void join_after_exec(void) {
     const struct shared_control *control = ring_find_control();
     if (!control)
         return;
     process.pid = getpid();
-    pthread_atfork(NULL, NULL, join_eagerly);
+    join_watch_forks();
     if (!children_begin_program() || !threads_start())
         return;
-    process.traces_python_allocators = control->traces_python_allocators;
-    process.takes_censuses = control->takes_censuses;
-    process.is_all_native = control->is_all_native;
-    process.lacks_blocks = control->starts_late;
+    take_settings(control);
     images_start(python_examine);
     if (!control->period_ns)
         find_allocators();
@@ -92,6 +107,31 @@ static void join_after_exec(void) {
     process.period_ns = control->period_ns;
     if (open_capture())
         begin_sampling();
+}
+
+void join_prepare_attached(const struct shared_control *control) {
+    process.pid = getpid();
+    is_redirected = true;
+    children_begin_attached();
+    take_settings(control);
+    restart_tables();
+    images_forget_all();
+    images_start(python_examine);
+    heaps_start();
+    process.period_ns = control->period_ns;
+}
+
+bool join_attached(void) {
+    static bool has_key;
+    has_key = has_key || threads_start();
+    return has_key && open_capture();
+}
+
+void join_detached(void) {
+    process.period_ns = 0;
+    tree_restart();
+    python_lines_restart();
+    ring_let_go();
 }
 
 static void run_busy(void (*join)(void)) {

@@ -13,6 +13,17 @@ static ALWAYS_INLINE bool join_is_recorded(void) {
     return !UNLIKELY(ring_get() == NULL) || join_recording();
 }
 
+/* From now on a child joins as it is forked. The caller must not have the ring's lock. */
+void join_watch_forks(void);
+
+/* For a recorder that attaches, once the program's calls come here: takes its settings, and then
+ * begins the capture. Both need the ring, seized. */
+void join_prepare_attached(const struct shared_control *control);
+bool join_attached(void);
+
+/* When it has left, likewise. */
+void join_detached(void);
+
 /* The process is leaving in an orderly way. */
 void join_note_exit(void);
 

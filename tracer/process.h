@@ -11,6 +11,7 @@ extern struct process {
     bool traces_python_allocators, takes_censuses;
     atomic_bool lacks_blocks; /* some are from before a fork or a window, or from a pause */
     bool is_all_native;       /* stacks of Python objects have native frames too */
+    bool is_attached;         /* the library was loaded into it as it ran */
     atomic_uint pauses;
 } process;
 

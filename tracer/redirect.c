@@ -27,16 +27,36 @@ static bool set_word(const struct dl_phdr_info *image, uintptr_t *word, uintptr_
     return true;
 }
 
-bool redirect_export(const char *name, const void *real, const void *replacement) {
+static bool change_export(const char *name, const void *real, const void *from, const void *to) {
     struct symbol_table table;
     if (!symbols_open((uintptr_t)real, &table))
         return true;
     uintptr_t bias = table.image.dlpi_addr;
     for (symbol_entry *entry = NULL; (entry = symbols_next(&table, name, entry));)
-        if (bias + entry->st_value == (uintptr_t)real &&
-            !set_word(&table.image, &entry->st_value, (uintptr_t)replacement - bias))
+        if (bias + entry->st_value == (uintptr_t)from &&
+            !set_word(&table.image, &entry->st_value, (uintptr_t)to - bias))
             return false;
     return true;
+}
+
+bool redirect_export(const char *name, const void *real, const void *replacement) {
+    return change_export(name, real, real, replacement);
+}
+
+bool redirect_export_back(const char *name, const void *real, const void *replacement) {
+    return change_export(name, real, replacement, real);
+}
+
+bool redirect_sealed(const struct dl_phdr_info *image, import_chooser *choose, void *context) {
+    const ElfW(Phdr) *sealed = loader_segment(image, PT_GNU_RELRO, 0);
+    uintptr_t start = sealed ? image->dlpi_addr + sealed->p_vaddr : 0;
+    uintptr_t *slots = (uintptr_t *)(start & -sizeof *slots);
+    bool is_done = true;
+    for (size_t i = 0; sealed && i < sealed->p_memsz / sizeof *slots; i++) {
+        const void *chosen = choose(NULL, (const void *)slots[i], context);
+        is_done &= !chosen || set_word(image, &slots[i], (uintptr_t)chosen);
+    }
+    return is_done;
 }
 
 static bool holds_address(const relocation *entry) {

@@ -13,9 +13,14 @@ bool redirect_symbols(void);
 
 /* From now on, the lookups of a name that would find `real` find the replacement. */
 bool redirect_export(const char *name, const void *real, const void *replacement);
+bool redirect_export_back(const char *name, const void *real, const void *replacement);
 
 /* Gives what a binary is to call for a name in place of `bound`, or NULL to leave it. */
 typedef void *import_chooser(const char *name, const void *bound, void *context);
 
 /* Changes what the loader has filled in for the binary, or would fill in at the first call. */
 bool redirect_imports(const struct dl_phdr_info *image, import_chooser *choose, void *context);
+
+/* The same for each word that was made read-only after relocation, with no name. That is where the
+ * loader keeps the allocator's functions for itself. */
+bool redirect_sealed(const struct dl_phdr_info *image, import_chooser *choose, void *context);

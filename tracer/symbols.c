@@ -34,15 +34,30 @@ bool symbols_open(uintptr_t address, struct symbol_table *table) {
     return table->entries && table->names && table->gnu_hash;
 }
 
+enum { BUCKET_COUNT, FIRST_HASHED, BLOOM_WORDS, HEADER_WORDS = 4 };
+
+static const uint32_t *buckets_of(const uint32_t *header) {
+    return header + HEADER_WORDS + header[BLOOM_WORDS] * (sizeof(uintptr_t) / sizeof *header);
+}
+
+/* The chain that begins last ends the table. */
+size_t symbols_count(const struct symbol_table *table) {
+    const uint32_t *header = table->gnu_hash, *buckets = buckets_of(header);
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < header[BUCKET_COUNT]; i++)
+        last = buckets[i] > last ? buckets[i] : last;
+    while (last && !(buckets[header[BUCKET_COUNT] + last - header[FIRST_HASHED]] & 1))
+        last++;
+    return last ? (size_t)last + 1 : header[FIRST_HASHED];
+}
+
 symbol_entry *symbols_next(const struct symbol_table *table, const char *name,
                            const symbol_entry *previous) {
-    enum { BUCKET_COUNT, FIRST_HASHED, BLOOM_WORDS, HEADER_WORDS = 4 };
     uint32_t hash = 5381;
     for (const char *at = name; *at; at++)
         hash = hash * 33 + (unsigned char)*at;
     const uint32_t *header = table->gnu_hash;
-    const uint32_t *buckets =
-        header + HEADER_WORDS + header[BLOOM_WORDS] * (sizeof(uintptr_t) / sizeof *header);
+    const uint32_t *buckets = buckets_of(header);
     const uint32_t *chains = buckets + header[BUCKET_COUNT];
     for (uint32_t i = buckets[hash % header[BUCKET_COUNT]]; i; i++) {
         symbol_entry *entry = &table->entries[i];

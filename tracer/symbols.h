@@ -29,5 +29,8 @@ bool symbols_open(uintptr_t address, struct symbol_table *table);
 symbol_entry *symbols_next(const struct symbol_table *table, const char *name,
                            const symbol_entry *previous);
 
+/* Of the entries. */
+size_t symbols_count(const struct symbol_table *table);
+
 /* NULL unless the binary defines it. */
 void *symbols_address(const struct symbol_table *table, const char *name);

@@ -10,14 +10,23 @@
 struct next_functions next;
 atomic_bool next_is_found;
 
+void next_fill(void *(*find)(const char *name)) {
+#define FIND(name) next.name = (__typeof__(next.name))find(#name);
+    REPLACED_FUNCTIONS(FIND)
+}
+
+static void *find_after_this_library(const char *name) {
+    void *volatile address = dlsym(RTLD_NEXT, name); /* it goes by its caller, so no tail call */
+    return address;
+}
+
 bool next_find(void) {
     static THREAD_LOCAL volatile bool finding;
     if (finding)
         return false;
     finding = true;
     int saved = errno;
-#define FIND(name) next.name = (__typeof__(next.name))dlsym(RTLD_NEXT, #name);
-    REPLACED_FUNCTIONS(FIND)
+    next_fill(find_after_this_library);
     errno = saved;
     finding = false;
     next_is_found = true;

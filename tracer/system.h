@@ -45,6 +45,7 @@ extern struct next_functions {
 extern atomic_bool next_is_found;
 
 bool next_find(void);
+void next_fill(void *(*find)(const char *name));
 
 /* Fills `next` on first use. False only for a call that dlsym() makes meanwhile. */
 static ALWAYS_INLINE bool next_ready(void) {

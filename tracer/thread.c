@@ -1,16 +1,17 @@
 #include "tracer/thread.h"
 
+#include "tracer/process.h"
 #include "tracer/stacks/tree.h"
 #include "tracer/transport/lock.h"
 
-enum { NAME_BYTES = 16 };
+enum { NAME_BYTES = 16, KEYS_WITHOUT_MEMORY = 32 };
 
 THREAD_LOCAL struct thread *thread_current;
 
 static struct thread *_Atomic newest; /* changed under the ring's lock */
 static pthread_key_t exit_key;
 
-static void write_name(pid_t id, const char *name) {
+void threads_write_name(pid_t id, const char *name) {
     ring_write(&(struct trace_record){TRACE_THREAD_NAME, .numbers = {(uint64_t)id},
                                       .texts = {{name, strnlen(name, NAME_BYTES - 1)}}});
 }
@@ -18,7 +19,7 @@ static void write_name(pid_t id, const char *name) {
 static void write_own_name(void) {
     char name[NAME_BYTES] = "";
     next.prctl(PR_GET_NAME, name);
-    write_name(self_id(), name);
+    threads_write_name(self_id(), name);
 }
 
 /* A thread that ends while it is busy was taken out of the library by a jump that was not seen. */
@@ -58,6 +59,14 @@ void threads_restart(void) {
 
 struct thread *threads_newest(void) {
     return newest;
+}
+
+void threads_stop_timers(void) {
+    for (struct thread *thread = newest; thread; thread = thread->older) {
+        if (thread->sampler.running)
+            syscall(SYS_timer_delete, thread->sampler.timer);
+        thread->sampler.running = false;
+    }
 }
 
 const struct thread *threads_first_in(uintptr_t start, uintptr_t end) {
@@ -100,7 +109,8 @@ NOINLINE struct thread *thread_adopt(void) {
     thread_current = thread;
     lock_own_flag = thread ? &thread->holds_lock : NULL;
     self_set_state(THREAD_IN_ALLOCATOR); /* a high key takes memory */
-    pthread_setspecific(exit_key, thread);
+    if (exit_key < KEYS_WITHOUT_MEMORY || !(process.is_attached && process.period_ns))
+        pthread_setspecific(exit_key, thread); /* or else this may be a signal handler */
     self_set_state(THREAD_IN_LIBRARY);
     return thread;
 }
@@ -113,7 +123,7 @@ void threads_note_name(pthread_t handle, const char *name) {
     if (ring_lock()) {
         for (const struct thread *thread = newest; thread; thread = thread->older)
             if (!thread->leaving && pthread_equal(thread->handle, handle))
-                write_name(thread->id, name);
+                threads_write_name(thread->id, name);
         ring_unlock();
     }
     self_set_busy(false);

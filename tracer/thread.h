@@ -29,6 +29,12 @@ bool threads_start(void);
 /* In the child of a fork, which has only the calling thread. */
 void threads_restart(void);
 
+/* Needs the ring's lock. */
+void threads_write_name(pid_t id, const char *name);
+
+/* For a recorder that leaves. */
+void threads_stop_timers(void);
+
 /* As the calling thread or its process ends: counts what the thread can be seen to have missed. */
 void thread_count_gaps(void);
 

@@ -4,9 +4,11 @@
 #include "cli/command.h"
 #include "cli/gap_wording.h"
 #include "cli/inputs.h"
-#include "tracer/collector/collector.h"
+#include "tracer/collector/attach.h"
 #include "tracer/collector/launch.h"
+#include "tracer/collector/proc.h"
 #include "tracer/collector/program.h"
+#include "tracer/collector/remote/access.h"
 
 enum { USUAL_RATE_HZ = 250 };
 #define USUAL_PATH "out.bin"
@@ -15,6 +17,7 @@ struct record_settings {
     const char *path;
     bool force, cpu, wall, follow_fork, quiet, native, no_python_allocators, no_census;
     int64_t rate_hz, census_every_ns, delay_ns, duration_ns;
+    bool ignore_seccomp; /* of attach */
 };
 
 #define FIELD(member) offsetof(struct record_settings, member)
@@ -50,11 +53,7 @@ static const struct option_group record_options = {
     },
 };
 
-static bool check_usage(const struct record_settings *settings, const text_array *operands,
-                        struct error *err) {
-    if (operands->count == 0)
-        return error_set(err,
-                         "record needs a program to run: tracekit record -- ./app ARGUMENT...");
+static bool check_usage(const struct record_settings *settings, struct error *err) {
     if (settings->rate_hz != OPTION_UNSET && !settings->cpu)
         return error_set(err, "--rate is the rate of CPU samples; add --cpu");
     if (settings->wall && !settings->cpu)
@@ -133,7 +132,11 @@ static bool open_control(const struct record_settings *settings, struct launch *
 static int run(void *untyped, const text_array *operands, struct error *err) {
     struct record_settings *settings = untyped;
     settings->path = settings->path ? settings->path : USUAL_PATH;
-    if (!check_usage(settings, operands, err))
+    if (operands->count == 0) {
+        error_format(err, "record needs a program to run: tracekit record -- ./app ARGUMENT...");
+        return STATUS_ERROR;
+    }
+    if (!check_usage(settings, err))
         return STATUS_ERROR;
     g_autofree char *program = program_find(operands->items[0], err);
     if (!program)
@@ -180,4 +183,93 @@ const struct command record_command = {
     .settings_size = sizeof(struct record_settings),
     .runs_program = true,
     .run = run,
+};
+
+static const struct option_group attach_options = {
+    "Attaching",
+    (const struct option_spec[]){
+        {"ignore-seccomp", 0, OPTION_FLAG, FIELD(ignore_seccomp),
+         .help = "Attach although the process has a seccomp filter, which may kill it"},
+        {0},
+    },
+};
+
+static bool parse_pid(const text_array *operands, pid_t *pid, struct error *err) {
+    int64_t number = 0;
+    if (operands->count != 1 ||
+        !g_ascii_string_to_signed(operands->items[0], 10, 1, INT32_MAX, &number, NULL))
+        return error_set(err, "attach needs the id of one process: tracekit attach 4121");
+    *pid = (pid_t)number;
+    return true;
+}
+
+static void announce(const struct record_settings *settings, pid_t pid) {
+    if (settings->quiet)
+        return;
+    text_print_line(stderr, "tracekit: recording process %d %s%s", pid,
+                    settings->duration_ns > 0 ? "for " : "until Ctrl-C",
+                    settings->duration_ns > 0 ? quantity_time(settings->duration_ns).text : "");
+    g_autofree char *name = g_strdup_printf("task/%d/children", pid);
+    char children[64] = "";
+    if (proc_read(pid, name, children, sizeof children - 1))
+        text_print_line(
+            stderr,
+            "tracekit: note: the children that it has already, such as process %" G_GINT64_FORMAT
+            ", are not recorded; attach to each",
+            g_ascii_strtoll(children, NULL, 10));
+    if (!access_shares_namespace(pid, "mnt"))
+        text_print_line(stderr,
+                        "tracekit: note: it has its own mounts; to name its functions, give "
+                        "reports --sysroot /proc/%d/root",
+                        pid);
+}
+
+static int run_attach(void *untyped, const text_array *operands, struct error *err) {
+    struct record_settings *settings = untyped;
+    settings->path = settings->path ? settings->path : USUAL_PATH;
+    pid_t pid = 0;
+    if (!parse_pid(operands, &pid, err) || !check_usage(settings, err))
+        return STATUS_ERROR;
+    if (settings->wall) {
+        error_format(err, "--wall needs to see each thread start; use it with `tracekit record`");
+        return STATUS_ERROR;
+    }
+    g_autofree char *library = program_find_library(err);
+    struct launch launch = {0};
+    struct collector collector = {.path = settings->path,
+                                  .replace = settings->force,
+                                  .census_every_ns = option_or(settings->census_every_ns, 0),
+                                  .delay_ns = option_or(settings->delay_ns, 0),
+                                  .duration_ns = option_or(settings->duration_ns, 0),
+                                  .ignores_seccomp = settings->ignore_seccomp,
+                                  .describe_gap = gap_describe};
+    if (!library || !attach_prepare(pid, library, settings->ignore_seccomp, err) ||
+        !open_control(settings, &launch, err) ||
+        !writer_open(&collector.first, settings->path, settings->force, err))
+        return STATUS_ERROR;
+    collector.control = launch.control;
+    collector.control_id = launch.control_id;
+    bool is_attached = attach_begin(&collector, pid, library, err);
+    if (is_attached) {
+        announce(settings, pid);
+        attach_run(&collector);
+        report(settings, &collector, operands->items[0]);
+    }
+    writer_close(&collector.first);
+    return is_attached ? STATUS_DONE : STATUS_ERROR;
+}
+
+const struct command attach_command = {
+    .name = "attach",
+    .operands = "[OPTION...] PID",
+    .summary = "Record a process that is already running",
+    .description =
+        "As record, for a running Python or native process, until --duration has passed,\n"
+        "Ctrl-C, or its end. It then goes on as before. Only what it allocates meanwhile\n"
+        "is recorded. This needs x86-64, and the permission to use ptrace on it.",
+    .examples = "tracekit attach 4121 --duration 1m && tracekit leaks\n"
+                "tracekit attach 4121 --cpu --duration 10s -o cpu.bin",
+    .options = (const struct option_group *const[]){&record_options, &attach_options, NULL},
+    .settings_size = sizeof(struct record_settings),
+    .run = run_attach,
 };

@@ -116,23 +116,34 @@ static void *choose_hook(const char *name, const void *bound, void *binding) {
     return hook && hook->real == bound ? hook->replacement : NULL;
 }
 
+bool allocators_is_only_one(uintptr_t address) {
+    const struct library *library = library_at(address);
+    return library && library->is_only_allocator;
+}
+
 static int bind_imports(struct dl_phdr_info *image, size_t size, void *argument) {
     (void)size;
     struct binding *binding = argument;
-    const struct library *library = library_at(loader_range(image).start);
-    binding->is_done &= redirect_imports(
-        image, library && library->is_only_allocator ? choose_own : choose_hook, binding);
+    if (!allocators_is_only_one(loader_range(image).start))
+        binding->is_done &= redirect_imports(image, choose_hook, binding);
     return 0;
 }
 
-bool allocators_bind(struct allocator_hook *hooks, size_t count) {
+bool allocators_find(struct allocator_hook *hooks, size_t count) {
     dl_iterate_phdr(note_library, NULL);
-    if (!library_count)
-        return true;
     struct binding binding = {hooks, count, .is_done = true};
     for (size_t i = 0; i < count; i++)
         hooks[i].real = allocators_symbol(hooks[i].name);
-    dl_iterate_phdr(bind_imports, &binding);
+    for (size_t i = 0; i < library_count; i++)
+        if (libraries[i].is_only_allocator)
+            binding.is_done &= redirect_imports(&libraries[i].symbols.image, choose_own, &binding);
+    return binding.is_done;
+}
+
+bool allocators_bind(struct allocator_hook *hooks, size_t count) {
+    struct binding binding = {hooks, count, .is_done = allocators_find(hooks, count)};
+    if (library_count)
+        dl_iterate_phdr(bind_imports, &binding);
     for (size_t i = 0; i < count; i++)
         if (hooks[i].real)
             binding.is_done &= redirect_export(hooks[i].name, hooks[i].real, hooks[i].replacement);

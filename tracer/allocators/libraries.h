@@ -19,6 +19,13 @@ struct allocator_hook {
 /* Once, before redirect_symbols(). False if the system forbade changing a binary's tables. */
 bool allocators_bind(struct allocator_hook *hooks, size_t count);
 
+/* Its first half, for a caller that binds the hooks by itself. */
+bool allocators_find(struct allocator_hook *hooks, size_t count);
+
+/* Whether the address is in a library that is nothing but an allocator, whose calls stay as they
+ * are. */
+bool allocators_is_only_one(uintptr_t address);
+
 /* What an allocator exports under that name, or NULL. */
 void *allocators_symbol(const char *name);
 

@@ -80,7 +80,7 @@ static void scan_thread_locals(const struct mappings *all, uintptr_t descriptor)
     struct dl_phdr_info program;
     const ElfW(Phdr) *segment =
         loader_find(getauxval(AT_ENTRY), &program) ? loader_segment(&program, PT_TLS, 0) : NULL;
-    for (size_t i = 0; segment && segment->p_align && i < all->count; i++) {
+    for (size_t i = 0; descriptor && segment && segment->p_align && i < all->count; i++) {
         if (all->items[i].kind == MAPPING_BINARY &&
             range_has(loader_range(&program), all->items[i].start)) {
             uintptr_t start =

@@ -3,6 +3,8 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "tracer/collector/launch.h"
+#include "tracer/collector/remote/access.h"
+#include "tracer/collector/remote/visit.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -126,7 +128,8 @@ static void take_snapshots(struct collector *collector) {
     }
 }
 
-static void serve(struct collector *collector) {
+void collector_serve(void *untyped) {
+    struct collector *collector = untyped;
     for (size_t i = 0; i < CHANNEL_OFFERS; i++)
         if (collector->control->offered_rings[i])
             admit(collector, (int)atomic_exchange(&collector->control->offered_rings[i], 0) - 1);
@@ -142,7 +145,7 @@ static void allow_many_descriptors(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-static void begin(struct collector *collector) {
+void collector_begin(struct collector *collector) {
     struct shared_control *control = collector->control;
     collector->seen = g_hash_table_new(NULL, NULL);
     allow_many_descriptors();
@@ -158,15 +161,15 @@ static void keep_time(struct collector *collector, unsigned wakeups, bool sleeps
     int64_t now_ns = tracee_clock_ns(), late_ns = now_ns - collector->snapshot_ns;
     if (late_ns >= 0) {
         take_snapshots(collector);
-        if (control->program)
-            descriptors_watch_stderr(&collector->error_pipe, control->program, now_ns);
+        if (launch_pid())
+            descriptors_watch_stderr(&collector->error_pipe, launch_pid(), now_ns);
         collector->snapshot_ns = now_ns + SNAPSHOT_NS - late_ns % SNAPSHOT_NS;
     }
     if (sleeps)
         channel_wait(&control->wakeups, wakeups, collector->snapshot_ns - now_ns);
 }
 
-static bool is_past_window(const struct collector *collector) {
+bool collector_is_past_window(const struct collector *collector) {
     return collector->duration_ns &&
            tracee_clock_ns() - collector->window_ns >= collector->duration_ns;
 }
@@ -178,24 +181,43 @@ static bool ask_for_last_censuses(struct collector *collector) {
     return have_begun;
 }
 
-static void end_window(struct collector *collector) {
+void collector_step(struct collector *collector) {
+    unsigned wakeups = collector->control->wakeups;
+    collector_serve(collector);
+    keep_time(collector, wakeups, true);
+}
+
+/* An idle process is made to take it, where the system allows that. */
+static void force_last_census(struct collector *collector, pid_t pid) {
+    struct visit visit = {pid,
+                          REMOTE_CENSUS,
+                          .entry = collector->entry ? &collector->entry : NULL,
+                          .patience_ns = LAST_CENSUS_NS,
+                          .meanwhile = collector_serve,
+                          .context = collector};
+    struct error unused;
+    if (access_check(pid, collector->ignores_seccomp, &unused) && visit_run(&visit, &unused))
+        collector_serve(collector);
+}
+
+void collector_end_window(struct collector *collector) {
     take_snapshots(collector);
     for (int64_t end_ns = tracee_clock_ns() + LAST_CENSUS_NS;
-         !ask_for_last_censuses(collector) && tracee_clock_ns() < end_ns;) {
-        unsigned wakeups = collector->control->wakeups;
-        serve(collector);
-        keep_time(collector, wakeups, true);
-    }
+         !ask_for_last_censuses(collector) && tracee_clock_ns() < end_ns;)
+        collector_step(collector);
     for (size_t i = 0; i < collector->tracees.count; i++) {
         struct tracee *tracee = collector->tracees.items[i];
-        tracee->gaps.counts[TRACE_GAP_CENSUS_FAILED] += !tracee_end_window(tracee);
-        tracee_end(tracee);
+        if (!tracee_end_window(tracee))
+            force_last_census(collector, tracee->pid);
+        tracee_close_window(tracee);
     }
 }
 
 /* `program` is the one that has ended, if it has; `how` is how those that are left end. */
 static void finish(struct collector *collector, struct tracee *program, enum trace_ending ending,
                    int value, enum trace_ending how) {
+    for (size_t i = 0; how == TRACE_WINDOW_ENDED && i < collector->tracees.count; i++)
+        tracee_end(collector->tracees.items[i]);
     finish_program(collector, program, ending, value);
     collector->control->recorder = 0;
     if (how != TRACE_WINDOW_ENDED)
@@ -208,16 +230,23 @@ static void finish(struct collector *collector, struct tracee *program, enum tra
     g_clear_pointer(&collector->seen, g_hash_table_unref);
 }
 
+void collector_finish(struct collector *collector) {
+    struct tracee *program = end_program(collector);
+    bool goes_on = !program || (program->outlasts_window && !program->exited);
+    finish(collector, program, goes_on ? TRACE_WINDOW_ENDED : TRACE_VANISHED, 0,
+           TRACE_WINDOW_ENDED);
+}
+
 void collector_run(struct collector *collector) {
     struct shared_control *control = collector->control;
-    begin(collector);
+    collector_begin(collector);
     struct tracee *program = NULL; /* once it has ended */
     int status = 0;
     int64_t remind_ns = INT64_MAX;
     bool has_children = true, ends_window = false;
     while (!ends_window && (control->program || (has_children && !launch_is_interrupted()))) {
         unsigned wakeups = control->wakeups;
-        serve(collector);
+        collector_serve(collector);
         has_children = launch_reap();
         int64_t now_ns = tracee_clock_ns();
         if (control->program && launch_has_ended(&status)) {
@@ -234,11 +263,11 @@ void collector_run(struct collector *collector) {
                                     "they do, or until Ctrl-C");
             remind_ns = INT64_MAX;
         }
-        ends_window = has_children && is_past_window(collector);
+        ends_window = has_children && collector_is_past_window(collector);
         keep_time(collector, wakeups, has_children && !ends_window);
     }
     if (ends_window)
-        end_window(collector);
+        collector_end_window(collector);
     enum trace_ending of_children = ends_window               ? TRACE_WINDOW_ENDED
                                     : launch_is_interrupted() ? TRACE_STOPPED
                                                               : TRACE_VANISHED;

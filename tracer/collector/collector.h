@@ -13,6 +13,8 @@ struct collector {
     int64_t census_every_ns;       /* or 0 */
     int64_t delay_ns, duration_ns; /* of the window; 0 for from the start, and to the end */
     gap_describer *describe_gap;
+    bool ignores_seccomp;
+    uint64_t entry;      /* of the library in the program, if that is known */
     struct writer first; /* open before the program starts, and until it joins */
     ARRAY(struct tracee *) tracees;
     GHashTable *seen; /* by pid: how many processes have had it */
@@ -31,3 +33,20 @@ void collector_run(struct collector *collector);
 
 /* After that, stands in for the launched program until it ends. Gives its wait status. */
 int collector_await_program(struct collector *collector);
+
+/* The steps of collector_run(), for a program that was not launched. */
+void collector_begin(struct collector *collector);
+
+/* Admits processes and drains them. It takes a collector. */
+void collector_serve(void *untyped);
+
+/* The same; then takes the snapshots that are due, and sleeps until there is more to do. */
+void collector_step(struct collector *collector);
+
+bool collector_is_past_window(const struct collector *collector);
+
+/* Has the last censuses taken, after which nothing more is recorded. */
+void collector_end_window(struct collector *collector);
+
+/* Closes the captures, of a program that goes on or has ended unseen. */
+void collector_finish(struct collector *collector);

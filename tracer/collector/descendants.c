@@ -116,6 +116,21 @@ void descendants_note_exec(struct descendants *descendants) {
     counts[TRACE_GAP_WORKERS] = counts[TRACE_GAP_BUSY_COMMANDS] = 0;
 }
 
+GArray *descendants_list_forks(struct descendants *descendants) {
+    GArray *pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    take_reports(descendants);
+    GHashTableIter walk;
+    g_hash_table_iter_init(&walk, descendants->by_pid);
+    for (void *value; g_hash_table_iter_next(&walk, NULL, &value);) {
+        const struct descendant *child = value;
+        if ((child->has_joined || child->latest.state == CHILD_IDLE ||
+             child->latest.state == CHILD_WORKING) &&
+            is_running(descendants, child))
+            g_array_append_val(pids, child->pid);
+    }
+    return pids;
+}
+
 /* A child of a fork has the shared memory attached before it has said anything. */
 static int64_t count_running(struct descendants *descendants) {
     bool is_deserted = channel_is_deserted(descendants->control_id);

@@ -28,6 +28,9 @@ void descendants_note_joined(struct descendants *descendants, pid_t pid);
  * script's subshells are no workers. */
 void descendants_note_exec(struct descendants *descendants);
 
+/* Of pid_t: those that are running, and have the library from a fork. */
+GArray *descendants_list_forks(struct descendants *descendants);
+
 /* Once the program has ended: adds those without a capture to the gaps, and releases the rest. It
  * gives any that are still running a moment to end too. If only the window has ended, they are
  * no daemons, and count by what they have done. */

@@ -35,3 +35,40 @@ struct proc_status proc_status(pid_t pid) {
         .start_ticks = g_ascii_strtoull(fields[START], NULL, 10),
     };
 }
+
+char *proc_field(pid_t pid, const char *name) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid), *text = NULL;
+    g_autofree char *label = g_strdup_printf("\n%s:\t", name);
+    const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+    const char *value = line ? line + strlen(label) : "";
+    return g_strndup(value, strcspn(value, "\n"));
+}
+
+int64_t proc_number(pid_t pid, const char *name, size_t index) {
+    g_autofree char *field = proc_field(pid, name);
+    char *at = field;
+    while (index--)
+        g_ascii_strtoll(at, &at, 10);
+    return g_ascii_strtoll(at, NULL, 10);
+}
+
+bool proc_is_alive(pid_t id) {
+    g_autofree char *state = proc_field(id, "State");
+    return *state && !strchr("ZX", *state);
+}
+
+bool proc_is_stopped(pid_t id) {
+    g_autofree char *state = proc_field(id, "State");
+    return *state == 'T';
+}
+
+GArray *proc_threads(pid_t pid) {
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof pid);
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        pid_t id = (pid_t)g_ascii_strtoll(name, NULL, 10);
+        g_array_append_val(ids, id);
+    }
+    return ids;
+}

@@ -1,6 +1,7 @@
 /* What /proc says of a process. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,3 +20,15 @@ struct proc_status {
 };
 
 struct proc_status proc_status(pid_t pid);
+
+/* A line of /proc/PID/status without its name, or ""; and one of the numbers on it, or 0. A
+ * thread's id serves as a pid. */
+char *proc_field(pid_t pid, const char *name);
+int64_t proc_number(pid_t pid, const char *name, size_t index);
+
+/* Of one thread. It is stopped by a signal, not by a tracer. */
+bool proc_is_alive(pid_t id);
+bool proc_is_stopped(pid_t id);
+
+/* Of pid_t, with the main thread first. */
+GArray *proc_threads(pid_t pid);

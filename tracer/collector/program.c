@@ -111,7 +111,7 @@ static const char *privilege_of(const char *path) {
                                                                           : NULL;
 }
 
-bool program_accepts(const char *path, const char *library, struct error *err) {
+static bool can_load(const char *path, const char *name, const char *library, struct error *err) {
     struct binary program = examine(path), ours = examine(library);
     if (!program.is_elf)
         return true;
@@ -119,15 +119,27 @@ bool program_accepts(const char *path, const char *library, struct error *err) {
         return error_set(err,
                          "%s: is statically linked, so the recorder cannot be loaded into it. "
                          "Link it dynamically",
-                         path);
+                         name);
     if (ours.is_elf && (program.class != ours.class || program.machine != ours.machine))
-        return error_set(err, "%s: is built for another architecture than tracekit", path);
+        return error_set(err, "%s: is built for another architecture than tracekit", name);
     if (program.uses_musl)
         return error_set(err,
                          "%s: is linked with musl, on which recording is unsupported. "
                          "Build it with glibc",
-                         path);
-    const char *privilege = privilege_of(path);
+                         name);
+    return true;
+}
+
+bool program_accepts_running(pid_t pid, const char *library, struct error *err) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/exe", pid);
+    g_autofree char *name = g_strdup_printf("process %d", pid);
+    return can_load(path, name, library, err);
+}
+
+bool program_accepts(const char *path, const char *library, struct error *err) {
+    if (!can_load(path, path, library, err))
+        return false;
+    const char *privilege = examine(path).is_elf ? privilege_of(path) : NULL;
     return !privilege || error_set(err,
                                    "%s: %s, so the system will not load the recorder into it. "
                                    "Record a plain copy of it",

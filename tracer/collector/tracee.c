@@ -44,8 +44,8 @@ struct tracee *tracee_new(pid_t pid, struct writer *writer, const struct shared_
     writer_add_bytes(&tracee->writer, &version, sizeof version);
     struct trace_record run = {
         TRACE_RUN, .numbers = {control->period_ns ? TRACE_HAS_CPU : TRACE_HAS_HEAP, (uint64_t)pid,
-                               parent_of(pid), (uint64_t)date_of(tracee->began_ns),
-                               (uint64_t)control->period_ns}};
+                               pid == control->program ? 0 : parent_of(pid),
+                               (uint64_t)date_of(tracee->began_ns), (uint64_t)control->period_ns}};
     run.numbers[0] |= control->samples_waits ? TRACE_HAS_WALL : 0;
     run.numbers[0] |= control->starts_late ? TRACE_STARTS_LATE : 0;
     writer_add_record(&tracee->writer, &run);
@@ -116,6 +116,8 @@ void tracee_drain(struct tracee *tracee) {
         stop(tracee, "the recorder ran out of memory");
     else if (state == CHANNEL_STALLED)
         stop(tracee, "a thread stayed suspended inside the recorder");
+    else if (state == CHANNEL_UNREAD)
+        stop(tracee, "the recorder kept the process waiting for seconds");
     else if (tracee->writer.pending.count >= FLUSH_BYTES)
         flush(tracee);
 }
@@ -194,6 +196,15 @@ bool tracee_end_window(struct tracee *tracee) {
     ring->window_is_ending = true;
     ring->census_is_due = true;
     return false;
+}
+
+void tracee_close_window(struct tracee *tracee) {
+    tracee->gaps.counts[TRACE_GAP_CENSUS_FAILED] += !tracee_end_window(tracee);
+    tracee->outlasts_window = tracee->ring != NULL;
+    if (tracee->ring)
+        tracee->ring->is_outside_window = true;
+    if (!tracee->ended_ns)
+        tracee->ended_ns = tracee_clock_ns();
 }
 
 void tracee_end(struct tracee *tracee) {

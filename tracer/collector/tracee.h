@@ -10,7 +10,7 @@ struct tracee {
     struct channel_ring *ring; /* NULL between programs, and once the recording has stopped */
     int ring_id;
     struct drain drain;
-    bool awaits_window;
+    bool awaits_window, outlasts_window;
     bool traces_heap, takes_censuses;
     int statm_fd; /* stays this process's, even if its pid is used again */
     int64_t began_ns, flushed_ns, ended_ns;
@@ -39,6 +39,9 @@ bool tracee_snapshot(struct tracee *tracee);
 
 /* Asks for the window's last census. True once that has begun, or if there is to be none. */
 bool tracee_end_window(struct tracee *tracee);
+
+/* After that, whether or not the census has begun. */
+void tracee_close_window(struct tracee *tracee);
 
 /* The process, or its window, has ended: takes the last of its records. Gaps may still be added. */
 void tracee_end(struct tracee *tracee);

@@ -103,3 +103,16 @@ int handlers_set_action(int number, const struct sigaction *action, struct sigac
     }
     return result;
 }
+
+void handlers_wrap_all(bool wraps) {
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction set, seen, replaced;
+        if (!can_wait(number) || next.sigaction(number, NULL, &set) != 0 ||
+            set.sa_handler == SIG_DFL || set.sa_handler == SIG_IGN || needs_wrapper(&set) != wraps)
+            continue;
+        handlers_set_action(number, NULL, &seen, false);
+        handlers_set_action(number, &seen, &replaced, wraps);
+        if (replaced.sa_handler != seen.sa_handler) /* another thread has just set it */
+            handlers_set_action(number, &replaced, NULL, wraps);
+    }
+}

@@ -13,3 +13,6 @@
  */
 int handlers_set_action(int number, const struct sigaction *action, struct sigaction *old,
                         bool wraps);
+
+/* Puts the wrapper in for the handlers that the program has already, or takes it out of all. */
+void handlers_wrap_all(bool wraps);

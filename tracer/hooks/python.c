@@ -5,7 +5,7 @@
 /* PYMEM_DOMAIN_MEM and PYMEM_DOMAIN_OBJ. The raw domain is malloc() itself. */
 enum { FIRST_DOMAIN = 1, DOMAINS = 2 };
 
-static struct python_allocator wrapped[DOMAINS];
+static struct python_allocator wrapped[DOMAINS], wrappers[DOMAINS];
 
 #define FINISH(finish, ...)                                                                        \
     (process.is_all_native || !python_is(PYTHON_RUNNING) ? finish(__VA_ARGS__, CALL_NATIVE_STACK)  \
@@ -54,25 +54,91 @@ __attribute__((flatten)) static void traced_free(void *context, void *block) {
     call_finish(error);
 }
 
-/* An interpreter that is started again may have kept the wrappers. */
-static void wrap(int domain, struct python_allocator *inner) {
+/* A domain keeps its context, so a thread that has read half of the change is still right. */
+#define DEFINE_WRAPPERS(i)                                                                         \
+    static void *malloc_##i(void *unused, size_t size) {                                           \
+        return (void)unused, traced_malloc(&wrapped[i], size);                                     \
+    }                                                                                              \
+    static void *calloc_##i(void *unused, size_t count, size_t size) {                             \
+        return (void)unused, traced_calloc(&wrapped[i], count, size);                              \
+    }                                                                                              \
+    static void *realloc_##i(void *unused, void *old, size_t size) {                               \
+        return (void)unused, traced_realloc(&wrapped[i], old, size);                               \
+    }                                                                                              \
+    static void free_##i(void *unused, void *block) {                                              \
+        (void)unused, traced_free(&wrapped[i], block);                                             \
+    }
+DEFINE_WRAPPERS(0)
+DEFINE_WRAPPERS(1)
+
+static struct python_allocator current_allocator(int i) {
     struct python_allocator current;
-    python.get_allocator(domain, &current);
-    if (current.malloc == traced_malloc)
+    python.get_allocator(FIRST_DOMAIN + i, &current);
+    return current;
+}
+
+/* An interpreter that is started again may have kept the wrappers. So may tracemalloc, which calls
+ * what it has found; unlike Python's own allocators, it has a context. */
+static bool is_wrapped(void) {
+    struct python_allocator current = current_allocator(0);
+    return wrappers[0].malloc && (current.malloc == wrappers[0].malloc ||
+                                  (current.context && current.malloc != wrapped[0].malloc));
+}
+
+static void wrap(void) {
+    static atomic_flag is_wrapping;
+    if (atomic_flag_test_and_set(&is_wrapping))
         return;
-    *inner = current;
-    python.set_allocator(domain, &(struct python_allocator){inner, traced_malloc, traced_calloc,
-                                                            traced_realloc, traced_free});
+    if (!is_wrapped()) {
+        for (int i = 0; i < DOMAINS; i++)
+            wrapped[i] = current_allocator(i);
+        struct python_allocator own[DOMAINS] = {
+            {wrapped[0].context, malloc_0, calloc_0, realloc_0, free_0},
+            {wrapped[1].context, malloc_1, calloc_1, realloc_1, free_1}};
+        bool is_done = false;
+        for (int i = 0; i < DOMAINS; i++) {
+            if (!is_done)
+                python.set_allocator(FIRST_DOMAIN + i, &own[i]);
+            wrappers[i] = current_allocator(i);
+        }
+    }
+    atomic_flag_clear(&is_wrapping);
+}
+
+static void install(void) {
+    python_lines_watch();
+    if (process.traces_python_allocators)
+        wrap();
+    python.state = PYTHON_RUNNING;
 }
 
 void python_hooks_install(void) {
     const void *thread_state = python.is_finalizing() ? NULL : python.this_thread();
-    if (!thread_state || !python_check_thread(thread_state))
+    if (thread_state && python_check_thread(thread_state))
+        install();
+}
+
+void python_hooks_attach(void) {
+    if (!python_is_readable())
         return;
-    python_lines_watch();
-    for (int i = 0; process.traces_python_allocators && i < DOMAINS; i++)
-        wrap(FIRST_DOMAIN + i, &wrapped[i]);
-    python.state = PYTHON_RUNNING;
+    python.state = PYTHON_STARTING;
+    int (*is_initialized)(void) = (__typeof__(is_initialized))python_symbol("Py_IsInitialized");
+    if (process.period_ns || !is_initialized || !is_initialized() || python.is_finalizing())
+        return;
+    if (!python.this_thread() || python_check_thread(python.this_thread()))
+        install();
+}
+
+void python_hooks_remove(void) {
+    if (!python_is_readable())
+        return;
+    python_lines_unwatch();
+    for (int i = 0; i < DOMAINS; i++) {
+        if (current_allocator(i).malloc == wrappers[i].malloc) {
+            python.set_allocator(FIRST_DOMAIN + i, &wrapped[i]);
+            wrappers[i] = (struct python_allocator){0};
+        }
+    }
 }
 
 bool python_hooks_claim_arena(size_t size_bytes) {

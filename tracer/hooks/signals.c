@@ -64,7 +64,7 @@ EXPORT sighandler_t sigset(int sig, sighandler_t disp) {
 }
 
 static const sigset_t *without_claimed(int how, const sigset_t *set, sigset_t *copy) {
-    if (!signals_claimed || !set || how == SIG_UNBLOCK)
+    if (!signals_claimed || process.is_attached || !set || how == SIG_UNBLOCK)
         return set;
     *copy = *set;
     sigdelset(copy, signals_claimed);

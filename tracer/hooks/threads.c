@@ -23,8 +23,11 @@ static struct launch begin_thread(struct launch *copy) {
     struct launch launch = *copy;
     next.free(copy);
     self_set_busy(true);
-    if (thread_get())
-        sampler_start(&thread_current->sampler);
+    if (thread_get() && ring_lock()) { /* a recorder that leaves must find every timer */
+        if (process.period_ns)
+            sampler_start(&thread_current->sampler);
+        ring_unlock();
+    }
     self_set_busy(false);
     wall_watch_self();
     return launch;

@@ -10,6 +10,7 @@ _Alignas(1 << 16) struct python_line python_lines[PYTHON_CACHED_LINES];
 atomic_uint python_lines_version;
 
 static void (*next_dealloc)(void *code);
+static atomic_bool is_watching;
 
 /* A frame that has not reached its first line is its caller's doing: it is making its cells, or its
  * generator. The interpreter's own trampolines never get further. */
@@ -56,13 +57,22 @@ static void forget_code(void *code) {
     next_dealloc(code);
 }
 
+static __typeof__(next_dealloc) *dealloc_slot(void) {
+    return &PYTHON_FIELD(__typeof__(next_dealloc), python.code_type, PYTHON_TYPE_DEALLOC);
+}
+
 void python_lines_watch(void) {
-    __typeof__(next_dealloc) *dealloc =
-        &PYTHON_FIELD(__typeof__(next_dealloc), python.code_type, PYTHON_TYPE_DEALLOC);
-    if (!next_dealloc) {
-        next_dealloc = *dealloc;
-        atomic_thread_fence(memory_order_release);
-        *dealloc = forget_code;
+    if (atomic_exchange(&is_watching, true))
+        return;
+    next_dealloc = *dealloc_slot();
+    atomic_thread_fence(memory_order_release);
+    *dealloc_slot() = forget_code;
+}
+
+void python_lines_unwatch(void) {
+    if (*dealloc_slot() == forget_code) {
+        *dealloc_slot() = next_dealloc;
+        is_watching = false;
     }
 }
 

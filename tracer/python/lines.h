@@ -47,8 +47,9 @@ static ALWAYS_INLINE struct step python_step(struct python_position at) {
     return (struct step){.code = slot->function, .line = slot->line};
 }
 
-/* From now on, code objects are forgotten as they die. Needs the GIL, or the ring's lock. */
+/* From now on, code objects are forgotten as they die. */
 void python_lines_watch(void);
+void python_lines_unwatch(void);
 
 /* In the child of a fork, where another thread may have left a slot half written; and for an
  * interpreter that has been started again. */

@@ -67,7 +67,7 @@ static void take_sample_on_own_stack(struct sampler *sampler, ucontext_t *interr
     sampler->interrupted = NULL;
 }
 
-static void on_signal(int number, siginfo_t *info, void *context) {
+void sampler_on_signal(int number, siginfo_t *info, void *context) {
     if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &process) {
         signals_pass_on(number, info, context);
     } else if (!self.busy && thread_current && ring_get()) {
@@ -80,5 +80,5 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 }
 
 void sampler_install(void) {
-    signals_claim(on_signal);
+    signals_claim(sampler_on_signal);
 }

@@ -13,6 +13,14 @@ void signals_claim(void (*handler)(int, siginfo_t *, void *)) {
         signals_claimed = SAMPLE_SIGNAL;
 }
 
+void signals_release(void) {
+    if (!signals_claimed)
+        return;
+    next.sigaction(SAMPLE_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    next.sigaction(SAMPLE_SIGNAL, &programs_action, NULL);
+    signals_claimed = 0;
+}
+
 void signals_unblock(void) {
     sigset_t set;
     sigemptyset(&set);

@@ -12,6 +12,9 @@ extern int signals_claimed; /* its number, once signals_claim() has taken it; or
 
 void signals_claim(void (*handler)(int, siginfo_t *, void *));
 
+/* Once no timer is left: drops the signals that are pending, and puts the program's action back. */
+void signals_release(void);
+
 /* For the calling thread. */
 void signals_unblock(void);
 

@@ -58,7 +58,8 @@ void sampler_inherit(struct sampler *sampler) {
 
 void sampler_use_signal_stack(const struct sampler *sampler) {
     stack_t current, ours = {.ss_sp = sampler->stacks + GUARD_BYTES, .ss_size = SIGNAL_STACK_BYTES};
-    if (next.sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
+    if (!process.is_attached && next.sigaltstack(NULL, &current) == 0 &&
+        current.ss_flags & SS_DISABLE)
         next.sigaltstack(&ours, NULL);
 }
 
@@ -86,7 +87,19 @@ void sampler_start(struct sampler *sampler) {
         syscall(SYS_timer_settime, sampler->timer, 0, &times, NULL);
     else
         ring_count_gap(TRACE_GAP_SAMPLES, 1);
-    signals_unblock();
+    if (!process.is_attached)
+        signals_unblock();
+}
+
+bool sampler_take_over(struct sampler *sampler, int timer, int64_t periods) {
+    if (!ring_lock())
+        return false;
+    sampler->timer = timer;
+    sampler->has_sampled = true; /* it inherits nothing */
+    sampler->counted_ns = cpu_time_ns() - periods * process.period_ns;
+    sampler->running = process.period_ns && prepare_stacks(sampler);
+    ring_unlock();
+    return sampler->running;
 }
 
 void sampler_stop(struct sampler *sampler) {

@@ -49,6 +49,9 @@ int64_t cpu_time_ns(void);
 void sampler_start(struct sampler *sampler);
 void sampler_stop(struct sampler *sampler);
 
+/* The same for a timer that was made for it, and has run for so many periods. */
+bool sampler_take_over(struct sampler *sampler, int timer, int64_t periods);
+
 /* At a thread's first signal: it takes over some of the time that ended threads had left. */
 void sampler_inherit(struct sampler *sampler);
 

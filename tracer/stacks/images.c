@@ -125,6 +125,12 @@ void images_start(image_observer *on_new) {
         add_known(&program); /* while /proc is still there to name it */
 }
 
+void images_forget_all(void) {
+    for (struct image *all = known.start; known_count; known_count--)
+        pages_free(all[known_count - 1].path, all[known_count - 1].path_size);
+    rules_forget(0, UINTPTR_MAX);
+}
+
 void images_restart(void) {
     for (size_t i = 0; i < known_count; i++)
         ((struct image *)known.start)[i].id = 0;

@@ -28,6 +28,9 @@ typedef void image_observer(const struct dl_phdr_info *image);
 
 void images_start(image_observer *on_new);
 
+/* For a recorder that attaches again: binaries may have come and gone unseen. */
+void images_forget_all(void);
+
 /* In the child of a fork, whose capture has no images yet. */
 void images_restart(void);
 

@@ -54,9 +54,10 @@ struct shared_control {
     int64_t period_ns; /* of CPU samples; 0 to record the heap */
     pid_t recorder, program;
     bool takes_censuses, follows_forks, traces_python_allocators, is_all_native;
-    bool starts_late;    /* the program has blocks from before the recording */
-    bool samples_waits;  /* with CPU samples: wall time too */
-    atomic_uint wakeups; /* counts up to wake the recorder */
+    bool starts_late;       /* the program has blocks from before the recording */
+    bool samples_waits;     /* with CPU samples: wall time too */
+    uint64_t borrowed_mask; /* the signals that the thread that attaches would have blocked */
+    atomic_uint wakeups;    /* counts up to wake the recorder */
     atomic_uint
         offered_rings[CHANNEL_OFFERS]; /* 0, or the segment id plus 1 of a ring that waits */
     pthread_mutex_t recorder_alive;    /* robust, and held by the recorder for all its life */
@@ -73,6 +74,7 @@ enum channel_state {
     CHANNEL_FINISHED, /* the program's own code has ended */
     CHANNEL_NO_MEMORY,
     CHANNEL_STALLED,
+    CHANNEL_UNREAD,
 };
 
 /* A ring's entry is some words. The first has its kind in the top byte, above an address or a

@@ -4,6 +4,8 @@
 #include "tracer/transport/lock.h"
 
 enum { NAP_NS = 100 * 1000 * 1000 };
+/* A process that was attached to has not been started to wait for a recorder. */
+#define MOST_UNREAD_NS INT64_C(3000000000)
 #define MOST_WAIT_NS INT64_C(5000000000)
 
 static struct channel_ring *_Atomic no_ring;
@@ -12,11 +14,14 @@ struct channel_ring *_Atomic *ring_current = &no_ring;
 static struct shared_control *control;
 static int control_id;
 static atomic_bool is_sandboxed;
+static bool is_attached;
 
 /* Zeroed in the child of any kind of fork. */
 static struct wiped {
     struct channel_ring *_Atomic ring;
     atomic_bool is_set_up;
+    struct channel_ring *last_ring; /* stays mapped, since threads look at it without the lock */
+    bool has_lock;
 } * wiped;
 
 static struct writer {
@@ -89,23 +94,55 @@ bool ring_has_blocks(void) {
     return writer.has_blocks;
 }
 
-struct shared_control *ring_find_control(void) {
-    const char *id = getenv(CHANNEL_VARIABLE);
-    if (!id)
-        return NULL;
-    control_id = (int)strtol(id, NULL, 10);
-    struct shared_control *found = channel_attach(control_id, sizeof *found);
-    if (!found)
-        return NULL;
-    struct wiped *page = found->magic == CHANNEL_MAGIC ? pages_new(sizeof *page) : NULL;
-    if (!page || madvise(page, sizeof *page, MADV_WIPEONFORK) != 0) {
-        shmdt(found);
-        return NULL;
-    }
+/* A new segment takes the place of the last, which threads may still be looking at. */
+static void *move_to(void *last, void *segment, size_t size) {
+    void *moved =
+        last ? next.mremap(segment, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, last) : segment;
+    return moved == MAP_FAILED ? segment : moved;
+}
+
+static void blank(void *segment, size_t size) {
+    if (segment)
+        next.mmap(segment, size, PROT_READ | PROT_WRITE,
+                  MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+static bool prepare_wiped(void) {
+    if (wiped)
+        return true;
+    struct wiped *page = pages_new(sizeof *page);
+    if (!page || madvise(page, sizeof *page, MADV_WIPEONFORK) != 0)
+        return false;
     page->is_set_up = true;
     wiped = page;
     ring_current = &page->ring;
-    return control = found;
+    return true;
+}
+
+static struct shared_control *take_control(int id) {
+    struct shared_control *found = channel_attach(id, sizeof *found);
+    if (!found)
+        return NULL;
+    if (found->magic != CHANNEL_MAGIC || !prepare_wiped()) {
+        shmdt(found);
+        return NULL;
+    }
+    control_id = id;
+    return control = move_to(control, found, sizeof *found);
+}
+
+struct shared_control *ring_find_control(void) {
+    const char *id = getenv(CHANNEL_VARIABLE);
+    return id ? take_control((int)strtol(id, NULL, 10)) : NULL;
+}
+
+struct shared_control *ring_use_control(int id) {
+    is_attached = true;
+    return take_control(id);
+}
+
+bool ring_has_control(int id) {
+    return control && control->magic && id == control_id;
 }
 
 struct shared_control *ring_control(void) {
@@ -152,10 +189,43 @@ static bool recorder_answers(struct channel_ring *ring, int segment) {
     return ring->state == CHANNEL_OPEN;
 }
 
-bool ring_open(void) {
+bool ring_is_read(void) {
+    const struct channel_ring *ring = ring_get();
+    return ring && ring->state == CHANNEL_OPEN && recorder_is_alive();
+}
+
+/* Once in each process: after a fork, a thread that is gone may have the lock. */
+static void prepare_lock(void) {
+    if (wiped->has_lock)
+        return;
     memset(&writer, 0, sizeof writer);
     if (!is_sandboxed)
         lock_allow_bias(&writer.lock);
+    wiped->has_lock = true;
+}
+
+static bool waits_for_holder(int64_t *waited_ns) { // NOLINT(readability-non-const-parameter)
+    return *waited_ns < MOST_WAIT_NS;
+}
+
+bool ring_seize(void) {
+    if (!prepare_wiped())
+        return false;
+    ring_abandon(CHANNEL_CLOSED);
+    prepare_lock();
+    return lock_take(&writer.lock, waits_for_holder);
+}
+
+void ring_let_go(void) {
+    blank(wiped->last_ring, sizeof *wiped->last_ring);
+    blank(control, sizeof *control);
+}
+
+bool ring_open(void) {
+    prepare_lock();
+    writer.head = writer.checked_until = 0;
+    writer.thread_id = 0;
+    writer.waiting = false;
     struct channel_ring *ring = channel_create(sizeof *ring, &writer.segment);
     if (!ring)
         return false;
@@ -164,17 +234,22 @@ bool ring_open(void) {
         shmdt(ring);
         return false;
     }
-    *ring_current = ring;
+    *ring_current = wiped->last_ring = move_to(wiped->last_ring, ring, sizeof *ring);
     return true;
 }
 
 /* Looks at the recorder's side only a few times for each lap of the ring. */
 static NOINLINE bool find_room(struct channel_ring *ring) {
     enum { STRIDE_WORDS = CHANNEL_RING_WORDS / 16 };
+    int64_t waited_ns = 0;
     for (bool napped = false;;) {
         unsigned tail = ring->tail, used = writer.head - tail;
         if (ring->state != CHANNEL_OPEN || (napped && channel_is_deserted(writer.segment))) {
             ring_abandon(CHANNEL_CLOSED);
+            return false;
+        }
+        if (is_attached && waited_ns >= MOST_UNREAD_NS) {
+            ring_abandon(CHANNEL_UNREAD);
             return false;
         }
         if (used > CHANNEL_RING_WORDS / 4)
@@ -183,6 +258,7 @@ static NOINLINE bool find_room(struct channel_ring *ring) {
         if (!writer.waiting)
             break;
         napped = channel_wait(&ring->tail, tail, NAP_NS);
+        waited_ns += napped ? NAP_NS : 0;
     }
     writer.checked_until = writer.head + STRIDE_WORDS;
     return true;

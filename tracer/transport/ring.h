@@ -8,6 +8,22 @@
 /* The recorder's settings, or NULL if there is no recorder. */
 struct shared_control *ring_find_control(void);
 
+/* The same for a recorder that attaches, by the id of its segment. */
+struct shared_control *ring_use_control(int id);
+
+/* Whether the settings are those of that segment. */
+bool ring_has_control(int id);
+
+/* Whether a recorder is alive and reading this process's ring. */
+bool ring_is_read(void);
+
+/* Ends any recording and takes the lock, for a recorder that comes or goes. False if a thread has
+ * stayed with the lock. ring_open() may follow, and then ring_unlock(). */
+bool ring_seize(void);
+
+/* After that: gives the shared memory back. */
+void ring_let_go(void);
+
 /* The same, later on; for the calls of a process that is not recorded too. */
 struct shared_control *ring_control(void);
 

@@ -25,7 +25,8 @@ static bool is_readable(uintptr_t page) {
 pthread_t bounds_main_thread;
 
 __attribute__((constructor)) static void note_main_thread(void) {
-    bounds_main_thread = pthread_self();
+    if (gettid() == getpid()) /* attaching may load the library in any thread */
+        bounds_main_thread = pthread_self();
 }
 
 /* pthread_getattr_np() would know, but it allocates, and holds a lock that it would need again. The
