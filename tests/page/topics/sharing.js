@@ -20,7 +20,7 @@ test("markup in any name stays text on every tab", async () => {
 });
 
 test("the page's policy forbids requests", async () => {
-  const page = await open("flamegraph out.bin");
+  const page = await open("flamegraph out.bin", {});
   page.removeAllListeners("console");
   const refused = await page.evaluate(
     () =>
