@@ -27,8 +27,10 @@ static void add_finding(struct builder *builder, struct cause *cause, enum side 
     struct cause_side *sum = &cause->sides[side];
     if (!sum->ranks.count)
         sum->frame = as_it_was(builder, side, finding_frame(finding, builder->runs[side].lines));
-    if (!sum->kept && finding->kept_at.count)
+    if (!sum->kept && finding->kept_at.count) {
         sum->kept = as_it_was(builder, side, finding->kept_at.items[0].frame);
+        sum->kept_by_census = finding->kept_at.items[0].evidence == KEEPING_CENSUS;
+    }
     array_push(&sum->ranks, rank);
     sum->growth_bytes += finding->judgement.growth_bytes;
     sum->bytes_per_second += finding->judgement.bytes_per_second;

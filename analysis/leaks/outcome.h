@@ -13,6 +13,7 @@ extern const char *const fate_names[FATES];
 struct cause_side {
     id_array ranks;       /* of those findings; empty if it does not grow there */
     uint32_t frame, kept; /* the first one's likeliest lines, as they were in that run; or none */
+    bool kept_by_census;  /* and not only inferred */
     int64_t growth_bytes, bytes_per_second;
     int64_t left_bytes; /* where it does not grow: what the same lines left */
     id_array own_lines; /* if it grows in both runs: the lines that grow only in this one */

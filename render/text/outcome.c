@@ -44,7 +44,8 @@ static void print_cause(struct printer *printer, const struct outcome *outcome,
     if (before && !has_own_lines && moved(classifier, before, latest->frame))
         print_place(printer, classifier, "was", before);
     if (latest->kept && latest->kept != latest->frame)
-        print_place(printer, classifier, "probably kept at", latest->kept);
+        print_place(printer, classifier, latest->kept_by_census ? "kept at" : "probably kept at",
+                    latest->kept);
     for (int side = BEFORE; side < SIDES; side++)
         for (size_t i = 0; i < MIN(cause->sides[side].own_lines.count, MOST_OWN_LINES); i++)
             print_place(printer, classifier,
