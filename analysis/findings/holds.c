@@ -226,6 +226,14 @@ static void describe(const struct search *search, struct hold *hold) {
     hold->is_named = *path_step(censuses, hold->root) != '(';
 }
 
+static uint32_t lead_among(const struct censuses *censuses, const id_array *parts) {
+    const struct part *all = censuses->parts->list.items;
+    uint32_t lead = parts->items[0];
+    for (size_t i = 1; i < parts->count; i++)
+        lead = part_leads(&all[parts->items[i]], &all[lead]) ? parts->items[i] : lead;
+    return lead;
+}
+
 struct hold hold_find(const struct censuses *censuses, const id_array *parts) {
     struct search search = {.censuses = censuses, .parts = parts};
     if (!censuses->list.count || !choose_samples(&search))
@@ -237,7 +245,7 @@ struct hold hold_find(const struct censuses *censuses, const id_array *parts) {
                 if (rows->items[j].census == search.samples[sample])
                     add_row(&search, sample, rows->items[j].row);
     }
-    struct hold hold = {.census = search.samples[LATE]};
+    struct hold hold = {.lead = lead_among(censuses, parts), .census = search.samples[LATE]};
     choose(&search, &hold);
     if (hold.container != STACK_EMPTY)
         describe(&search, &hold);

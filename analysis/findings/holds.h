@@ -7,6 +7,7 @@ struct hold {
     uint32_t container; /* a path; STACK_EMPTY if the censuses do not show one */
     uint32_t items; /* the step from it that gains objects; itself for a chain; or STACK_EMPTY */
     uint32_t root, flags;
+    uint32_t lead;  /* the part with objects that gained most */
     size_t census;  /* in which the parts held their memory */
     bool is_whole;  /* nearly all of their growth is there */
     bool is_python; /* a step is an attribute or an item, and not only a pointer */

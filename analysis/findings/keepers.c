@@ -97,6 +97,41 @@ static uint32_t python_frame_of(const struct censuses *censuses, uint32_t site) 
     return catalog->stacks.items[stack].frame;
 }
 
+static size_t distance_to_lead(const struct censuses *censuses, const struct hold *hold,
+                               uint32_t site) {
+    struct route route = route_to(&censuses->parts->leak_lines->owners, site);
+    size_t distance =
+        routes_distance(censuses->catalog, &censuses->parts->list.items[hold->lead].route, &route);
+    route_free(&route);
+    return distance;
+}
+
+/* Of several lines that store into one container, the last to enlarge it may be one whose entries
+ * do not stay. So the others since the leak began count too, and the nearest to it comes first. */
+static void add_earlier_storers(place_array *places, const struct censuses *censuses,
+                                const struct hold *hold) {
+    struct choice storage = {hold->container, .of_storage = true};
+    size_t began = censuses->by_part[hold->lead].count ? censuses->by_part[hold->lead].items->census
+                                                       : hold->census;
+    for (size_t census = hold->census; census-- > began + 1;) {
+        place_array earlier = {0};
+        add_rows(&earlier, censuses, census, storage, 1);
+        add_rows(&earlier, censuses, census - 1, storage, -1);
+        keep_largest(&earlier, KEEPING_CENSUS);
+        if (earlier.count && !places_find(places, earlier.items[0].frame))
+            array_push(places, earlier.items[0]);
+        array_free(&earlier);
+    }
+    for (size_t i = 1; i < places->count; i++) {
+        struct finding_place first = places->items[0];
+        if (distance_to_lead(censuses, hold, places->items[i].site) <
+            distance_to_lead(censuses, hold, first.site)) {
+            places->items[0] = places->items[i];
+            places->items[i] = first;
+        }
+    }
+}
+
 /* A library's container serves many lines, and any of them may be the one to fill it up, as a brief
  * sleep does a loop's timers. If the function that stores also makes the items, those tell whose
  * entries stay. */
@@ -104,6 +139,8 @@ static void add_storers(place_array *places, const struct censuses *censuses,
                         const struct hold *hold) {
     add_gainers(places, censuses, hold, (struct choice){hold->container, .of_storage = true},
                 KEEPING_CENSUS);
+    if (places->count && censuses_count(censuses, hold->census, hold->container) == 1)
+        add_earlier_storers(places, censuses, hold);
     if (!places->count || !hold->items ||
         site_rank(censuses->parts->leak_lines, places->items[0].site) != CONTAINER_LIBRARY)
         return;

@@ -16,6 +16,11 @@ struct part {
     bool may_refill; /* its blocks are of the sizes that Python keeps in free lists */
 };
 
+/* Objects come before storage, and then the larger gain. */
+static inline bool part_leads(const struct part *a, const struct part *b) {
+    return a->is_storage != b->is_storage ? b->is_storage : a->gained.value > b->gained.value;
+}
+
 struct parts {
     const struct leak_lines *leak_lines;
     const struct process *process;

@@ -28,17 +28,13 @@ static uint32_t owner_of(const struct regrouping *all, uint32_t part) {
     return hold->is_python ? hold->container : hold->root;
 }
 
-static bool leads(const struct part *a, const struct part *b) {
-    return a->is_storage != b->is_storage ? b->is_storage : a->gained.value > b->gained.value;
-}
-
 /* The cause's largest part that has an owner; or NO_GROUP. */
 static uint32_t lead_of(const struct regrouping *all, const struct cause *cause) {
     uint32_t lead = NO_GROUP;
     for (size_t i = 0; i < cause->parts.count; i++) {
         uint32_t part = cause->parts.items[i];
         if (owner_of(all, part) &&
-            (lead == NO_GROUP || leads(&all->parts[part], &all->parts[lead])))
+            (lead == NO_GROUP || part_leads(&all->parts[part], &all->parts[lead])))
             lead = part;
     }
     return lead;

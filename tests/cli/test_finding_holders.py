@@ -241,6 +241,19 @@ class Keepers(HolderCase):
             finding = self.only(*timers, items(made, "registry .TIMERS [*]"))
             self.assertEqual(lines(finding, "kept_at"), [kept])
 
+    def test_of_lines_that_take_turns_to_enlarge_it_the_nearest_comes_first(self):
+        def enlarge(run, tick):
+            storage("main:3>make:11" if tick == 32 else "main:2>ping:30", "app .AUDIT")(run, tick)
+
+        self.assertEqual(lines(self.only(AUDIT[0], enlarge, AUDIT[2]), "kept_at"), [11, 30])
+
+    def test_a_comparison_says_probably_only_without_a_census(self):
+        self.write(play(once("main:1", "app .AUDIT", "list"), AUDIT[1]), "fixed.bin")
+        for options, label in ({}, "kept at"), ({"at": (), "last": None}, "probably kept at"):
+            self.write(play(*AUDIT, **options))
+            self.assertRegex(self.text("fixed.bin", "--baseline", "out.bin"),
+                             rf"app.py:10 {label} keep")
+
     def test_a_chain_is_probably_kept_where_its_links_are_made(self):
         finding = self.only(items("main:3>step:11", "main() .now .before", "State", 48),
                             items("main:3>step:10", "main() .now .before .data"))
