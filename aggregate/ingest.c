@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "base/setting.h"
 #include "base/text.h"
+#include "model/sampled.h"
 #include "reader/detect.h"
 #include "reader/symbols/locate.h"
 #include "store/censuses.h"
@@ -101,7 +102,9 @@ static void write_metrics(struct store *store, const struct capture *capture) {
     }
     if (capture->traces_heap && !capture->states_heap) {
         rows_write_metric(store, METRIC_ID_ALLOCATED, METRIC_ALLOCATED, "bytes", TIMELINE_NONE);
-        rows_write_metric(store, METRIC_ID_TEMPORARY, METRIC_TEMPORARY, "bytes", TIMELINE_NONE);
+        /* Whether a block was freed at once cannot be told from a sample. */
+        if (!facts_int(&capture->facts, FACT_SAMPLE_BYTES))
+            rows_write_metric(store, METRIC_ID_TEMPORARY, METRIC_TEMPORARY, "bytes", TIMELINE_NONE);
     }
     for (size_t i = 0; i < capture->metrics.count; i++) {
         const struct capture_metric *metric = &capture->metrics.items[i];

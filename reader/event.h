@@ -20,9 +20,10 @@ enum event_kind {
     EVENT_RESERVE,      /* address, size, site: a mapping without access, which holds no memory */
     EVENT_COMMIT,       /* address, size, site: access is given to whatever is reserved there */
     EVENT_DECOMMIT,     /* address, size, site: access is taken from whatever is mapped there */
-    EVENT_REMAP,  /* address, size, site: where the range that was just unmapped has moved to */
-    EVENT_CHANGE, /* site, value, count: in what it holds, in a heap that has no blocks */
-    EVENT_EXEC,   /* another program takes over: every block and mapping ends */
+    EVENT_REMAP,    /* address, size, site: where the range that was just unmapped has moved to */
+    EVENT_CHANGE,   /* site, value, count: in what it holds, in a heap that has no blocks */
+    EVENT_EXEC,     /* another program takes over: every block and mapping ends */
+    EVENT_SAMPLING, /* size: the period by which blocks were picked. It comes before any block */
 };
 
 struct event {

@@ -59,6 +59,9 @@ static const struct {
                              "record with the system's malloc (for Python, PYTHONMALLOC=malloc) "
                              "in place of an allocator that the recorder cannot see, unless "
                              "reading a mapped file explains it"},
+    [DOUBT_SAMPLED] =
+        {"sampled", "the figure is estimated from a sample, and may be off by {size}",
+         "leave that much room in the limit, or record with a shorter period or without sampling"},
 };
 
 static const struct {

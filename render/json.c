@@ -1,6 +1,7 @@
 #include "render/json.h"
 
 #include "base/text.h"
+#include "model/sampled.h"
 #include "render/notices.h"
 
 #define COMMON_FLAGS (JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12))
@@ -32,8 +33,15 @@ json_t *json_report(const struct profile *profile, const struct profile *baselin
     g_auto(GStrv) notices = notices_list(profile, baseline);
     for (char **notice = notices; *notice; notice++)
         json_array_append_new(warnings, json_text(*notice));
-    return json_pack("{si sb so}", "schema", JSON_SCHEMA, "complete",
-                     profile_ending(profile) == ENDING_COMPLETE, "warnings", warnings);
+    json_t *report = json_pack("{si sb so}", "schema", JSON_SCHEMA, "complete",
+                               profile_ending(profile) == ENDING_COMPLETE, "warnings", warnings);
+    int64_t period =
+        MAX(profile_sample_bytes(profile), baseline ? profile_sample_bytes(baseline) : 0);
+    if (period) {
+        json_set_bool(report, "estimated", true);
+        json_set_int(report, "sample_bytes", period);
+    }
+    return report;
 }
 
 json_t *json_frame(const struct catalog *catalog, uint32_t frame) {

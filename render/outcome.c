@@ -119,6 +119,7 @@ char *outcome_objection(const struct outcome *outcome, const struct cause *cause
             "its lines still rise in the later run; a longer one will show whether they level off",
         [OBJECTION_HOLDS_AS_MUCH] = "its lines hold about as much as before; a run twice as long "
                                     "will show whether that is a limit",
+        [OBJECTION_SAMPLED] = "the other run's sample is too sparse to show a leak of this size",
     };
     enum side lacking = lacking_side(cause);
     if (cause->objection == OBJECTION_UNJUDGED)

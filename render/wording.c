@@ -1,10 +1,13 @@
 #include "render/wording.h"
 
+#include "analysis/leaks/chance.h"
 #include "analysis/select/peaks.h"
 #include "base/quantity.h"
 #include "base/setting.h"
 #include "base/text.h"
+#include "model/sampled.h"
 #include "render/doubts.h"
+#include "render/estimate.h"
 
 char *wording_selection(const struct selection *selection) {
     const struct profile *profile = selection->profile;
@@ -62,6 +65,9 @@ char *wording_run(const struct profile *profile) {
     if (profile_duration_ns(profile))
         g_string_append_printf(text, "%s, ", quantity_time(profile_duration_ns(profile)).text);
     g_string_append(text, profile_ending(profile) == ENDING_COMPLETE ? "complete" : "INCOMPLETE");
+    g_autofree char *estimate = estimate_remark(profile);
+    if (estimate)
+        g_string_append_printf(text, ", %s", estimate);
     return g_string_free(text, FALSE);
 }
 
@@ -87,6 +93,12 @@ char *wording_growth(const struct leak_lines *leak_lines) {
                                quantity_counted((int64_t)leak_lines->growing_count, "site").text,
                                leak_lines->growing_count == 1 ? "is" : "are");
     g_autofree char *doubt = doubt_sentence(leak_lines->doubt);
+    const struct profile *profile = leak_lines->owners.classifier->profile;
+    int64_t unseen = chance_unseen_growth(profile_sample_bytes(profile), leak_lines->left_bytes);
+    if (!doubt && unseen)
+        return g_strdup_printf(
+            "Nothing is seen to grow, but this sample can miss growth of up to %s.",
+            quantity_size(unseen).text);
     if (!doubt)
         return g_strdup("Nothing is still growing.");
     return g_strdup_printf("Growth cannot be judged, as %s. Sites are ranked by the bytes that "
@@ -125,6 +137,8 @@ char *wording_reason(const struct leak_lines *leak_lines, const struct leak_line
         return g_strdup("slowing, like a cache that fills; a longer run would tell");
     if (found.evidence == EVIDENCE_PHASE)
         return g_strdup_printf("built up, and freed at %s while the run went on", since.text);
+    if (found.evidence == EVIDENCE_FEW_PICKS)
+        return g_strdup("too few samples to tell");
     if (found.evidence == EVIDENCE_SLIGHT)
         return g_strdup("rises late, but not steadily");
     switch (found.verdict) {

@@ -1,5 +1,7 @@
 #include "tracer/blocks.h"
 
+#include "tracer/picks.h"
+
 /* The threads that are inside realloc(); under the ring's lock. */
 static struct thread *resizing;
 
@@ -7,15 +9,22 @@ void blocks_restart(void) {
     resizing = NULL;
 }
 
+void blocks_write_free(const void *block) {
+    if (!picks.period_bytes || picks_remove(block))
+        ring_write_free(block);
+}
+
 /* Whether realloc() frees its block is known only afterwards, and by then another thread may have
  * been given the address. That thread then writes the free. */
 void blocks_write(const void *block, size_t size, uint32_t node, enum trace_function from) {
     for (struct thread *other = resizing; other; other = other->next_resizing) {
         if (other->resized == block) {
-            ring_write_free(block);
+            blocks_write_free(block);
             other->resized = NULL;
         }
     }
+    if (picks.period_bytes && !picks_add(block))
+        ring_abandon(CHANNEL_NO_MEMORY);
     ring_write_allocate(block, size, node, from);
 }
 
@@ -27,7 +36,7 @@ bool blocks_end_resizing(struct thread *thread, bool freed) {
         return false;
     *link = thread->next_resizing;
     if (freed && thread->resized)
-        ring_write_free(thread->resized);
+        blocks_write_free(thread->resized);
     return true;
 }
 

@@ -3,8 +3,9 @@
 
 #include "tracer/thread.h"
 
-/* Needs the ring's lock. */
+/* These two need the ring's lock. */
 void blocks_write(const void *block, size_t size, uint32_t node, enum trace_function from);
+void blocks_write_free(const void *block);
 
 /* Before realloc(). Gives the calling thread, or NULL if the recording has ended. */
 struct thread *blocks_begin_resizing(const void *block);

@@ -33,6 +33,8 @@ enum trace_tag {
     TRACE_SNAPSHOT,
     TRACE_BLOCK,
     TRACE_BLOCK_END,
+    TRACE_NEAR_NODE,
+    TRACE_NEWEST_BLOCK,
     /* From here on a record states its length, so a reader can pass over what it does not know. */
     TRACE_FIRST_SIZED = 64,
     TRACE_RUN = TRACE_FIRST_SIZED,
@@ -48,6 +50,7 @@ enum trace_tag {
     TRACE_REFERENCE,
     TRACE_HELD,
     TRACE_WALL_SAMPLE,
+    TRACE_HEAP_SAMPLING,
     TRACE_TAGS
 };
 
@@ -57,6 +60,10 @@ enum trace_content {
     TRACE_HAS_WALL = 4,
     TRACE_STARTS_LATE = 16
 };
+
+/* The range of the mean bytes between picks. */
+#define TRACE_LEAST_SAMPLE_BYTES 64
+#define TRACE_MOST_SAMPLE_BYTES (1 << 30)
 
 enum trace_function {
     TRACE_MALLOC,
@@ -167,6 +174,8 @@ static const struct trace_layout {
     [TRACE_SNAPSHOT] = {2, 0, "SNAPSHOT", {"time_ns", "rss"}},
     [TRACE_BLOCK] = {3, 0, "BLOCK", {"size", "node", "function"}},
     [TRACE_BLOCK_END] = {1, 0, "BLOCK_END", {"which"}},
+    [TRACE_NEAR_NODE] = {3, 0, "NEAR_NODE", {"distance", "image", "offset"}},
+    [TRACE_NEWEST_BLOCK] = {2, 0, "NEWEST_BLOCK", {"size", "function"}},
     [TRACE_RUN] = {5, 0, "RUN", {"content", "pid", "parent_pid", "start_ns", "period_ns"}},
     [TRACE_PROGRAM] = {0, 1, "PROGRAM", {"arguments"}},
     [TRACE_IMAGE] = {1, 2, "IMAGE", {"bias", "path", "build_id"}},
@@ -180,6 +189,7 @@ static const struct trace_layout {
     [TRACE_REFERENCE] = {2, 1, "REFERENCE", {"parent", "flags", "name"}},
     [TRACE_HELD] = {4, 1, "HELD", {"reference", "node", "size", "count", "type"}},
     [TRACE_WALL_SAMPLE] = {2, 0, "WALL_SAMPLE", {"node", "wall_ns"}},
+    [TRACE_HEAP_SAMPLING] = {1, 0, "HEAP_SAMPLING", {"period"}},
 };
 
 struct trace_text {
@@ -215,7 +225,13 @@ static inline uint64_t trace_after_step(uint64_t from, uint64_t step) {
  * wherever its blocks lie. */
 struct trace_numbering {
     uint64_t newest, last_ended;
+    uint64_t
+        nodes; /* of this program. A new stack is written from the newest, for the same reason */
 };
+
+static inline bool trace_is_node(unsigned tag) {
+    return tag == TRACE_NATIVE_NODE || tag == TRACE_CODE_NODE || tag == TRACE_CUT_NODE;
+}
 
 static inline uint64_t trace_name_end(struct trace_numbering *numbering, uint64_t block) {
     uint64_t age = numbering->newest - block, step = trace_step(numbering->last_ended, block);

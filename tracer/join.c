@@ -5,6 +5,7 @@
 #include "tracer/blocks.h"
 #include "tracer/census/census.h"
 #include "tracer/children.h"
+#include "tracer/picks.h"
 #include "tracer/redirect.h"
 #include "tracer/sampler/sampler.h"
 #include "tracer/sampler/wall.h"
@@ -33,6 +34,9 @@ static void find_allocators(void) {
 }
 
 static bool open_capture(void) {
+    /* First, since other threads may write as soon as there is a ring. */
+    picks_restart(ring_control()->sample_bytes);
+    process.lacks_blocks |= picks.period_bytes != 0;
     if (!ring_open()) {
         children_report(CHILD_WORKING);
         return false;
@@ -61,6 +65,7 @@ static void restart_tables(void) {
 static void join_after_fork(void) {
     process.pid = getpid();
     self.id = 0;
+    picks_restart(0);
     if (!ring_control()->follows_forks) {
         children_begin_fork();
         if (process.is_attached) /* it may be attached to in its turn */
@@ -129,6 +134,7 @@ bool join_attached(void) {
 
 void join_detached(void) {
     process.period_ns = 0;
+    picks_restart(0);
     tree_restart();
     python_lines_restart();
     ring_let_go();
@@ -178,14 +184,14 @@ void join_note_exit(void) {
     } else if (!atomic_exchange(&ring->exited, true)) {
         census_take(true);
         thread_count_gaps();
-        if (has_own_allocator && !ring_has_blocks())
+        if (has_own_allocator && !ring_has_blocks() && !picks_have_drawn())
             ring_count_gap(TRACE_GAP_ALLOCATOR, 1);
     }
 }
 
 NOINLINE bool join_outlasts_python(void) {
     if (!python.is_program) {
-        python.state = PYTHON_STARTING;
+        python_set_running(false);
         return true;
     }
     if (!python.has_gil())

@@ -51,7 +51,7 @@ void threads_restart(void) {
         thread->sampler.is_watched = false;
         thread->sampler.owed_wall_ns = 0;
         thread->sampler.interrupted = NULL;
-        thread->holds_lock = false;
+        thread->holds_lock = thread->is_resizing_unseen = false;
     }
     if (thread_current)
         write_own_name();
@@ -76,6 +76,13 @@ const struct thread *threads_first_in(uintptr_t start, uintptr_t end) {
             (!first || thread < first))
             first = thread;
     return first;
+}
+
+bool threads_were_resizing_unseen(void) {
+    for (const struct thread *thread = newest; thread; thread = thread->older)
+        if (thread->is_resizing_unseen)
+            return true;
+    return false;
 }
 
 static struct thread *find_unused(void) {

@@ -14,6 +14,7 @@ struct thread {
     pthread_t handle;
     atomic_bool leaving;
     atomic_bool holds_lock;
+    volatile bool is_resizing_unseen; /* it is inside realloc(), with blocks that are not picked */
     const void *resized; /* a block that is inside realloc(), until its free is written */
     struct thread *next_resizing;
     struct sampler sampler;
@@ -46,6 +47,9 @@ struct thread *threads_newest(void);
 
 /* The state that lies lowest of those that overlap these addresses, or NULL. */
 const struct thread *threads_first_in(uintptr_t start, uintptr_t end);
+
+/* For a census's copy, in which the other threads stand still. */
+bool threads_were_resizing_unseen(void);
 
 struct thread *thread_adopt(void);
 

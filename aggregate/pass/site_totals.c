@@ -96,8 +96,9 @@ struct amount *site_totals_at_peak_so_far(const struct site_totals *totals) {
     return amounts;
 }
 
-void site_totals_write_totals(const struct site_totals *totals, struct packer *packer) {
-    for (int metric = METRIC_ID_PEAK; metric <= METRIC_ID_TEMPORARY; metric++) {
+void site_totals_write_totals(const struct site_totals *totals, struct packer *packer,
+                              bool with_temporary) {
+    for (int metric = METRIC_ID_PEAK; metric < METRIC_ID_TEMPORARY + with_temporary; metric++) {
         packer_begin(packer, (struct entry_key){ENTRY_TOTAL, metric, NO_EPOCH});
         for (uint32_t site = 0; site < totals->by_site.count; site++)
             packer_add(packer, (struct entry){site, 0, total_of(totals, site, metric)});

@@ -96,5 +96,6 @@ MUST_CHECK struct amount *site_totals_at_peak_so_far(const struct site_totals *t
 /* Writes the epoch's changes, rises and highs, and begins the next. */
 void site_totals_close_epoch(struct site_totals *totals, struct packer *packer, int64_t epoch);
 
-/* Writes the four heap metrics. The last epoch must be closed. */
-void site_totals_write_totals(const struct site_totals *totals, struct packer *packer);
+/* Writes the heap's metrics. The last epoch must be closed. */
+void site_totals_write_totals(const struct site_totals *totals, struct packer *packer,
+                              bool with_temporary);

@@ -6,7 +6,7 @@
  * so that a buffer that grows a byte at a time cannot make the table follow the events. */
 enum { MOST_EXACT_SIZES = 1 << 17, KEPT_BITS = 12 };
 
-void sizes_add_large(struct sizes *sizes, int64_t size) {
+void sizes_add_large(struct sizes *sizes, int64_t size, int64_t count) {
     sizes->smallest_large = sizes->smallest_large ? MIN(sizes->smallest_large, size) : size;
     sizes->largest = MAX(sizes->largest, size);
     if (sizes->large.count >= MOST_EXACT_SIZES &&
@@ -17,7 +17,7 @@ void sizes_add_large(struct sizes *sizes, int64_t size) {
     uint32_t index = table_intern(&sizes->large, &size);
     if (index == sizes->large_counts.count)
         array_push(&sizes->large_counts, 0);
-    sizes->large_counts.items[index]++;
+    sizes->large_counts.items[index] += count;
 }
 
 void sizes_write(const struct sizes *sizes, struct store *store) {

@@ -13,13 +13,13 @@ struct sizes {
     int64_t smallest_large, largest;
 };
 
-void sizes_add_large(struct sizes *sizes, int64_t size);
+void sizes_add_large(struct sizes *sizes, int64_t size, int64_t count);
 
-static ALWAYS_INLINE void sizes_add(struct sizes *sizes, int64_t size) {
+static ALWAYS_INLINE void sizes_add(struct sizes *sizes, int64_t size, int64_t count) {
     if (G_LIKELY(size < SIZES_SMALL))
-        sizes->small[size]++;
+        sizes->small[size] += count;
     else
-        sizes_add_large(sizes, size);
+        sizes_add_large(sizes, size, count);
 }
 
 /* Fills the `size` table, and adds the smallest size above 0 and the largest to the facts. */

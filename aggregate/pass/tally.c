@@ -9,6 +9,7 @@
 #include "aggregate/pass/scope_peaks.h"
 #include "aggregate/pass/sizes.h"
 #include "aggregate/pass/thinning.h"
+#include "base/sampling.h"
 
 /* Slots are fetched a stride of events ahead; accounts, only if there are too many to stay near. */
 enum { STRIDE = 16, EVENTS_AHEAD_BYTES = 2048, CACHED_SITES = 2048, MOST_SNAPSHOTS = INT32_MAX };
@@ -19,6 +20,7 @@ struct tally {
     struct recent recent;
     struct clock clock;
     struct scope_peaks scopes;
+    int64_t sample_bytes; /* 0 unless each block stands for others */
     int64_t frees, allocated_bytes;
     int64_t temporary_bytes;          /* as in memray, a block that is freed twice counts twice */
     int64_t stated_heap, stated_peak; /* from a file that has no allocation events */
@@ -82,10 +84,21 @@ static ALWAYS_INLINE void end_lifetime(struct tally *tally, uint32_t site, uint3
                  (struct sum_key){site, (uint32_t)clock_number(&tally->clock, born)}, amount);
 }
 
-static ALWAYS_INLINE void release_block(struct tally *tally, struct slot *slot) {
+static ALWAYS_INLINE struct amount weigh(const struct tally *tally, int64_t size,
+                                         uint64_t address) {
+    if (G_LIKELY(!tally->sample_bytes))
+        return (struct amount){size, 1};
+    struct sample_weight weight = sampling_weigh(tally->sample_bytes, size, address);
+    return (struct amount){weight.bytes, weight.blocks};
+}
+
+/* Gives the number of blocks that it stood for. */
+static ALWAYS_INLINE int64_t release_block(struct tally *tally, struct slot *slot) {
     struct block block = blocks_take(&tally->blocks, slot);
-    reduce_held(tally, block.site, (struct amount){-block.size, -1});
-    end_lifetime(tally, block.site, block.born, (struct amount){block.size, 1});
+    struct amount amount = weigh(tally, block.size, slot->address);
+    reduce_held(tally, block.site, (struct amount){-amount.value, -amount.count});
+    end_lifetime(tally, block.site, block.born, amount);
+    return amount.count;
 }
 
 /* For a block whose free was never recorded. */
@@ -100,12 +113,12 @@ static void release_mapping(void *context, const struct mapping_part *part) {
 }
 
 static ALWAYS_INLINE void count_allocation(struct tally *tally, const struct event *event,
-                                           int64_t live_count) {
+                                           struct amount amount, int64_t live_count) {
     struct site_total *held =
-        add_held(tally, event->site, (struct amount){event->size, live_count});
-    amount_add(&held->allocated, (struct amount){event->size, 1});
-    tally->allocated_bytes += event->size;
-    sizes_add(&tally->sizes, event->size);
+        add_held(tally, event->site, (struct amount){amount.value, live_count});
+    amount_add(&held->allocated, amount);
+    tally->allocated_bytes += amount.value;
+    sizes_add(&tally->sizes, event->size, amount.count);
 }
 
 static ALWAYS_INLINE void count_temporary(struct tally *tally, const struct event *allocation) {
@@ -131,7 +144,8 @@ static ALWAYS_INLINE void allocate(struct tally *tally, const struct event *even
         release_missed(tally, home);
     blocks_put(&tally->blocks, home,
                (struct block){event->size, event->site, (uint32_t)tally->clock.snapshots});
-    count_allocation(tally, event, 1);
+    struct amount amount = weigh(tally, event->size, event->address);
+    count_allocation(tally, event, amount, amount.count);
     recent_add(&tally->recent, event);
 }
 
@@ -139,7 +153,7 @@ static ALWAYS_INLINE void deallocate(struct tally *tally, const struct event *ev
                                      struct slot *home) {
     struct slot *slot = blocks_search(&tally->blocks, home, event->address);
     if (G_LIKELY(slot->content))
-        release_block(tally, slot);
+        tally->frees += release_block(tally, slot) - 1;
     count_release(tally, event, false);
 }
 
@@ -160,7 +174,7 @@ static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct ev
     count_temporary(tally, event);
     tally->allocated_bytes += event->size;
     tally->frees++;
-    sizes_add(&tally->sizes, event->size);
+    sizes_add(&tally->sizes, event->size, 1);
     recent_add(&tally->recent, event);
 }
 
@@ -178,7 +192,7 @@ static void add_mapping(struct tally *tally, const struct event *event) {
     if (event->size)
         mappings_add(&tally->mappings, event->address, event->size, event->site,
                      (uint32_t)tally->clock.snapshots);
-    count_allocation(tally, event, event->size != 0);
+    count_allocation(tally, event, (struct amount){event->size, 1}, event->size != 0);
     recent_add(&tally->recent, event);
     recent_keep(&tally->recent);
 }
@@ -291,6 +305,9 @@ static G_GNUC_NO_INLINE void take_uncommon(struct tally *tally, const struct eve
     case EVENT_CHANGE:
         change_level(tally, event);
         break;
+    case EVENT_SAMPLING:
+        tally->sample_bytes = event->size;
+        break;
     case EVENT_LENGTH:
         tally->clock.stated_ns = event->time_ns;
         break;
@@ -382,7 +399,8 @@ static void write_survivors(struct tally *tally) {
         if (!tally->blocks.slots[i].content)
             continue;
         struct block block = blocks_take(&tally->blocks, &tally->blocks.slots[i]);
-        add_survivor(tally, block.site, block.born, (struct amount){block.size, 1});
+        add_survivor(tally, block.site, block.born,
+                     weigh(tally, block.size, tally->blocks.slots[i].address));
     }
     blocks_free(&tally->blocks);
     mappings_remove(&tally->mappings, 0, UINT64_MAX, add_surviving_mapping, tally);
@@ -407,7 +425,7 @@ static void write_heap(struct tally *tally, bool is_stated) {
     }
     facts_add_int(facts, FACT_HIGH_SLACK_BYTES, site_totals_high_slack(&tally->totals));
     write_survivors(tally);
-    site_totals_write_totals(&tally->totals, &tally->packer);
+    site_totals_write_totals(&tally->totals, &tally->packer, !tally->sample_bytes);
     packer_flush(&tally->packer);
     sizes_write(&tally->sizes, tally->store);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/leaks/growth.h"
 #include "base/text.h"
+#include "model/sampled.h"
 
 enum {
     /* Storage for 32 pointers. Smaller blocks are ordinary objects, and are most of what is read;
@@ -69,7 +70,8 @@ struct search {
     ARRAY(struct storage) by_key;
     struct holding *held;
     struct head_count *by_line;
-    int64_t first, last; /* the epochs that are judged */
+    int64_t sample_bytes; /* of smaller blocks only some were picked, so they form no series */
+    int64_t first, last;  /* the epochs that are judged */
 };
 
 static const struct profile *profile_of(const struct leak_lines *leak_lines) {
@@ -158,7 +160,8 @@ static void note_freed(struct search *search, uint32_t site, const struct entry 
     bool lasted = lived >= MAX(2, (died - search->first) / LASTING_SHARE);
     if (lasted && died >= shutdown_of(search))
         note_held(search, site, row->amount);
-    if (bytes >= LEAST_STORAGE_BYTES || (bytes > 0 && reallocates(search, site)))
+    if (bytes >= search->sample_bytes &&
+        (bytes >= LEAST_STORAGE_BYTES || (bytes > 0 && reallocates(search, site))))
         note_lifetime(search, site, (struct outgrown){bytes, row->amount.value, row->born, died},
                       lasted);
 }
@@ -324,6 +327,7 @@ void containers_find(container_array *containers, const struct leak_lines *leak_
                      const struct process *process, struct range ticks, struct holding *held) {
     struct search search = {.leak_lines = leak_lines,
                             .profile = profile_of(leak_lines),
+                            .sample_bytes = process_sample_bytes(process),
                             .held = held,
                             .by_line = memory_new(struct head_count, leak_lines->ranked.count),
                             .first = (int64_t)ticks_epoch(process, ticks.first),

@@ -1,6 +1,8 @@
 #include "analysis/findings/parts.h"
 
 #include "analysis/leaks/callers.h"
+#include "analysis/leaks/chance.h"
+#include "model/sampled.h"
 
 enum {
     MOST_CALLERS = 1000, /* each takes a curve; the smaller ones are pooled by line */
@@ -64,10 +66,12 @@ static void group_sites(struct reading *reading, const struct holding *held) {
     array_resize(&reading->groups, callers.line_count + callers.list.count);
     parts->groups = g_steal_pointer(&callers.by_site);
     callers_free(&callers);
+    bool is_sampled = process_sample_bytes(parts->process); /* chunks are told by exact sums */
     g_autofree uint32_t *chunks = memory_new(uint32_t, leak_lines->ranked.count); /* 0 for none */
     for (uint32_t site = first; site < end; site++) {
         uint32_t line = leak_lines->by_site[site];
-        int64_t chunk_count = line == NO_GROUP ? 0 : site_chunks(leak_lines, site, held[site]);
+        int64_t chunk_count =
+            line == NO_GROUP || is_sampled ? 0 : site_chunks(leak_lines, site, held[site]);
         if (chunk_count) {
             if (!chunks[line]) {
                 chunks[line] = (uint32_t)reading->groups.count;
@@ -112,6 +116,7 @@ static struct part part_of(const struct reading *reading, uint32_t index) {
     part.may_refill = may_refill(group);
     part.judgement = growth_judge(curve->points + reading->start, curves->end_ns + reading->start,
                                   curves->length - reading->start);
+    part.judgement = chance_review(part.judgement, curve, reading->start, curves->length);
     return part;
 }
 

@@ -27,7 +27,7 @@ enum {
 #define INDEPENDENT_VARIANCE 0.6
 
 void trend_init(struct trend *trend, const struct curve *curve, size_t start, size_t length) {
-    *trend = (struct trend){.start = start, .length = length};
+    *trend = (struct trend){.sample_bytes = curve->sample_bytes, .start = start, .length = length};
     const struct point *points = curve->points;
     size_t end = length - 1 - (length - start) / SHUTDOWN_SHARE;
     for (size_t at = end; at < length; at++)
@@ -42,6 +42,7 @@ void trend_init(struct trend *trend, const struct curve *curve, size_t start, si
 }
 
 void trend_add(struct trend *sum, const struct trend *more) {
+    sum->sample_bytes = more->sample_bytes;
     sum->start = more->start;
     sum->length = more->length;
     for (size_t at = 0; at < more->length; at++)
@@ -69,12 +70,13 @@ bool trend_gains_blocks(const struct trend *trend) {
 }
 
 /* The share of the gain since `first`. Blocks are the better measure: sizes vary, and tables jump.
- */
+ * In a sample bytes are, since each pick stands for about as many. */
 static double share_at(const struct trend *trend, size_t first, size_t point) {
     struct amount all = gain_from(trend, first);
     struct amount part = amount_minus(trend->floor[MAX(point, first)], trend->floor[first]);
-    return trend_gains_blocks(trend) ? (double)part.count / (double)MAX(all.count, 1)
-                                     : (double)part.value / (double)MAX(all.value, 1);
+    return trend_gains_blocks(trend) && !trend->sample_bytes
+               ? (double)part.count / (double)MAX(all.count, 1)
+               : (double)part.value / (double)MAX(all.value, 1);
 }
 
 static double largest_step(const struct trend *trend, size_t first) {
@@ -91,11 +93,17 @@ double trend_progress(const struct trend *trend, size_t point) {
            (double)MAX(trend->length - 1 - trend->start, 1);
 }
 
+/* The variance that sampling gives to the share of the gain, times 4. */
+static double noise_of(const struct trend *trend, size_t first) {
+    return (double)trend->sample_bytes / (double)MAX(gain_from(trend, first).value, 1);
+}
+
 static bool match_from(const struct trend *a, const struct trend *b, size_t first) {
     double lag = 0;
     for (size_t at = first; at < a->length; at++)
         lag = MAX(lag, fabs(share_at(a, first, at) - share_at(b, first, at)));
-    return lag <= MOST_LAG + MAX(largest_step(a, first), largest_step(b, first));
+    return lag <= MOST_LAG + sqrt(noise_of(a, first) + noise_of(b, first)) +
+                      MAX(largest_step(a, first), largest_step(b, first));
 }
 
 bool trends_match(const struct trend *a, const struct trend *b) {
@@ -109,7 +117,7 @@ bool trends_match_late(const struct trend *a, const struct trend *b) {
 bool trends_are_independent(const struct trend *a, const struct trend *b) {
     size_t first = after_warm_up(a), span = a->length - 1 - first;
     int64_t rarer = MIN(gain_from(a, first).count, gain_from(b, first).count);
-    if (rarer < RATIO_LEAST_BLOCKS)
+    if (rarer < RATIO_LEAST_BLOCKS || a->sample_bytes) /* picks are always independent */
         return false;
     double squares = 0, error_before = 0;
     for (size_t bucket = 1; bucket <= RATIO_BUCKETS; bucket++) {

@@ -5,6 +5,7 @@
 
 struct trend {
     struct amount floor[CURVE_POINTS]; /* the least held from there on, up to the shutdown */
+    int64_t sample_bytes;              /* 0 if it is exact */
     size_t start, length;
 };
 

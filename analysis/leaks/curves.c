@@ -1,6 +1,7 @@
 #include "analysis/leaks/curves.h"
 
 #include "analysis/leaks/turnover.h"
+#include "model/sampled.h"
 
 /* A group's curve at its latest point. Curves are large and far apart; these are side by side. */
 struct head {
@@ -117,6 +118,25 @@ static size_t pass_turnover(struct reader *reader, size_t changed, int64_t epoch
     return changed + reader->passed;
 }
 
+/* By epoch from `first`: its place among the active ones, of which there are then *count. A busy
+ * program may go without a pick for a while, so in a sample only a long silence is idle. */
+static size_t *place_epochs(const struct process *process, int64_t first, int64_t last,
+                            size_t *count) {
+    enum { SILENCE_SHARE = 20 }; /* of the run */
+    size_t *places = memory_new(size_t, (size_t)(last + 1 - first));
+    const struct epoch *epochs = process->epochs.items;
+    int64_t silence = 0, most_silence = MAX((last + 1 - first) / SILENCE_SHARE, 1);
+    *count = 0;
+    for (int64_t at = first; at <= last; at++) {
+        bool is_busy = epochs[at].peak_bytes != epochs[at].heap_bytes ||
+                       (at && epochs[at].heap_bytes != epochs[at - 1].heap_bytes);
+        silence = is_busy ? 0 : silence + 1;
+        *count += silence <= most_silence;
+        places[at - first] = *count - 1;
+    }
+    return places;
+}
+
 void curves_read(struct curves *curves, struct process *process, struct range ticks,
                  const uint32_t *groups, const uint32_t *parents, size_t group_count) {
     int64_t first = (int64_t)ticks_epoch(process, ticks.first);
@@ -126,10 +146,18 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
             &process->entries, (struct entry_key){ENTRY_CHANGE, METRIC_ID_HEAP, first}, last),
         .by_group = memory_new(struct curve *, group_count),
         .group_count = group_count};
-    bool counts_idle = curves->active_epochs < CURVE_LEAST_EPOCHS;
-    id_array turnover = counts_idle ? (id_array){0} : turnover_epochs(process, first, last);
-    curves->active_epochs =
-        counts_idle ? (size_t)(last + 1 - first) : curves->active_epochs + turnover.count;
+    int64_t sample_bytes = process_sample_bytes(process);
+    g_autofree size_t *places = sample_bytes && first <= last
+                                    ? place_epochs(process, first, last, &curves->active_epochs)
+                                    : NULL;
+    if (curves->active_epochs < CURVE_LEAST_EPOCHS) { /* idle time counts too */
+        curves->active_epochs = (size_t)(last + 1 - first);
+        places = g_renew(size_t, places, curves->active_epochs);
+        for (size_t i = 0; i < curves->active_epochs; i++)
+            places[i] = i;
+    }
+    id_array turnover = places ? (id_array){0} : turnover_epochs(process, first, last);
+    curves->active_epochs += turnover.count;
     curves->length = MIN(curves->active_epochs, CURVE_POINTS);
     if (curves->length == 0)
         return;
@@ -144,13 +172,13 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
         reader.points[active] = (uint16_t)(active * curves->length / curves->active_epochs);
     struct entry_reader rows =
         entries_open(&process->entries, (struct entry_key){ENTRY_CHANGE, METRIC_ID_HEAP, 0}, last);
-    for (int64_t epoch = first; counts_idle && epoch <= last; epoch++)
-        note_time(&reader, (size_t)(epoch - first), epoch);
+    for (int64_t epoch = first; places && epoch <= last; epoch++)
+        note_time(&reader, places[epoch - first], epoch);
     size_t active = 0, changed = 0;
     for (int64_t epoch = -1; entries_next(&rows); epoch = rows.epoch) {
         changed += rows.epoch != epoch && epoch >= first;
-        size_t next = counts_idle ? (size_t)MAX(rows.epoch - first, 0)
-                                  : pass_turnover(&reader, changed, rows.epoch);
+        size_t next = places ? places[CLAMP(rows.epoch, first, last) - first]
+                             : pass_turnover(&reader, changed, rows.epoch);
         if (next > active && next < curves->active_epochs) {
             settle(&reader, active);
             active = next;
@@ -168,6 +196,9 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
     g_free(reader.changed);
     array_free(&reader.turnover);
     g_free(reader.points);
+    for (size_t i = 0; i < group_count; i++)
+        if (curves->by_group[i])
+            curves->by_group[i]->sample_bytes = sample_bytes;
 }
 
 void curves_free(struct curves *curves) {

@@ -20,6 +20,7 @@ struct point {
 
 struct curve {
     struct point points[CURVE_POINTS];
+    int64_t sample_bytes; /* its process's period, or 0 if it is exact */
     struct amount held;
     int64_t most;    /* at the end of any epoch */
     int64_t fell_ns; /* when it last fell by much, or 0 */

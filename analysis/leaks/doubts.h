@@ -39,6 +39,7 @@ enum doubt_kind {
     DOUBT_WINDOW,
     DOUBT_INEXACT_PEAK,
     DOUBT_UNSEEN_MEMORY,
+    DOUBT_SAMPLED, /* only gates have it, and it can also keep one from failing */
     DOUBT_KINDS
 };
 

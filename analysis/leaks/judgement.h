@@ -20,11 +20,12 @@ extern const char *const verdict_names[VERDICTS];
 /* Which form of the rule decided. */
 enum evidence {
     EVIDENCE_PLAIN,
-    EVIDENCE_TROUGHS, /* growing: it empties now and then, but less each time */
-    EVIDENCE_LATE,    /* growing: only since `since_ns` */
-    EVIDENCE_SLOWING, /* levelled: still rising, but ever more slowly */
-    EVIDENCE_SLIGHT,  /* levelled: at its highest late in the run, but not by a steady rise */
-    EVIDENCE_PHASE,   /* levelled: freed at `since_ns`, after which the run went on */
+    EVIDENCE_TROUGHS,   /* growing: it empties now and then, but less each time */
+    EVIDENCE_LATE,      /* growing: only since `since_ns` */
+    EVIDENCE_SLOWING,   /* levelled: still rising, but ever more slowly */
+    EVIDENCE_SLIGHT,    /* levelled: at its highest late in the run, but not by a steady rise */
+    EVIDENCE_FEW_PICKS, /* unjudged: sampling alone could have given it its shape */
+    EVIDENCE_PHASE,     /* levelled: freed at `since_ns`, after which the run went on */
 };
 
 struct judgement {

@@ -1,9 +1,11 @@
 #include "analysis/leaks/leak_lines.h"
 
+#include "analysis/leaks/chance.h"
 #include "analysis/leaks/noise.h"
 #include "analysis/leaks/phase.h"
 #include "analysis/leaks/spacing.h"
 #include "analysis/select/peaks.h"
+#include "model/sampled.h"
 
 const char *const leak_lines_metrics[] = {METRIC_LEAKS, METRIC_GO_IN_USE, METRIC_DDTRACE_IN_USE,
                                           NULL};
@@ -139,8 +141,10 @@ static void add_peak(struct curves *curves, const struct analysis *analysis,
     size_t point = curves_point_at(curves, profile->ticks.items[leak_lines->peak_tick].end_ns);
     for (size_t i = 0; curves->length && i < leak_lines->ranked.count; i++) {
         int64_t at_peak = leak_lines->ranked.items[i].at_peak;
-        if (at_peak && !curves->by_group[i])
+        if (at_peak && !curves->by_group[i]) {
             curves->by_group[i] = memory_new(struct curve, 1);
+            curves->by_group[i]->sample_bytes = profile_sample_bytes(profile);
+        }
         if (at_peak)
             curves->by_group[i]->points[point].high =
                 MAX(curves->by_group[i]->points[point].high, at_peak);
@@ -191,7 +195,8 @@ static struct judgement judge_stated(const struct run *run, const struct curve *
 static struct judgement judge_curve(const struct run *run, const struct curve *curve) {
     const struct curves *curves = run->curves;
     struct judgement found =
-        verdict_judge(curve->points, curves->end_ns, curves->length, run->start);
+        chance_review(verdict_judge(curve->points, curves->end_ns, curves->length, run->start),
+                      curve, run->start, curves->length);
     if (run->process->states_heap)
         found = judge_stated(run, curve, found);
     if ((found.verdict == VERDICT_GROWING || found.verdict == VERDICT_LEVELLED) &&
@@ -259,7 +264,7 @@ static void judge_process(struct leak_lines *leak_lines, const struct analysis *
         if (g_str_equal(catalog_function(&profile->catalog, leak_line->frame),
                         FUNCTION_BELOW_THRESHOLD))
             found = judge_pool(&run, i, count, found);
-        if (found.verdict)
+        if (found.verdict || (found.evidence && !leak_line->judgement.verdict))
             merge_judgement(leak_line, found, most);
         leak_line->most += most;
         if (profile->processes.count > 1 && (left[i] || found.growth_bytes))

@@ -1,5 +1,8 @@
 #include "analysis/leaks/outcome.h"
 
+#include "base/sampling.h"
+#include "model/sampled.h"
+
 /* Runs of one program differ by less, though a container grows in steps. */
 #define NOTABLE_FACTOR 1.5
 
@@ -77,17 +80,21 @@ static void find_own_lines(struct builder *builder, struct cause *cause, enum si
 
 /* The rate depends on the machine's speed, and the growth on the run's length, so both must tell.
  */
-static bool exceeds(const struct cause_side *more, const struct cause_side *less) {
-    return (double)more->growth_bytes >= NOTABLE_FACTOR * (double)less->growth_bytes &&
+static bool exceeds(const struct cause_side *more, const struct cause_side *less,
+                    int64_t sample_bytes) {
+    return more->growth_bytes >= sampling_most(sample_bytes, less->growth_bytes) &&
+           (double)more->growth_bytes >= NOTABLE_FACTOR * (double)less->growth_bytes &&
            (double)more->bytes_per_second >= NOTABLE_FACTOR * (double)less->bytes_per_second;
 }
 
 static void decide(struct builder *builder, struct cause *cause) {
     struct cause_side *before = &cause->sides[BEFORE], *after = &cause->sides[AFTER];
     if (before->ranks.count && after->ranks.count) {
-        cause->fate = exceeds(after, before)   ? FATE_WORSE
-                      : exceeds(before, after) ? FATE_BETTER
-                                               : FATE_REMAINS;
+        int64_t period = MAX(profile_sample_bytes(&builder->runs[BEFORE].analysis->profile),
+                             profile_sample_bytes(&builder->runs[AFTER].analysis->profile));
+        cause->fate = exceeds(after, before, period)   ? FATE_WORSE
+                      : exceeds(before, after, period) ? FATE_BETTER
+                                                       : FATE_REMAINS;
         find_own_lines(builder, cause, BEFORE);
         find_own_lines(builder, cause, AFTER);
         return;

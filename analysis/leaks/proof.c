@@ -1,6 +1,9 @@
 #include "analysis/leaks/proof.h"
 
+#include "base/sampling.h"
+
 #include "analysis/leaks/growth.h"
+#include "model/sampled.h"
 
 /* A _SHARE of N means 1/N. */
 enum {
@@ -21,7 +24,8 @@ const char *const objection_names[OBJECTIONS] = {[OBJECTION_UNJUDGED] = "unjudge
                                                      "recorded-otherwise",
                                                  [OBJECTION_NOT_RUN] = "not-run",
                                                  [OBJECTION_STILL_RISING] = "still-rising",
-                                                 [OBJECTION_HOLDS_AS_MUCH] = "holds-as-much"};
+                                                 [OBJECTION_HOLDS_AS_MUCH] = "holds-as-much",
+                                                 [OBJECTION_SAMPLED] = "sampled"};
 
 int64_t judged_run_duration_ns(const struct judged_run *run) {
     const struct selection *selection = &run->analysis->selection;
@@ -137,7 +141,7 @@ static void add_remnant(struct remnant *remnant, const struct prover *prover,
         held = left = left_through(prover, rank, counterpart->caller);
     enum evidence evidence = line->judgement.evidence;
     if (grows || line->judgement.verdict == VERDICT_CREEPING || evidence == EVIDENCE_SLOWING ||
-        evidence == EVIDENCE_SLIGHT)
+        evidence == EVIDENCE_SLIGHT || evidence == EVIDENCE_FEW_PICKS)
         remnant->rises = remnant->rises || held >= counterpart->finding->most / REMNANT_SHARE;
     remnant->left_bytes += left;
     remnant->late_bytes += held;
@@ -176,12 +180,21 @@ static struct proof weigh_fix(const struct prover *prover, const struct counterp
     return proof;
 }
 
-struct proof prover_weigh(const struct prover *prover, enum side side,
-                          const struct counterpart *counterpart) {
-    if (side == BEFORE)
-        return weigh_fix(prover, counterpart);
+static struct proof weigh_novelty(const struct prover *prover,
+                                  const struct counterpart *counterpart) {
     struct proof proof = {.objection = objection_to_run(prover->runs, AFTER)};
     for (size_t i = 0; i < counterpart->lines.count; i++)
         proof.left_bytes += prover->left_before.items[counterpart->lines.items[i]];
+    return proof;
+}
+
+struct proof prover_weigh(const struct prover *prover, enum side side,
+                          const struct counterpart *counterpart) {
+    struct proof proof = (side == BEFORE ? weigh_fix : weigh_novelty)(prover, counterpart);
+    int64_t period =
+        profile_sample_bytes(&prover->runs[side == BEFORE ? AFTER : BEFORE].analysis->profile);
+    if (!proof.objection && period &&
+        counterpart->finding->most <= sampling_most(period, proof.left_bytes))
+        proof.objection = OBJECTION_SAMPLED;
     return proof;
 }

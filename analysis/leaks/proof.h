@@ -12,6 +12,7 @@ enum objection {
     OBJECTION_NOT_RUN,
     OBJECTION_STILL_RISING,
     OBJECTION_HOLDS_AS_MUCH,
+    OBJECTION_SAMPLED,
     OBJECTIONS
 };
 extern const char *const objection_names[OBJECTIONS];

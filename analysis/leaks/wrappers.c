@@ -105,7 +105,16 @@ static bool is_spread(struct span span, double factor) {
     return span.most > 0 && span.most >= factor * span.least;
 }
 
-/* A line is one in all copies of its code: inlined or not, and in each instance of a template. */
+/* A hash of a function's bare name: without its scope, arguments, or a suffix such as ".part.0". */
+static uint32_t bare_name(const char *name) {
+    uint32_t hash = 0;
+    for (; *name && !strchr("<(.[", *name); name++)
+        hash = *name == ':' || *name == ' ' ? 0 : hash * 31 + (uint8_t)*name;
+    return hash;
+}
+
+/* A line is one in all copies of its code: inlined or not, and in each instance of a template. The
+ * functions that a macro defines on one line are not copies. */
 static struct place place_of(struct search *search, uint32_t stack) {
     const struct catalog *catalog = &search->profile->catalog;
     uint32_t id = catalog->stacks.items[stack].frame;
@@ -115,7 +124,7 @@ static struct place place_of(struct search *search, uint32_t stack) {
     struct frame function = {.function = line.function, .file = line.file, .module = line.module};
     line.flags = 0;
     if (line.kind != FRAME_PYTHON && line.file && line.line)
-        line.function = 0;
+        line.function = bare_name(catalog_function(catalog, id));
     struct place place = {table_intern(&search->line_ids, &line),
                           table_intern(&search->function_ids, &function), true};
     search->lines[place.line].function = place.function;

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/setting.h"
+#include "model/sampled.h"
 
 static bool no_census(const struct process *process, struct error *err) {
     const char *why = process->ending == ENDING_COMPLETE
@@ -38,6 +39,10 @@ static bool no_such_metric(const struct profile *profile, const char *name, stru
     const struct process *first = profile->processes.items[0];
     if (g_strcmp0(name, METRIC_HELD) == 0)
         return no_census(first, err);
+    if (g_strcmp0(name, METRIC_TEMPORARY) == 0 && profile_sample_bytes(profile))
+        return error_set(
+            err, "%s: no metric '%s': a sample does not show whether a block was freed at once",
+            first->path, name);
     g_autoptr(GString) known = g_string_new(NULL);
     for (size_t i = 0; i < profile->metrics.count; i++)
         g_string_append_printf(known, "%s%s", i ? ", " : "", profile->metrics.items[i].name);

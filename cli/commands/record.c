@@ -16,7 +16,7 @@ enum { USUAL_RATE_HZ = 250 };
 struct record_settings {
     const char *path;
     bool force, cpu, wall, follow_fork, quiet, native, no_python_allocators, no_census;
-    int64_t rate_hz, census_every_ns, delay_ns, duration_ns;
+    int64_t rate_hz, census_every_ns, delay_ns, duration_ns, sample_bytes;
     bool ignore_seccomp; /* of attach */
 };
 
@@ -32,6 +32,9 @@ static const struct option_group record_options = {
          .help = "Give Python's objects and samples native frames too"},
         {"no-python-allocators", 0, OPTION_FLAG, FIELD(no_python_allocators),
          .help = "Record the arenas of Python's small objects, and not each object"},
+        {"sample", 0, OPTION_SIZE, FIELD(sample_bytes), "SIZE",
+         .help = "Record about one allocation for each SIZE bytes, such as 512KiB, and estimate "
+                 "the rest"},
         {"no-census", 0, OPTION_FLAG, FIELD(no_census),
          .help = "Do not find out what holds the memory"},
         {"census-every", 0, OPTION_TIME, FIELD(census_every_ns), "TIME",
@@ -64,6 +67,13 @@ static bool check_usage(const struct record_settings *settings, struct error *er
                          "--census-every takes a time above 0, and neither --cpu nor --no-census");
     if (!settings->duration_ns)
         return error_set(err, "--duration takes a time above 0");
+    if (settings->sample_bytes != OPTION_UNSET && settings->cpu)
+        return error_set(err,
+                         "--sample is for the heap; with --cpu, --rate sets how often to sample");
+    if (settings->sample_bytes != OPTION_UNSET &&
+        (settings->sample_bytes < TRACE_LEAST_SAMPLE_BYTES ||
+         settings->sample_bytes > TRACE_MOST_SAMPLE_BYTES))
+        return error_set(err, "--sample takes a size from 64 bytes to 1GiB, such as 512KiB");
     return output_open_stream(settings->path) != stdout ||
            error_set(err, "standard output is the program's; give -o a file or a named pipe");
 }
@@ -122,6 +132,7 @@ static bool open_control(const struct record_settings *settings, struct launch *
     control->takes_censuses = !settings->cpu && !settings->no_census;
     control->starts_late = settings->delay_ns > 0;
     control->samples_waits = settings->wall;
+    control->sample_bytes = (uint64_t)option_or(settings->sample_bytes, 0);
     control->is_all_native = settings->native;
     if (settings->cpu)
         control->period_ns = NS_PER_SECOND / option_or(settings->rate_hz, USUAL_RATE_HZ);
@@ -177,6 +188,7 @@ const struct command record_command = {
                    "signals and exit status pass through. Build C with -g to get files and lines.",
     .examples = "tracekit record -- python app.py && tracekit leaks\n"
                 "tracekit record -- ./app --port 8080 && tracekit leaks\n"
+                "tracekit record --sample 512KiB -- ./server\n"
                 "tracekit record --cpu -o cpu.bin -- ./app && tracekit flamegraph cpu.bin\n"
                 "tracekit record --follow-fork -- make && tracekit summary --workers out.bin",
     .options = (const struct option_group *const[]){&record_options, NULL},

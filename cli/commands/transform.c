@@ -1,4 +1,6 @@
+#include "base/text.h"
 #include "cli/report.h"
+#include "render/estimate.h"
 #include "render/export/export.h"
 
 #include <unistd.h>
@@ -27,6 +29,9 @@ static int run(void *settings, const text_array *operands, struct error *err) {
                        exporter->name);
     if (ok)
         exporter->write(&report.analysis, report.output.file);
+    g_autofree char *estimate = ok ? estimate_remark(&report.analysis.profile) : NULL;
+    if (estimate) /* some formats have no place to say it */
+        text_print_line(stderr, "tracekit: note: the figures are %s", estimate);
     return report_finish(&report, ok, err);
 }
 

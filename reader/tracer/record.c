@@ -46,7 +46,7 @@ bool tracer_next_uncommon(struct tracer_decoder *decoder, struct trace_record *r
     struct stream *stream = decoder->stream;
     stream_take(stream, 1);
     if (record->tag == TRACE_PROGRAM)
-        decoder->address = 0;
+        decoder->address = decoder->numbering.nodes = 0;
     if (record->tag >= TRACE_FIRST_SIZED)
         return read_sized(stream, record);
     const struct trace_layout *layout = &trace_layouts[record->tag];
@@ -54,6 +54,12 @@ bool tracer_next_uncommon(struct tracer_decoder *decoder, struct trace_record *r
         return stream_invalid(stream, "the file is corrupt: unknown record type %d", record->tag);
     for (size_t i = 0; i < layout->numbers; i++)
         record->numbers[i] = stream_varint(stream);
+    uint64_t *numbers = record->numbers;
+    if (record->tag == TRACE_NEAR_NODE) {
+        record->tag = TRACE_NATIVE_NODE;
+        numbers[0] = decoder->numbering.nodes - numbers[0];
+    }
+    decoder->numbering.nodes += trace_is_node(record->tag);
     return !stream->fault;
 }
 

@@ -24,8 +24,9 @@ void tracer_decoder_finish(struct tracer_decoder *decoder, const struct trace_re
 bool tracer_next_uncommon(struct tracer_decoder *decoder, struct trace_record *record);
 
 /* False at the end of the data, or with a fault on the stream. Addresses come back whole, and a
- * numbered block as ALLOCATE and FREE with its number for an address. Texts
- * last until the next call. A tag from TRACE_TAGS up is of a record that was passed over. */
+ * numbered block as ALLOCATE and FREE with its number for an address; and a NEAR_NODE as a
+ * NATIVE_NODE. Texts last until the next call. A tag from TRACE_TAGS up is of a record that was
+ * passed over. */
 static ALWAYS_INLINE bool tracer_next(struct tracer_decoder *decoder, struct trace_record *record) {
     struct stream *stream = decoder->stream;
     decoder->offset = stream_offset(stream);
@@ -36,6 +37,13 @@ static ALWAYS_INLINE bool tracer_next(struct tracer_decoder *decoder, struct tra
     if (record->tag == TRACE_BLOCK) {
         record->tag = TRACE_ALLOCATE;
         record->numbers[0] = ++decoder->numbering.newest;
+    } else if (record->tag == TRACE_NEWEST_BLOCK) {
+        record->tag = TRACE_ALLOCATE;
+        record->numbers[0] = ++decoder->numbering.newest;
+        record->numbers[1] = varint_read(&at);
+        record->numbers[2] = decoder->numbering.nodes;
+        record->numbers[3] = varint_read(&at);
+        return stream_advance(stream, at);
     } else if (record->tag == TRACE_BLOCK_END) {
         record->tag = TRACE_FREE;
         record->numbers[0] = trace_find_end(&decoder->numbering, varint_read(&at));

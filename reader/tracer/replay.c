@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "model/limits.h"
+#include "model/sampled.h"
 #include "reader/tracer/censuses.h"
 
 enum { CACHE_SLOTS = 1 << 14, MOST_PROGRAMS = 1 << 10, MOST_GAPS = 1 << 8 };
@@ -175,6 +176,16 @@ static bool note_gap(struct replay *replay, uint64_t kind, uint64_t count, struc
     return true;
 }
 
+static bool begin_sampling(struct replay *replay, uint64_t period_bytes) {
+    struct capture *capture = replay->capture;
+    if (period_bytes < TRACE_LEAST_SAMPLE_BYTES || period_bytes > TRACE_MOST_SAMPLE_BYTES ||
+        capture->sites.count || facts_int(&capture->facts, FACT_SAMPLE_BYTES))
+        return corrupt(replay, "the heap's sampling period is impossible, or comes too late");
+    facts_add_int(&capture->facts, FACT_SAMPLE_BYTES, (int64_t)period_bytes);
+    capture_emit(capture, (struct event){.kind = EVENT_SAMPLING, .size = (int64_t)period_bytes});
+    return true;
+}
+
 static enum event_kind mapping_kind(uint64_t flags) {
     if (flags & TRACE_MAP_PROTECTED)
         return flags & TRACE_MAP_NO_ACCESS ? EVENT_DECOMMIT : EVENT_COMMIT;
@@ -216,6 +227,8 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_
     case TRACE_REFERENCE:
     case TRACE_HELD:
         return tracer_censuses_take(&replay->censuses, record);
+    case TRACE_HEAP_SAMPLING:
+        return begin_sampling(replay, numbers[0]);
     case TRACE_RUN:
         return corrupt(replay, "a second run begins");
     case TRACE_END:

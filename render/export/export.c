@@ -1,6 +1,7 @@
 #include "render/export/export.h"
 
 #include "base/digits.h"
+#include "render/estimate.h"
 
 const struct exporter *const exporters[] = {&json_exporter,
                                             &folded_exporter,
@@ -19,6 +20,11 @@ struct outline_options export_whole_stacks(const struct analysis *analysis) {
 const char *export_program(const struct profile *profile) {
     const fact_list *facts = profile->processes.items[0]->facts;
     return facts_text(facts, *facts_text(facts, FACT_COMMAND) ? FACT_COMMAND : FACT_FORMAT);
+}
+
+char *export_title(const struct profile *profile, const char *title) {
+    g_autofree char *estimate = estimate_remark(profile);
+    return estimate ? g_strdup_printf("%s (%s)", title, estimate) : g_strdup(title);
 }
 
 const char *export_file(const struct catalog *catalog, uint32_t frame) {

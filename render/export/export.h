@@ -21,6 +21,9 @@ struct outline_options export_whole_stacks(const struct analysis *analysis);
 /* The command that was profiled or, where that is unknown, the name of the capture's format. */
 const char *export_program(const struct profile *profile);
 
+/* The title, with a remark if the figures are estimates. */
+MUST_CHECK char *export_title(const struct profile *profile, const char *title);
+
 /* For formats with one place for both: a frame's source file, or else its binary. */
 const char *export_file(const struct catalog *catalog, uint32_t frame);
 

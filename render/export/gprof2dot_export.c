@@ -12,10 +12,11 @@ static void write_gprof2dot(struct analysis *analysis, FILE *out) {
     export_stacks_init(&stacks, analysis, &options);
     export_merge_frames(&stacks, false);
 
-    struct json_stream stream = json_stream_begin(
-        out, json_pack("{si s[{ss ss}]}", "version", 0, "costs", "description",
-                       g_str_equal(metric->unit, "bytes") ? "Memory" : metric->name, "unit",
-                       metric->unit));
+    g_autofree char *description = export_title(
+        &analysis->profile, g_str_equal(metric->unit, "bytes") ? "Memory" : metric->name);
+    struct json_stream stream =
+        json_stream_begin(out, json_pack("{si s[{ss ss}]}", "version", 0, "costs", "description",
+                                         description, "unit", metric->unit));
     json_stream_array(&stream, "events");
     for (uint32_t stack = 0; stack < stacks.outline.stacks.count; stack++) {
         if (amount_is_zero(stacks.amounts[stack]))

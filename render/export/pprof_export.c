@@ -1,6 +1,7 @@
 /* A pprof profile with every metric as a sample type. The selected one is its default. */
 #include "base/digits.h"
 #include "model/site.h"
+#include "render/estimate.h"
 #include "render/export/export.h"
 #include "render/export/pprof_writer.h"
 
@@ -227,6 +228,9 @@ static void write_pprof(struct analysis *analysis, FILE *out) {
     pprof_writer_open(&export.writer, &profile->catalog, export_program(profile), out);
     write_types(&export);
     write_run(&export);
+    g_autofree char *estimate = estimate_remark(profile);
+    if (estimate)
+        write_comment(&export, estimate);
     for (size_t i = 0; i < profile->processes.count; i++)
         write_comments(&export, profile->processes.items[i]);
     for (size_t i = 0; i < export.samples.count; i++)

@@ -94,9 +94,9 @@ static void write_speedscope(struct analysis *analysis, FILE *out) {
     fputs(",\"profiles\":[", out);
     write_profiles(&stacks, analysis->selection.metric, out);
 
+    g_autofree char *title = export_title(profile, export_program(profile));
     g_autofree char *name =
-        g_strconcat(export_program(profile),
-                    profile_ending(profile) == ENDING_COMPLETE ? "" : " (incomplete)", NULL);
+        g_strconcat(title, profile_ending(profile) == ENDING_COMPLETE ? "" : " (incomplete)", NULL);
     fputs("],\"name\":", out);
     json_write(out, json_text(name));
     fputs(",\"activeProfileIndex\":0,\"exporter\":\"tracekit@" TRACEKIT_VERSION "\"}\n", out);

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/sampled.h"
 #include "render/json/census.h"
 #include "render/text/printer.h"
 
@@ -50,6 +51,7 @@ static const char *const worded_facts[] = {FACT_FORMAT,
                                            FACT_AWAITED_IMAGE,
                                            FACT_AWAITED_FILE,
                                            FACT_STOCK_SUPPRESSION,
+                                           FACT_SAMPLE_BYTES,
                                            FACT_PERIOD,
                                            FACT_PERIOD_TYPE,
                                            FACT_PERIOD_UNIT,
@@ -100,6 +102,9 @@ static void describe_run(const struct process *process, fact_list *rows) {
             rows, "Sample period", "%s (%s)",
             quantity_in(facts_text(facts, FACT_PERIOD_UNIT), facts_int(facts, FACT_PERIOD)).text,
             facts_text(facts, FACT_PERIOD_TYPE));
+    if (process_sample_bytes(process))
+        facts_add(rows, "Heap sampled", "every %s on average, so its figures are estimates",
+                  quantity_size(process_sample_bytes(process)).text);
     const char *python = facts_text(facts, FACT_PYTHON_VERSION);
     if (*facts_text(facts, FACT_PYTHON_ALLOCATOR))
         facts_add(rows, "Python", "%s%sallocator %s (%s)", python, *python ? ", " : "",

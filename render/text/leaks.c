@@ -2,6 +2,7 @@
 #include "analysis/leaks/evidence.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/sampled.h"
 #include "render/text/findings.h"
 #include "render/text/outcome.h"
 #include "render/wording.h"
@@ -94,7 +95,9 @@ static size_t print_others(struct page *page) {
     if (count == 0)
         return 0;
     printer_put(&page->printer, INK_BOLD, "%-*s", leak_lines->any_judged ? 23 : 3,
-                leak_lines->any_judged ? "Not growing" : "");
+                !leak_lines->any_judged                                  ? ""
+                : profile_sample_bytes(&page->report->analysis->profile) ? "Not seen to grow"
+                                                                         : "Not growing");
     printer_put(&page->printer, INK_DIM, "%8s %8s", "left", "most");
     printer_end_line(&page->printer);
     for (size_t rank = leak_lines->growing_count; rank < leak_lines->ranked.count; rank++) {

@@ -4,6 +4,8 @@
 #include "tracer/census/python/census.h"
 #include "tracer/census/roots.h"
 #include "tracer/census/scan.h"
+#include "tracer/census/unrecorded.h"
+#include "tracer/process.h"
 #include "tracer/transport/ring.h"
 
 #include <fcntl.h>
@@ -36,6 +38,12 @@ static void end_after(int timer, int number, time_t seconds) {
     setitimer(timer, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
 }
 
+static void allow_time(size_t blocks) {
+    time_t seconds = LEAST_CPU_SECONDS + (time_t)(blocks / BLOCKS_PER_CPU_SECOND);
+    end_after(ITIMER_PROF, SIGPROF, seconds);
+    end_after(ITIMER_REAL, SIGALRM, WALL_TO_CPU * seconds);
+}
+
 static void leave_program(const struct copy_order *order) {
     if (!descriptors_leave()) /* it shares the program's, so it never has a file open by itself */
         next._exit(1);
@@ -46,9 +54,7 @@ static void leave_program(const struct copy_order *order) {
     next.prctl(PR_SET_NAME, "tracekit-census");
     volunteer_for_oom_killer();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    time_t seconds = LEAST_CPU_SECONDS + (time_t)(order->block_room / BLOCKS_PER_CPU_SECOND);
-    end_after(ITIMER_PROF, SIGPROF, seconds);
-    end_after(ITIMER_REAL, SIGALRM, WALL_TO_CPU * seconds);
+    allow_time(order->block_room);
 }
 
 int copy_run(void *untyped) {
@@ -61,13 +67,21 @@ int copy_run(void *untyped) {
     for (int naps = 0; segment->state == CENSUS_EMPTY && naps < MOST_NAPS; naps++)
         channel_wait(&segment->state, CENSUS_EMPTY, NAP_NS);
     if (segment->state == CENSUS_LISTED) {
-        graph_open(segment, order->block_room);
+        struct block_list list = {segment->blocks, segment->block_count, .is_whole = true};
+        if (!order->has_all_blocks)
+            list = unrecorded_find(segment, &roots.mappings,
+                                   order->walks_python && process.traces_python_allocators);
+        roots.has_all_blocks = list.is_whole;
+        graph_open(segment, order->block_room, list.blocks, list.count);
+        allow_time(list.count + order->block_room);
         scan_open();
         if (order->walks_python && python_census(&roots.mappings))
             segment->flags |= TRACE_CENSUS_PYTHON;
         segment->flags |= roots_scan(&roots) ? TRACE_CENSUS_TELLS_LOST : 0;
         if (segment->flags & TRACE_CENSUS_PYTHON)
             python_census_type_rest();
+        if (!order->has_all_blocks)
+            unrecorded_report(list, segment);
         segment->state = CENSUS_DONE;
         channel_wake(&segment->state);
     }

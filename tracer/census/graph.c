@@ -40,9 +40,9 @@ static void index_cluster(size_t first, size_t end) {
     }
 }
 
-void graph_open(struct census_segment *segment, size_t block_room) {
-    graph = (struct graph){segment, segment->blocks, segment->block_count,
-                           .paths = census_paths(segment, block_room)};
+void graph_open(struct census_segment *segment, size_t block_room, struct census_block *blocks,
+                size_t count) {
+    graph = (struct graph){segment, blocks, count, .paths = census_paths(segment, block_room)};
     path_room = census_path_room(block_room);
     path_buckets = graph_pages(BUCKETS * sizeof *path_buckets);
     text_slots = graph_pages(TEXT_SLOTS * sizeof *text_slots);

@@ -5,6 +5,9 @@
 #include "tracer/census/segment.h"
 #include "tracer/system.h"
 
+/* The node of a block that was not recorded. Its size may be more than was asked for. */
+#define UNRECORDED_NODE UINT32_MAX
+
 extern struct graph {
     struct census_segment *segment;
     struct census_block *blocks;
@@ -16,7 +19,9 @@ extern struct graph {
 /* Zeroed pages. */
 void *graph_pages(size_t size_bytes);
 
-void graph_open(struct census_segment *segment, size_t block_room);
+/* The blocks are the segment's own, or a longer list. */
+void graph_open(struct census_segment *segment, size_t block_room, struct census_block *blocks,
+                size_t count);
 
 struct census_block *graph_search(uintptr_t address);
 

@@ -41,6 +41,7 @@ static struct mapping first_part(struct mapping mapping) {
         end = range.start + range.size;
     } else if (is_arena(mapping.start, end)) {
         mapping.kind = MAPPING_MALLOC;
+        mapping.is_arena = true;
         end = mapping.start + ARENA_BYTES;
     }
     mapping.end = end > mapping.start && end < mapping.end ? end : mapping.end;
@@ -52,6 +53,15 @@ static void add(struct mappings *all, size_t room, struct mapping mapping) {
         struct mapping part = all->items[all->count++] = first_part(mapping);
         mapping = (struct mapping){.start = part.end, .end = mapping.end};
     }
+}
+
+const struct mapping *maps_find(const struct mappings *all, uintptr_t address) {
+    const struct mapping *at = all->items;
+    if (!all->count || address < at->start || address >= at[all->count - 1].end)
+        return NULL;
+    for (size_t count = all->count; count > 1; count -= count / 2)
+        at += at[count / 2].start <= address ? count / 2 : 0;
+    return address < at->end ? at : NULL;
 }
 
 struct mappings maps_read(void) {

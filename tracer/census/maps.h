@@ -14,6 +14,7 @@ enum mapping_kind {
 struct mapping {
     uintptr_t start, end;
     enum mapping_kind kind;
+    bool is_arena;    /* a heap other than the first, which has a header */
     const char *path; /* of a binary */
     uintptr_t bias;
 };
@@ -22,6 +23,14 @@ struct mappings {
     struct mapping *items;
     size_t count;
 };
+
+/* One this large, such as a sanitizer's, would take hours to go through. */
+static inline bool mapping_is_reservation(const struct mapping *mapping) {
+    return mapping->end - mapping->start > UINT64_C(1) << 40;
+}
+
+/* The one that has the address, or NULL. */
+const struct mapping *maps_find(const struct mappings *all, uintptr_t address);
 
 /* To be called before the census maps memory of its own. None if /proc is not there. */
 struct mappings maps_read(void);

@@ -11,12 +11,10 @@
 #include <gnu/libc-version.h>
 #include <sys/auxv.h>
 
-/* A mapping this large is a reservation, such as a sanitizer's, and would take hours to go through.
- */
-#define MOST_MAPPING_BYTES (UINT64_C(1) << 40)
-
 /* A thread's descriptor is smaller than this, and begins on such a boundary. */
 enum { MOST_DESCRIPTOR_BYTES = 4096, DESCRIPTOR_ALIGNMENT = 64 };
+
+#define UNRECORDED_ROOT "(blocks that were not recorded)"
 
 struct stack_search {
     uintptr_t end, descriptor;
@@ -139,13 +137,21 @@ static void scan_threads(const struct root_context *context, bool only_locals) {
 static bool scan_mappings(const struct mappings *all, enum mapping_kind kind, const char *name) {
     bool is_whole = true;
     for (const struct mapping *at = all->items; at < all->items + all->count; at++) {
-        if (at->kind == kind && at->end - at->start > MOST_MAPPING_BYTES)
+        if (at->kind == kind && mapping_is_reservation(at))
             is_whole = false;
         else if (at->kind == kind)
             scan_between_blocks(at->start, at->end, named(name));
     }
     scan_drain();
     return is_whole;
+}
+
+/* Where blocks are missing, or their bounds are guessed, any of these may be reachable. */
+static void hold_unrecorded(void) {
+    uint32_t path = graph_step(0, UNRECORDED_ROOT);
+    for (struct census_block *block = graph.blocks; block < graph.blocks + graph.count; block++)
+        if (!block->path && block->node == UNRECORDED_NODE)
+            scan_hold(block, path);
 }
 
 bool roots_scan(const struct root_context *context) {
@@ -159,8 +165,10 @@ bool roots_scan(const struct root_context *context) {
     scan_drain();
     bool tells_lost = !context->has_other_allocator &&
                       scan_mappings(all, MAPPING_OTHER, "(mapped memory)") && all->count;
-    if (!context->has_all_blocks && !context->has_other_allocator)
-        tells_lost &= scan_mappings(all, MAPPING_MALLOC, "(blocks that were not recorded)");
+    if (!context->has_all_blocks && !context->has_other_allocator) {
+        hold_unrecorded();
+        tells_lost &= scan_mappings(all, MAPPING_MALLOC, UNRECORDED_ROOT);
+    }
     if (tells_lost)
         scan_rest("(lost)", TRACE_REFERENCE_LOST);
     else

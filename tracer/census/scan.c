@@ -23,15 +23,12 @@ struct words {
 
 static uint32_t *queue, pointer_text;
 static size_t queue_start, queue_end;
-static bool may_be_swapped;
 
 /* While lost blocks are sorted: the one that is being followed, and the path of all such so far. */
 static const struct census_block *leader;
 static uint32_t directly_lost, indirectly_lost;
 
 void scan_open(void) {
-    struct sysinfo system;
-    may_be_swapped = sysinfo(&system) != 0 || system.freeswap != system.totalswap;
     queue = graph_pages(graph.count * sizeof *queue);
     pointer_text = graph_text("*");
 }
@@ -48,12 +45,21 @@ static size_t count_pointer_steps(uint32_t path) {
     return count;
 }
 
+/* Of an unrecorded block only the size is known, as malloc() has rounded it. */
+static bool are_one_kind(const struct census_block *a, const struct census_block *b) {
+    enum { GRAIN = 2 * WORD };
+    if (a->node != UNRECORDED_NODE && b->node != UNRECORDED_NODE)
+        return a->node == b->node || a->size_code == b->size_code;
+    uint32_t larger = a->size_code > b->size_code ? a->size_code : b->size_code;
+    return larger <= GRAIN + WORD || larger - (a->size_code + b->size_code - larger) < GRAIN;
+}
+
 /* A block that points to another of its kind is a link of a chain or a tree, which is one step. */
 static uint32_t path_below(const struct census_block *from, const struct census_block *to) {
     static uint32_t last_parent, last_child;
     if (leader)
         return indirectly_lost;
-    if (from->node == to->node || from->size_code == to->size_code)
+    if (are_one_kind(from, to))
         return from->path;
     if (from->path != last_parent) {
         last_parent = last_child = from->path;
@@ -101,16 +107,21 @@ static void read_page(void *argument) {
     page->read(page->start, page->end, page->context);
 }
 
+static bool may_be_swapped(void) {
+    struct sysinfo system;
+    return sysinfo(&system) != 0 || system.freeswap != system.totalswap;
+}
+
 /* Page by page, so that one that is missing or was never touched costs nothing else. */
 void scan_touched(uintptr_t start, uintptr_t end,
                   void (*read)(uintptr_t start, uintptr_t end, void *context), void *context) {
     const uintptr_t page = (uintptr_t)getpagesize();
+    bool asks = end - start >= LARGE_BYTES && !may_be_swapped();
     for (uintptr_t first = start & -page; first < end; first += PAGES_AT_ONCE * page) {
         unsigned char resident[PAGES_AT_ONCE];
         size_t count = (end - first + page - 1) / page;
         count = count < PAGES_AT_ONCE ? count : PAGES_AT_ONCE;
-        bool knows = !may_be_swapped && end - start >= LARGE_BYTES &&
-                     mincore((void *)first, count * page, resident) == 0;
+        bool knows = asks && mincore((void *)first, count * page, resident) == 0;
         for (uintptr_t i = 0, at = first; i < count; i++, at += page)
             if (!knows || resident[i] & 1)
                 guard_run(read_page,

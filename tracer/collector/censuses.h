@@ -16,10 +16,12 @@ struct pending_census {
 
 /* Times are since the capture began. */
 struct censuses {
-    int64_t every_ns; /* 0 for early, and then more and more rarely */
+    int64_t every_ns;     /* 0 for early, and then more and more rarely */
+    int64_t sample_bytes; /* 0 unless the heap is sampled */
     int64_t due_ns, memory_checked_ns;
     ARRAY(struct pending_census) pending; /* oldest first */
     int64_t failed;
+    bool has_asked;
 };
 
 /* At each snapshot. */

@@ -21,10 +21,33 @@ static ALWAYS_INLINE uint8_t *add_block(struct live_blocks *live, struct trace_n
     struct live_block block = {numbering->newest + 1, node, census_size_code(what >> 8)};
     out = end_block(numbering, live_add(live, address, block), out);
     numbering->newest++;
-    *out++ = TRACE_BLOCK;
-    out = trace_put_number(trace_put_number(out, what >> 8), node);
+    *out++ = node == numbering->nodes ? TRACE_NEWEST_BLOCK : TRACE_BLOCK;
+    out = trace_put_number(out, what >> 8);
+    if (node != numbering->nodes)
+        out = trace_put_number(out, node);
     *out++ = what & 0x7f;
     return out;
+}
+
+/* A record as the program wrote it, but that a native node names its parent by distance. */
+static uint8_t *add_record(struct trace_numbering *numbering, const uint8_t *at, size_t size,
+                           uint8_t *out) {
+    enum { NODE_BITS = 35 };
+    const uint8_t *end = at + size;
+    uint8_t tag = size ? *at : 0;
+    if (tag == TRACE_NATIVE_NODE) {
+        uint64_t parent = 0;
+        bool goes_on = true;
+        at++;
+        for (int shift = 0; goes_on && at < end && shift < NODE_BITS; shift += 7) {
+            parent |= (uint64_t)(*at & 0x7f) << shift;
+            goes_on = *at++ & 0x80;
+        }
+        *out++ = TRACE_NEAR_NODE;
+        out = trace_put_number(out, numbering->nodes - parent);
+    }
+    numbering->nodes += trace_is_node(tag);
+    return mempcpy(out, at, (size_t)(end - at));
 }
 
 /* In a large heap each step of a lookup misses the cache, so a run of frees takes each step
@@ -75,7 +98,7 @@ static G_GNUC_NO_INLINE const uint64_t *drain_batch(struct drain *restrict drain
                            drain->now_ns);
             at += 2;
         } else if (kind == CHANNEL_RECORD && operand <= (CHANNEL_ENTRY_WORDS - 1) * sizeof *at) {
-            out = mempcpy(out, at + 1, operand);
+            out = add_record(&numbering, (const uint8_t *)(at + 1), operand, out);
             at += 1 + (operand + sizeof *at - 1) / sizeof *at;
         } else {
             at = NULL;

@@ -1,5 +1,6 @@
 #include "tracer/collector/holders.h"
 
+#include "base/sampling.h"
 #include "base/table.h"
 #include "tracer/collector/variables.h"
 
@@ -30,6 +31,7 @@ struct row {
 
 struct sums {
     struct census_segment *segment;
+    int64_t sample_bytes;
     struct names names;
     TABLE(struct step) steps;
     id_array by_path; /* each of the segment's paths as a step */
@@ -66,13 +68,18 @@ static uint32_t step_of(const struct sums *sums, const struct census_block *bloc
     return block->path < sums->by_path.count ? sums->by_path.items[block->path] : 0;
 }
 
+static struct sample_weight weigh(const struct sums *sums, const struct census_block *block) {
+    return sampling_weigh(sums->sample_bytes, (int64_t)census_size(block), block->address);
+}
+
 /* Gives the step that each is shown as: itself, or the remainder below its nearest kept ancestor.
  */
 static uint32_t *prune(struct sums *sums, size_t block_count, uint64_t *least_bytes) {
     size_t count = sums->steps.count;
     g_autofree uint64_t *bytes = memory_new(uint64_t, count);
     for (size_t i = 0; i < block_count; i++)
-        bytes[step_of(sums, &sums->segment->blocks[i])] += census_size(&sums->segment->blocks[i]);
+        bytes[step_of(sums, &sums->segment->blocks[i])] +=
+            (uint64_t)weigh(sums, &sums->segment->blocks[i]).bytes;
     for (size_t i = count; i-- > 1;)
         bytes[sums->steps.items[i].parent] += bytes[i];
     *least_bytes = CLAMP(LEAST_PATH_BYTES, bytes[0] / MOST_PARTS, bytes[0] / LEAST_PARTS);
@@ -153,8 +160,8 @@ static void write_rows(const struct sums *sums, struct writer *writer) {
 }
 
 void holders_write(struct census_segment *segment, size_t block_room, int64_t time_ns,
-                   struct writer *writer) {
-    struct sums sums = {.segment = segment};
+                   int64_t sample_bytes, struct writer *writer) {
+    struct sums sums = {.segment = segment, .sample_bytes = sample_bytes};
     size_t block_count = MIN(segment->block_count, block_room);
     segment->texts[CENSUS_TEXT_BYTES - 1] = '\0';
     names_init(&sums.names);
@@ -162,10 +169,12 @@ void holders_write(struct census_segment *segment, size_t block_room, int64_t ti
     uint64_t least_bytes;
     g_autofree uint32_t *shown = prune(&sums, block_count, &least_bytes);
     for (const struct census_block *block = segment->blocks; block < segment->blocks + block_count;
-         block++)
+         block++) {
+        struct sample_weight weight = weigh(&sums, block);
         add_row(&sums, (struct row){{shown[step_of(&sums, block)], block->node, block->type},
-                                    census_size(block),
-                                    1});
+                                    (uint64_t)weight.bytes,
+                                    (uint64_t)weight.blocks});
+    }
     merge_small_rows(&sums, least_bytes / ROW_PARTS);
     writer_add_record(writer, &(struct trace_record){
                                   TRACE_CENSUS, .numbers = {(uint64_t)time_ns, segment->flags,

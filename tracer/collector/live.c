@@ -4,7 +4,7 @@
 
 #include <sys/mman.h>
 
-enum { LEAST_SWEPT_LEAVES = 1 << 16 };
+enum { LEAST_SWEPT_LEAVES = 1 << 16, LEAST_SPARSE_LEAVES = 1 << 11 };
 #define REGION_BYTES (LIVE_REGION_LEAVES * sizeof(uint32_t))
 
 void live_free(struct live_blocks *live) {
@@ -60,7 +60,8 @@ static void sweep(struct live_blocks *live) {
 }
 
 uint32_t live_new_leaf(struct live_blocks *live) {
-    if (!live->vacant_leaves.count && live->leaves.count >= MAX(live->sweep_at, LEAST_SWEPT_LEAVES))
+    size_t least = live->is_sparse ? LEAST_SPARSE_LEAVES : LEAST_SWEPT_LEAVES;
+    if (!live->vacant_leaves.count && live->leaves.count >= MAX(live->sweep_at, least))
         sweep(live);
     if (live->vacant_leaves.count)
         return live->vacant_leaves.items[--live->vacant_leaves.count];

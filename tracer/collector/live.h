@@ -41,6 +41,7 @@ struct live_blocks {
     size_t sweep_at; /* so many leaves */
     ARRAY(struct live_block) rows;
     uint32_t vacant_row;
+    bool is_sparse; /* only picked blocks come, so an empty leaf is seldom used again */
 };
 
 void live_free(struct live_blocks *live);

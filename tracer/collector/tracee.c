@@ -49,6 +49,11 @@ struct tracee *tracee_new(pid_t pid, struct writer *writer, const struct shared_
     run.numbers[0] |= control->samples_waits ? TRACE_HAS_WALL : 0;
     run.numbers[0] |= control->starts_late ? TRACE_STARTS_LATE : 0;
     writer_add_record(&tracee->writer, &run);
+    tracee->drain.censuses.sample_bytes = (int64_t)control->sample_bytes;
+    if (control->sample_bytes)
+        writer_add_record(
+            &tracee->writer,
+            &(struct trace_record){TRACE_HEAP_SAMPLING, .numbers = {control->sample_bytes}});
     return tracee;
 }
 
@@ -129,6 +134,8 @@ void tracee_begin_program(struct tracee *tracee, struct channel_ring *ring, int 
     censuses_drop(&tracee->drain.censuses);  /* the new program numbers its stacks anew */
     madvise(ring, sizeof *ring, MADV_DONTFORK);
     tracee->ended_ns = 0;
+    tracee->drain.live.is_sparse = tracee->drain.censuses.sample_bytes != 0;
+    tracee->drain.numbering.nodes = 0;
     tracee->ring = ring;
     tracee->ring_id = ring_id;
     if (tracee->stop_reason) {

@@ -86,7 +86,7 @@ static ZSTD_CCtx *compressor(void) {
     static ZSTD_CCtx *context;
     if (!context && !(context = ZSTD_createCCtx()))
         memory_exhausted();
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 3);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
     return context;
 }

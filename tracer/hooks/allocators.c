@@ -45,6 +45,8 @@ static NOINLINE void finish_resizing(struct thread *thread, bool freed, void *bl
 
 static void *take(const struct call *call) {
     size_t size = size_of(call);
+    if (call_passes_allocation(size))
+        return call_finish_passing_block(run(call));
     return call_begin_taking(size, THREAD_IN_ALLOCATOR) ? finish_block(call, run(call), size)
                                                         : run(call);
 }
@@ -54,6 +56,8 @@ static void *take(const struct call *call) {
 static void *take_or_throw(const struct call *call) {
     void *block = run(call);
     size_t size = size_of(call);
+    if (call_passes_allocation(size))
+        return call_finish_passing_block(block);
     return call_begin_taking(size, THREAD_IN_ALLOCATOR) ? finish_block(call, block, size) : block;
 }
 
@@ -73,6 +77,8 @@ static void *copy_text(const struct call *call) {
 }
 
 static void *give_back(const struct call *call) {
+    if (call_passes_free(block_of(call)))
+        return call_finish_passing_block(run(call));
     int error = *self_errno();
     if (!block_of(call) || !call_begin(THREAD_IN_LIBRARY))
         return run(call);

@@ -5,6 +5,51 @@
 #include "tracer/census/census.h"
 #include "tracer/children.h"
 #include "tracer/join.h"
+#include "tracer/picks.h"
+
+/* While the heap is sampled, nearly every call needs no more than these three tests. After a true
+ * one, the caller runs the allocator and then call_finish_passing(). After a false one it goes
+ * through the other steps here, which are right by themselves. */
+static ALWAYS_INLINE bool call_pass_if(bool passes) {
+    if (passes)
+        self.busy = THREAD_IN_ALLOCATOR;
+    return passes;
+}
+
+static ALWAYS_INLINE bool call_passes_allocation(size_t size) {
+    return call_pass_if(picks.period_bytes && !self.busy && picks_pass(size));
+}
+
+static ALWAYS_INLINE bool call_may_pass_free(const void *block) {
+    return picks.period_bytes && !self.busy && !picks_may_have(block) && !python_may_be_ending();
+}
+
+static ALWAYS_INLINE bool call_passes_free(const void *block) {
+    return call_pass_if(call_may_pass_free(block));
+}
+
+static ALWAYS_INLINE void call_finish_passing(void) {
+    self.busy = THREAD_IN_PROGRAM;
+}
+
+/* The same for realloc(), which ends with call_finish_passing_resize(). */
+static ALWAYS_INLINE bool call_passes_resize(const void *block, size_t size) {
+    if (!call_pass_if(call_may_pass_free(block) && thread_current && picks_pass(size)))
+        return false;
+    thread_current->is_resizing_unseen = true;
+    return true;
+}
+
+static ALWAYS_INLINE void *call_finish_passing_resize(void *block) {
+    thread_current->is_resizing_unseen = false;
+    call_finish_passing();
+    return block;
+}
+
+static ALWAYS_INLINE void *call_finish_passing_block(void *block) {
+    call_finish_passing();
+    return block;
+}
 
 /* True if the call is one to record; the thread is then in that state until call_finish(). A call
  * from inside the library is a signal handler's that could not be made to wait. */
@@ -73,9 +118,9 @@ static ALWAYS_INLINE uint32_t call_node(struct thread *thread, enum call_stack k
     return node ? node : thread_node(thread);
 }
 
-/* After the allocator has given the block, or NULL. */
-static ALWAYS_INLINE void call_finish_block(void *block, size_t size, enum trace_function from,
-                                            enum call_stack kind) {
+/* After the allocator has given a block that is to be recorded; or with NULL. */
+static ALWAYS_INLINE void call_finish_picked(void *block, size_t size, enum trace_function from,
+                                             enum call_stack kind) {
     self_set_state(THREAD_IN_LIBRARY);
     int error = *self_errno();
     struct thread *thread = block ? call_take(kind) : NULL;
@@ -86,10 +131,16 @@ static ALWAYS_INLINE void call_finish_block(void *block, size_t size, enum trace
     call_finish(error);
 }
 
+/* After the allocator has given the block, or NULL. */
+static ALWAYS_INLINE void call_finish_block(void *block, size_t size, enum trace_function from,
+                                            enum call_stack kind) {
+    call_finish_picked(picks_decide(size) ? block : NULL, size, from, kind);
+}
+
 /* Before the allocator takes the block back. */
 static ALWAYS_INLINE void call_write_free(const void *block) {
     if (call_lock_as_thread()) {
-        ring_write_free(block);
+        blocks_write_free(block);
         ring_unlock();
     }
     self_set_state(THREAD_IN_ALLOCATOR);
@@ -104,9 +155,11 @@ static ALWAYS_INLINE struct thread *call_begin_resizing(const void *block) {
     return thread;
 }
 
-static ALWAYS_INLINE void call_finish_resizing(struct thread *thread, bool freed, void *block,
-                                               size_t size, enum trace_function from,
-                                               enum call_stack kind) {
+/* `block` is NULL unless it is to be recorded. */
+static ALWAYS_INLINE void call_finish_resizing_picked(struct thread *thread, bool freed,
+                                                      void *block, size_t size,
+                                                      enum trace_function from,
+                                                      enum call_stack kind) {
     self_set_state(THREAD_IN_LIBRARY);
     int error = *self_errno();
     bool wanted = thread && block && call_take(kind);
@@ -117,4 +170,10 @@ static ALWAYS_INLINE void call_finish_resizing(struct thread *thread, bool freed
         ring_unlock();
     }
     call_finish(error);
+}
+
+static ALWAYS_INLINE void call_finish_resizing(struct thread *thread, bool freed, void *block,
+                                               size_t size, enum trace_function from,
+                                               enum call_stack kind) {
+    call_finish_resizing_picked(thread, freed, picks_decide(size) ? block : NULL, size, from, kind);
 }

@@ -8,6 +8,8 @@ static ALWAYS_INLINE void *finish_block(void *block, size_t size, enum trace_fun
     call_finish_block(block, size, from, CALL_NATIVE_STACK);
     if (UNLIKELY(python_is(PYTHON_STARTING)))
         python_hooks_install();
+    if (UNLIKELY(python_is(PYTHON_STARTING)))
+        picks_ask_again();
     return block;
 }
 
@@ -24,12 +26,24 @@ static ALWAYS_INLINE void await_window(void) {
      : call_begin_taking(size, THREAD_IN_ALLOCATOR) ? finish_block(next.call, size, from)          \
                                                     : (await_window(), next.call))
 
-EXPORT void *malloc(size_t size) {
+/* The commonest calls have their long way apart, so that the short one saves no registers. */
+static NOINLINE void *record_malloc(size_t size) {
     return ALLOCATE(malloc(size), size, TRACE_MALLOC);
 }
 
-EXPORT void *calloc(size_t nmemb, size_t size) {
+EXPORT void *malloc(size_t size) {
+    return call_passes_allocation(size) ? call_finish_passing_block(next.malloc(size))
+                                        : record_malloc(size);
+}
+
+static NOINLINE void *record_calloc(size_t nmemb, size_t size) {
     return ALLOCATE(calloc(nmemb, size), nmemb * size, TRACE_CALLOC);
+}
+
+EXPORT void *calloc(size_t nmemb, size_t size) {
+    return call_passes_allocation(nmemb * size)
+               ? call_finish_passing_block(next.calloc(nmemb, size))
+               : record_calloc(nmemb, size);
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size) {
@@ -56,10 +70,10 @@ EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size) {
     return error;
 }
 
-EXPORT void free(void *ptr) {
+static NOINLINE void record_free(void *ptr, bool is_loaders) {
     if (!ptr || !next_ready())
         return;
-    if (UNLIKELY(range_has(images_loader_code, (uintptr_t)__builtin_return_address(0))))
+    if (UNLIKELY(is_loaders))
         libraries_note_loader_free(ptr);
     int error = *self_errno();
     bool recorded = call_begin(THREAD_IN_LIBRARY);
@@ -70,7 +84,17 @@ EXPORT void free(void *ptr) {
         call_finish(error);
 }
 
-EXPORT void *realloc(void *ptr, size_t size) {
+EXPORT void free(void *ptr) {
+    bool is_loaders = range_has(images_loader_code, (uintptr_t)__builtin_return_address(0));
+    if (!is_loaders && call_passes_free(ptr)) {
+        next.free(ptr);
+        call_finish_passing();
+    } else {
+        record_free(ptr, is_loaders);
+    }
+}
+
+static NOINLINE void *record_realloc(void *ptr, size_t size) {
     if (!ptr)
         return ALLOCATE(realloc(NULL, size), size, TRACE_REALLOC);
     if (!call_begin_taking(size, THREAD_IN_LIBRARY))
@@ -79,4 +103,9 @@ EXPORT void *realloc(void *ptr, size_t size) {
     void *block = next.realloc(ptr, size);
     call_finish_resizing(thread, block || size == 0, block, size, TRACE_REALLOC, CALL_NATIVE_STACK);
     return block;
+}
+
+EXPORT void *realloc(void *ptr, size_t size) {
+    return call_passes_resize(ptr, size) ? call_finish_passing_resize(next.realloc(ptr, size))
+                                         : record_realloc(ptr, size);
 }

@@ -1,11 +1,9 @@
 #include "tracer/hooks/python.h"
 
 #include "tracer/hooks/call.h"
+#include "tracer/hooks/pymalloc.h"
 
-/* PYMEM_DOMAIN_MEM and PYMEM_DOMAIN_OBJ. The raw domain is malloc() itself. */
-enum { FIRST_DOMAIN = 1, DOMAINS = 2 };
-
-static struct python_allocator wrapped[DOMAINS], wrappers[DOMAINS];
+static struct python_allocator wrapped[PYTHON_DOMAINS], wrappers[PYTHON_DOMAINS];
 
 #define FINISH(finish, ...)                                                                        \
     (process.is_all_native || !python_is(PYTHON_RUNNING) ? finish(__VA_ARGS__, CALL_NATIVE_STACK)  \
@@ -13,6 +11,8 @@ static struct python_allocator wrapped[DOMAINS], wrappers[DOMAINS];
 
 __attribute__((flatten)) static void *traced_malloc(void *context, size_t size) {
     const struct python_allocator *inner = context;
+    if (call_passes_allocation(size))
+        return call_finish_passing_block(inner->malloc(inner->context, size));
     if (!call_begin(THREAD_IN_ALLOCATOR))
         return inner->malloc(inner->context, size);
     void *block = inner->malloc(inner->context, size);
@@ -44,6 +44,11 @@ static void *traced_realloc(void *context, void *old, size_t size) {
 
 __attribute__((flatten)) static void traced_free(void *context, void *block) {
     const struct python_allocator *inner = context;
+    if (call_passes_free(block)) {
+        inner->free(inner->context, block);
+        call_finish_passing();
+        return;
+    }
     if (!block || !call_begin(THREAD_IN_LIBRARY)) {
         inner->free(inner->context, block);
         return;
@@ -73,7 +78,7 @@ DEFINE_WRAPPERS(1)
 
 static struct python_allocator current_allocator(int i) {
     struct python_allocator current;
-    python.get_allocator(FIRST_DOMAIN + i, &current);
+    python.get_allocator(PYTHON_FIRST_DOMAIN + i, &current);
     return current;
 }
 
@@ -90,15 +95,15 @@ static void wrap(void) {
     if (atomic_flag_test_and_set(&is_wrapping))
         return;
     if (!is_wrapped()) {
-        for (int i = 0; i < DOMAINS; i++)
+        for (int i = 0; i < PYTHON_DOMAINS; i++)
             wrapped[i] = current_allocator(i);
-        struct python_allocator own[DOMAINS] = {
+        struct python_allocator own[PYTHON_DOMAINS] = {
             {wrapped[0].context, malloc_0, calloc_0, realloc_0, free_0},
             {wrapped[1].context, malloc_1, calloc_1, realloc_1, free_1}};
         bool is_done = false;
-        for (int i = 0; i < DOMAINS; i++) {
+        for (int i = 0; i < PYTHON_DOMAINS; i++) {
             if (!is_done)
-                python.set_allocator(FIRST_DOMAIN + i, &own[i]);
+                python.set_allocator(PYTHON_FIRST_DOMAIN + i, &own[i]);
             wrappers[i] = current_allocator(i);
         }
     }
@@ -107,9 +112,10 @@ static void wrap(void) {
 
 static void install(void) {
     python_lines_watch();
-    if (process.traces_python_allocators)
+    /* Only the plain wrappers can be taken out again. */
+    if (process.traces_python_allocators && (process.is_attached || !pymalloc_hooks_install()))
         wrap();
-    python.state = PYTHON_RUNNING;
+    python_set_running(true);
 }
 
 void python_hooks_install(void) {
@@ -133,18 +139,18 @@ void python_hooks_remove(void) {
     if (!python_is_readable())
         return;
     python_lines_unwatch();
-    for (int i = 0; i < DOMAINS; i++) {
+    for (int i = 0; i < PYTHON_DOMAINS; i++) {
         if (current_allocator(i).malloc == wrappers[i].malloc) {
-            python.set_allocator(FIRST_DOMAIN + i, &wrapped[i]);
+            python.set_allocator(PYTHON_FIRST_DOMAIN + i, &wrapped[i]);
             wrappers[i] = (struct python_allocator){0};
         }
     }
 }
 
 bool python_hooks_claim_arena(size_t size_bytes) {
-    enum { ARENA_BYTES = 1 << 20, LAST_MINOR = 11 };
+    enum { LAST_MINOR = 11 };
     static atomic_bool is_claimed;
-    return size_bytes == ARENA_BYTES && python_is_readable() && python.layout.minor <= LAST_MINOR &&
-           process.traces_python_allocators && strstr(python_allocator_name(), "pymalloc") &&
-           !atomic_exchange(&is_claimed, true);
+    return size_bytes == PYTHON_ARENA_BYTES && python_is_readable() &&
+           python.layout.minor <= LAST_MINOR && process.traces_python_allocators &&
+           strstr(python_allocator_name(), "pymalloc") && !atomic_exchange(&is_claimed, true);
 }

@@ -8,6 +8,9 @@
 
 struct python python;
 
+static const uintptr_t never;
+const volatile uintptr_t *python_finalizing_word = &never;
+
 struct tables {
     struct symbol_table program, interpreter;
 };
@@ -109,6 +112,25 @@ void *python_symbol(const char *name) {
         tables.program.entries = NULL;
     return symbols_open(python.interpreter.start, &tables.interpreter) ? find_symbol(&tables, name)
                                                                        : NULL;
+}
+
+/* It follows the runtime's first few flags. From 3.13 on, the runtime begins by saying where. */
+static const uintptr_t *find_finalizing_word(void) {
+    enum { IN_3_10 = 16, IN_3_11 = 24, PUBLISHED_AT = 32 };
+    const char *runtime = python_symbol("_PyRuntime");
+    if (!runtime)
+        return &never;
+    unsigned minor = python.layout.minor;
+    uint64_t offset = minor >= 13   ? PYTHON_FIELD(uint64_t, runtime, PUBLISHED_AT)
+                      : minor >= 11 ? IN_3_11
+                                    : IN_3_10;
+    return (const uintptr_t *)(runtime + offset);
+}
+
+/* An embedded interpreter may be unloaded, and the recording does not end with it. */
+void python_set_running(bool is_running) {
+    python_finalizing_word = is_running && python.is_program ? find_finalizing_word() : &never;
+    python.state = is_running ? PYTHON_RUNNING : PYTHON_STARTING;
 }
 
 bool python_check_thread(const void *thread_state) {

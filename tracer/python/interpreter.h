@@ -11,6 +11,14 @@ enum python_state {
     PYTHON_RUNNING,  /* its frames can be read */
 };
 
+enum {
+    /* PYMEM_DOMAIN_MEM and PYMEM_DOMAIN_OBJ. The raw domain is malloc() itself. */
+    PYTHON_FIRST_DOMAIN = 1,
+    PYTHON_DOMAINS = 2,
+    PYTHON_ARENA_BYTES = 1 << 20,
+    PYTHON_SMALL_BYTES = 512, /* pymalloc leaves larger blocks, and empty ones, to malloc() */
+};
+
 struct python_allocator { /* PyMemAllocatorEx */
     void *context;
     void *(*malloc)(void *context, size_t size);
@@ -46,6 +54,17 @@ static ALWAYS_INLINE bool python_is(enum python_state state) {
 static ALWAYS_INLINE bool python_is_readable(void) {
     return atomic_load_explicit(&python.state, memory_order_acquire) >= PYTHON_STARTING;
 }
+
+/* What is_finalizing() reads, while the interpreter runs; otherwise a word that is 0. */
+extern const volatile uintptr_t *python_finalizing_word;
+
+/* For calls that cannot afford to ask the interpreter. */
+static ALWAYS_INLINE bool python_may_be_ending(void) {
+    return UNLIKELY(*python_finalizing_word);
+}
+
+/* Makes it PYTHON_RUNNING, or PYTHON_STARTING again. */
+void python_set_running(bool is_running);
 
 /* For each binary, once it has been relocated. Needs the ring's lock, if there is a ring. */
 void python_examine(const struct dl_phdr_info *image);

@@ -1,9 +1,12 @@
 #include "tracer/stacks/tree.h"
 
+#include "tracer/picks.h"
 #include "tracer/stacks/codes.h"
 #include "tracer/transport/ring.h"
 
-enum { FIRST_CAPACITY = 1 << 12 };
+/* A sampled run may last for months, and meet new stacks all the while. Its table is emptied at 4
+ * MB, after which the stacks that come again are written again. */
+enum { FIRST_CAPACITY = 1 << 12, MOST_SAMPLED_CAPACITY = 1 << 17 };
 
 struct slot {
     struct step step;
@@ -38,6 +41,8 @@ static bool grow(void) {
         kept += is_kept(&old.slots[i]);
     while (capacity < 3 * kept)
         capacity *= 2;
+    bool is_emptied = picks.period_bytes && capacity > MOST_SAMPLED_CAPACITY;
+    capacity = is_emptied ? MOST_SAMPLED_CAPACITY : capacity;
     struct slot *slots = pages_new(capacity * sizeof *slots);
     if (!slots)
         return false;
@@ -47,7 +52,7 @@ static bool grow(void) {
     atomic_signal_fence(memory_order_seq_cst);
     tree.capacity = capacity;
     tree.used = 0;
-    for (size_t i = 0; old.slots && i < old.capacity; i++) {
+    for (size_t i = 0; !is_emptied && old.slots && i < old.capacity; i++) {
         if (is_kept(&old.slots[i])) {
             *find(old.slots[i].parent, old.slots[i].step) = old.slots[i];
             tree.used++;

@@ -51,7 +51,8 @@ union child_report {
 /* One for a whole recording. */
 struct shared_control {
     uint64_t magic;
-    int64_t period_ns; /* of CPU samples; 0 to record the heap */
+    int64_t period_ns;     /* of CPU samples; 0 to record the heap */
+    uint64_t sample_bytes; /* the mean between picks; 0 to record every block */
     pid_t recorder, program;
     bool takes_censuses, follows_forks, traces_python_allocators, is_all_native;
     bool starts_late;       /* the program has blocks from before the recording */
