@@ -1,7 +1,7 @@
 """Attaches to a busy program with 16 threads and leaves it, again and again, in every mode.
 
-attach.py [TIMES]: 200 by default. Every tenth recorder is killed at a random moment. It fails if the
-program does, or if anything stays behind in it.
+attach.py [TIMES]: 200 by default. Every tenth recorder is killed at a random moment. It fails if
+the program does, or if anything stays behind in it.
 """
 
 import pathlib

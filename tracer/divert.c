@@ -96,6 +96,7 @@ static bool change_all(bool begins) {
     for (const struct allocator_hook *hook = hooks; hook < hooks + hook_count; hook++)
         change.is_done &= (begins ? redirect_export : redirect_export_back)(hook->name, hook->real,
                                                                             hook->replacement);
+    redirect_finish();
     /* This takes the loader's lock, and so waits for any dlopen() that has seen the old entries. */
     dladdr(hooks, &(Dl_info){0});
     dl_iterate_phdr(change_slots, &change);

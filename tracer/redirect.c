@@ -2,28 +2,51 @@
 
 #include "tracer/symbols.h"
 
+/* Pages that have one protection. */
+struct zone {
+    struct address_range pages;
+    int protection;
+};
+
+/* The zone that has been made writable. Many words of one change in a row, and each system call
+ * costs a thread under ptrace two stops. */
+static struct zone opened;
+
 /* As the loader left it: it takes writing away from the whole pages of one segment. */
-static int protection_at(const struct dl_phdr_info *image, const ElfW(Phdr) * segment,
-                         uintptr_t page) {
+static struct zone zone_at(const struct dl_phdr_info *image, const ElfW(Phdr) * segment,
+                           uintptr_t address) {
     const ElfW(Phdr) *sealed = loader_segment(image, PT_GNU_RELRO, 0);
     uintptr_t mask = -(uintptr_t)getpagesize();
     uintptr_t start = sealed ? image->dlpi_addr + sealed->p_vaddr : 0;
-    if (sealed && page >= (start & mask) && page < ((start + sealed->p_memsz) & mask))
-        return PROT_READ;
-    return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-           (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    uintptr_t end = sealed ? (start + sealed->p_memsz) & mask : 0;
+    if (address >= (start & mask) && address < end)
+        return (struct zone){{start & mask, end - (start & mask)}, PROT_READ};
+    /* The program may have protected parts of its data by itself. */
+    start = segment->p_flags & PF_W ? address : image->dlpi_addr + segment->p_vaddr;
+    end = segment->p_flags & PF_W ? address + 1 : start + segment->p_memsz;
+    return (struct zone){{start & mask, end - (start & mask)},
+                         PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+                             (segment->p_flags & PF_X ? PROT_EXEC : 0)};
+}
+
+void redirect_finish(void) {
+    if (opened.pages.size)
+        next.mprotect((void *)opened.pages.start, opened.pages.size, opened.protection);
+    opened = (struct zone){0};
 }
 
 static bool set_word(const struct dl_phdr_info *image, uintptr_t *word, uintptr_t value) {
     const ElfW(Phdr) *segment = loader_segment(image, PT_LOAD, (uintptr_t)word);
     if (!segment)
         return false;
-    uintptr_t page = (uintptr_t)word & -(uintptr_t)getpagesize();
-    int protection = protection_at(image, segment, page);
-    if (next.mprotect((void *)page, 1, protection | PROT_WRITE) != 0)
-        return false;
+    struct zone zone = zone_at(image, segment, (uintptr_t)word);
+    if (zone.pages.start != opened.pages.start) {
+        redirect_finish();
+        if (next.mprotect((void *)zone.pages.start, zone.pages.size, zone.protection | PROT_WRITE))
+            return false;
+        opened = zone;
+    }
     *word = value;
-    next.mprotect((void *)page, 1, protection);
     return true;
 }
 
@@ -56,6 +79,7 @@ bool redirect_sealed(const struct dl_phdr_info *image, import_chooser *choose, v
         const void *chosen = choose(NULL, (const void *)slots[i], context);
         is_done &= !chosen || set_word(image, &slots[i], (uintptr_t)chosen);
     }
+    redirect_finish();
     return is_done;
 }
 
@@ -85,6 +109,7 @@ bool redirect_imports(const struct dl_phdr_info *image, import_chooser *choose, 
             is_done &= !chosen || set_word(image, slot, (uintptr_t)chosen);
         }
     }
+    redirect_finish();
     return is_done;
 }
 
@@ -100,5 +125,7 @@ bool redirect_symbols(void) {
     bool done = symbols_open((uintptr_t)redirect_symbols, &own);
 #define REDIRECT(name) done = done && redirect(&own, #name, (const void *)next.name);
     REPLACED_FUNCTIONS(REDIRECT)
-    return done && redirect(&own, "mmap64", (const void *)next.mmap);
+    done = done && redirect(&own, "mmap64", (const void *)next.mmap);
+    redirect_finish();
+    return done;
 }

@@ -15,6 +15,9 @@ bool redirect_symbols(void);
 bool redirect_export(const char *name, const void *real, const void *replacement);
 bool redirect_export_back(const char *name, const void *real, const void *replacement);
 
+/* After a run of those two: protects the last table again. */
+void redirect_finish(void);
+
 /* Gives what a binary is to call for a name in place of `bound`, or NULL to leave it. */
 typedef void *import_chooser(const char *name, const void *bound, void *context);
 

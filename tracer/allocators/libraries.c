@@ -147,5 +147,6 @@ bool allocators_bind(struct allocator_hook *hooks, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (hooks[i].real)
             binding.is_done &= redirect_export(hooks[i].name, hooks[i].real, hooks[i].replacement);
+    redirect_finish();
     return binding.is_done;
 }
