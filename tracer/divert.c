@@ -3,6 +3,7 @@
 #include "tracer/allocators/functions.h"
 #include "tracer/redirect.h"
 #include "tracer/symbols.h"
+#include "tracer/transport/channel.h"
 
 #include <gnu/libc-version.h>
 #include <string.h>
@@ -12,6 +13,43 @@ enum { MOST_EXPORTS = 256 };
 
 static struct allocator_hook hooks[MOST_EXPORTS + ALLOCATOR_HOOKS];
 static size_t hook_count;
+
+static atomic_int walks, forks; /* in progress */
+
+/* Neither may wait for good, since each may have what the other needs. */
+static void await_none(const atomic_int *count) {
+    enum { MOST_NAPS = 1000, NAP_NS = 1000 * 1000 };
+    for (int naps = 0; *count > 0 && naps < MOST_NAPS; naps++)
+        channel_wait(&(atomic_uint){0}, 0, NAP_NS);
+}
+
+static void begin_fork(void) {
+    int saved = errno;
+    forks++;
+    await_none(&walks);
+    errno = saved;
+}
+
+static void end_fork(void) {
+    forks--;
+}
+
+static void end_fork_in_child(void) {
+    forks = walks = 0;
+}
+
+/* A child that is forked during a walk would have the loader's list locked for ever. */
+void divert_each_binary(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument) {
+    enum { MOST_TRIES = 10 };
+    walks++;
+    for (int tries = 0; forks > 0 && tries < MOST_TRIES; tries++) {
+        walks--;
+        await_none(&forks);
+        walks++;
+    }
+    dl_iterate_phdr(visit, argument);
+    walks--;
+}
 
 struct search {
     const char *name;
@@ -33,7 +71,7 @@ static int search_before_c_library(struct dl_phdr_info *image, size_t size, void
  * RTLD_DEFAULT may give the program's own stub, which would lead back here. */
 static void *find_real(const char *name) {
     struct search search = {.name = name};
-    dl_iterate_phdr(search_before_c_library, &search);
+    divert_each_binary(search_before_c_library, &search);
     return search.address ? search.address : dlsym(RTLD_NEXT, name);
 }
 
@@ -56,6 +94,7 @@ bool divert_prepare(void) {
         return true;
     if (!symbols_open((uintptr_t)divert_prepare, &own) || find_real(OWN_PREFIX "v1_recording"))
         return false;
+    pthread_atfork(begin_fork, end_fork, end_fork_in_child);
     next_fill(find_real);
     list_exports(&own);
     allocators_find(allocator_hooks, ALLOCATOR_HOOKS);
@@ -99,7 +138,7 @@ static bool change_all(bool begins) {
     redirect_finish();
     /* This takes the loader's lock, and so waits for any dlopen() that has seen the old entries. */
     dladdr(hooks, &(Dl_info){0});
-    dl_iterate_phdr(change_slots, &change);
+    divert_each_binary(change_slots, &change);
     return change.is_done;
 }
 

@@ -6,6 +6,7 @@
  * slot that the loader has filled already. The caller must be able to call dlopen(). */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 
 /* Finds what the program calls now, which becomes `next`. False if this library was preloaded. */
@@ -14,3 +15,6 @@ bool divert_prepare(void);
 /* False if the system forbade changing a table. */
 bool divert_begin(void);
 void divert_end(void);
+
+/* As dl_iterate_phdr(), but it keeps out of the way of other threads' forks. */
+void divert_each_binary(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument);

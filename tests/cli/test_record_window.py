@@ -4,6 +4,7 @@ import contextlib
 import subprocess
 import sys
 
+from tests.support import attaching
 from tests.support.case import TRACEKIT
 from tests.support.recording import RecordingCase, build
 
@@ -49,6 +50,12 @@ class Window(RecordingCase):
                                     ("leaked", "1MB", 3), ("leaked", "1", 3)]:
             told = self.run_tool("leaks", "--fail-on-" + gate, limit, status=status).stderr
             self.assertEqual("cannot judge, as out.bin is a window" in told, status == 3, told)
+
+    def test_an_idle_program_has_a_last_census_too(self):
+        if obstacle := attaching.obstacle():
+            self.skipTest(obstacle)
+        with self.after_window("--duration", "50ms", build("record_window.c"), "idle"):
+            self.assertRegex(self.run_tool("parse").stdout, r"CENSUS \S+ flags=[1357] ")
 
     def test_only_children_that_live_in_the_window_have_captures(self):
         with self.after_window(*WINDOW, "--follow-fork", build("record_window.c"), "forks"):

@@ -93,7 +93,9 @@ static bool is_recording(const struct collector *collector) {
 /* Only a process that still has the library is worth a warning: not one that has called exec. */
 static void leave(struct collector *collector, pid_t pid) {
     struct error err;
-    if (!visit(collector, pid, NULL, &err) && visit_finds_library(pid))
+    bool has_left =
+        access_check(pid, collector->ignores_seccomp, &err) && visit(collector, pid, NULL, &err);
+    if (!has_left && visit_finds_library(pid))
         text_print_line(stderr,
                         "tracekit: warning: %s. Its calls still pass through the recorder, "
                         "unrecorded; attaching and leaving again puts them back",

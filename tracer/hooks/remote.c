@@ -66,7 +66,7 @@ static enum remote_answer attach(int control_id) {
     if (!control)
         return REMOTE_NO_CONTROL;
     process.is_attached = true;
-    dl_iterate_phdr(look_for_python, NULL);
+    divert_each_binary(look_for_python, NULL);
     join_watch_forks();
     enum remote_answer answer = divert_begin() ? begin_recording(control) : REMOTE_IS_SEALED;
     if (answer != REMOTE_DONE)
