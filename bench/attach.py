@@ -25,10 +25,13 @@ KILL_EVERY = 10
 def visit(pid: int, folder: str, turn: int) -> float | None:
     """Gives the seconds until the recording began, unless the recorder was killed."""
     command = [TRACEKIT, "attach", "-f", str(pid), "--duration", "30ms", *MODES[turn % len(MODES)]]
+    is_killed = turn % KILL_EVERY == 1
+    if is_killed:  # its forks have the file locked for a moment longer
+        command += ["-o", "killed.bin"]
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as recorder:
         assert recorder.stderr
-        if turn % KILL_EVERY == 1:
+        if is_killed:
             time.sleep(random.uniform(0, 0.5))
             recorder.kill()
             return None
@@ -37,7 +40,8 @@ def visit(pid: int, folder: str, turn: int) -> float | None:
         told += recorder.stderr.read()
     if recorder.returncode or "pass through the recorder" in told:
         sys.exit(f"turn {turn}: {told}")
-    subprocess.run([TRACEKIT, "info", "--no-store"], cwd=folder, check=True, capture_output=True)
+    subprocess.run([TRACEKIT, "info", "--no-store", "out.bin"], cwd=folder, check=True,
+                   capture_output=True)
     return seconds
 
 

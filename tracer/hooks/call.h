@@ -98,6 +98,10 @@ static ALWAYS_INLINE struct thread *call_take_stack(void) {
 static ALWAYS_INLINE bool call_lock_as_thread(void) {
     if (!ring_lock())
         return false;
+    if (UNLIKELY(process.period_ns)) { /* another recorder has attached since the call began */
+        ring_unlock();
+        return false;
+    }
     ring_write_thread(self_id());
     return true;
 }

@@ -34,6 +34,8 @@ static void take_sample(void) {
         sampler_inherit(sampler);
     sampler->has_sampled = true;
     int64_t began_ns = cpu_time_ns(), period_ns = process.period_ns;
+    if (!period_ns) /* an attached recorder has just left */
+        return;
     int64_t count = (began_ns - sampler->counted_ns + period_ns / 2) / period_ns;
     if (count <= 0)
         return;
@@ -48,7 +50,7 @@ static void take_sample(void) {
     if (is_unwound)
         stack_unwind(&thread->stack, sampler->interrupted, true);
     if (ring_lock()) {
-        if (!write_sample(thread, count, is_unwound))
+        if (process.period_ns && !write_sample(thread, count, is_unwound))
             sampler->counted_ns -= count * period_ns;
         ring_unlock();
     }
