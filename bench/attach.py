@@ -18,7 +18,7 @@ sys.path.insert(0, str(HERE.parent))
 from tests.support import attaching  # noqa: E402
 from tests.support.recording import build  # noqa: E402
 
-MODES = [[], ["--no-census"], ["--cpu"]]
+MODES = [[], ["--no-census"], ["--cpu"], ["--sample", "64KiB"]]
 KILL_EVERY = 10
 
 

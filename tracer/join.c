@@ -123,6 +123,7 @@ void join_prepare_attached(const struct shared_control *control) {
     images_forget_all();
     images_start(python_examine);
     heaps_start();
+    picks_restart(control->sample_bytes); /* Python's hooks go by it */
     process.period_ns = control->period_ns;
 }
 

@@ -151,7 +151,8 @@ def remember(): KEPT.append([bytes(100) for _ in range(1000)])
 def allocators():
     rows = [(ctypes.c_void_p * 5)() for _ in range(3)]
     for domain, row in enumerate(rows): ctypes.pythonapi.PyMem_GetAllocator(domain, row)
-    return [list(row) for row in rows]
+    ctypes.pythonapi.PyObject_GetArenaAllocator(arenas := (ctypes.c_void_p * 3)())
+    return [list(row) for row in (*rows, arenas)]
 FIRST = allocators()
 def check(): assert allocators() == FIRST
 print("ready", flush=True)
@@ -176,6 +177,17 @@ class Python(AttachCase):
             self.assertIn("KEPT", self.run_tool("holders").stdout)
             self.ask(program, "c")
         self.finish(program)
+
+    def test_sampling(self):
+        program = self.start(sys.executable, "-c", SCRIPT)
+        recorder = self.begin(program, "--sample", "16KiB")
+        for _ in range(100):
+            self.ask(program, "r")
+        self.end(recorder)
+        # About 870 picks, so a quarter is seven standard deviations.
+        self.assertAlmostEqual(self.total("remember", "--leaks") / 14.2e6, 1, delta=0.25)
+        self.ask(program, "c")
+        self.record_request(program, "r")
 
     def test_tracemalloc_may_start_meanwhile(self):
         program = self.start(sys.executable, "-c", SCRIPT)
@@ -256,7 +268,7 @@ class Harmless(AttachCase):
 
     def test_sixteen_busy_threads(self):
         program = self.start(build("attach_busy.c"), plugin())
-        for words in (), ("--cpu",), ():
+        for words in (), ("--cpu",), ("--sample", "64KiB"):
             self.run_tool("attach", "-f", "--no-census", program.pid, *BRIEFLY, *words)
         self.finish(program)
 

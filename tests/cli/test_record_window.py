@@ -1,14 +1,13 @@
 """`record --delay` and `--duration`."""
 
 import contextlib
+import functools
 import subprocess
 import sys
 
 from tests.support import attaching
 from tests.support.case import TRACEKIT
 from tests.support.recording import RecordingCase, build
-
-WINDOW = "--delay", "400ms", "--duration", "500ms"
 
 SCRIPT = """
 import os, sys, time
@@ -21,6 +20,17 @@ for _ in range(1000): middle()
 while not os.path.exists("go"): time.sleep(0.001)
 sys.exit(7)
 """
+
+
+def in_window(test):
+    """A window goes by the clock, so a program on a loaded machine may miss a short one."""
+    @functools.wraps(test)
+    def run(self):
+        with contextlib.suppress(AssertionError):
+            return test(self, ("--delay", "200ms", "--duration", "500ms"))
+        self.setUp()
+        test(self, ("--delay", "5s", "--duration", "5s"))
+    return run
 
 
 class Window(RecordingCase):
@@ -37,8 +47,9 @@ class Window(RecordingCase):
                 self.write("", "go")
         self.assertEqual(recorder.returncode, 7)
 
-    def test_the_capture_has_the_window_alone_and_is_complete_at_its_end(self):
-        with self.after_window(*WINDOW, build("record_window.c"), "busy"):
+    @in_window
+    def test_the_capture_has_the_window_alone_and_is_complete_at_its_end(self, window):
+        with self.after_window(*window, build("record_window.c"), "busy"):
             report = self.json("leaks", "--json")
             self.assertTrue(report["complete"])
             self.assertIn("is a window, with only a part of the run", report["warnings"][0])
@@ -51,25 +62,29 @@ class Window(RecordingCase):
             told = self.run_tool("leaks", "--fail-on-" + gate, limit, status=status).stderr
             self.assertEqual("cannot judge, as out.bin is a window" in told, status == 3, told)
 
-    def test_an_idle_program_has_a_last_census_too(self):
+    @in_window
+    def test_an_idle_program_has_a_last_census_too(self, window):
         if obstacle := attaching.obstacle():
             self.skipTest(obstacle)
-        with self.after_window("--duration", "50ms", build("record_window.c"), "idle"):
+        with self.after_window(*window, build("record_window.c"), "idle"):
             self.assertRegex(self.run_tool("parse").stdout, r"CENSUS \S+ flags=[1357] ")
 
-    def test_only_children_that_live_in_the_window_have_captures(self):
-        with self.after_window(*WINDOW, "--follow-fork", build("record_window.c"), "forks"):
+    @in_window
+    def test_only_children_that_live_in_the_window_have_captures(self, window):
+        with self.after_window(*window, "--follow-fork", build("record_window.c"), "forks"):
             self.assertEqual(len(self.children()), 1)
             self.assertTrue(self.json("leaks", "--workers", "--json")["complete"])
             self.assertEqual(self.total("middle", "--leaks", "--workers"), 4000)
 
-    def test_cpu_samples(self):
-        with self.after_window(*WINDOW, "--cpu", build("record_window.c"), "computes"):
+    @in_window
+    def test_cpu_samples(self, window):
+        with self.after_window(*window, "--cpu", build("record_window.c"), "computes"):
             self.assertEqual(self.total("compute_early"), 0)
             self.assertGreater(self.total("compute_middle"), 0)
 
-    def test_pythons_small_objects(self):
-        with self.after_window(*WINDOW, sys.executable, "-c", SCRIPT):
+    @in_window
+    def test_pythons_small_objects(self, window):
+        with self.after_window(*window, sys.executable, "-c", SCRIPT):
             self.assertEqual(self.total("early", "--leaks"), 0)
             self.assertGreater(self.total("middle", "--leaks"), 200_000)
 

@@ -14,6 +14,7 @@ struct arena_allocator { /* PyObjectArenaAllocator */
 
 static struct python_allocator pymalloc;
 static struct arena_allocator arenas;
+static void (*get_arenas)(struct arena_allocator *), (*set_arenas)(struct arena_allocator *);
 
 static ALWAYS_INLINE bool is_small(size_t size) {
     return size - 1 < PYTHON_SMALL_BYTES;
@@ -112,10 +113,8 @@ bool pymalloc_hooks_install(void) {
         return true;
     const char *(*get_name)(void) =
         (__typeof__(get_name))python_symbol("_PyMem_GetCurrentAllocatorName");
-    void (*get_arenas)(struct arena_allocator *) =
-        (__typeof__(get_arenas))python_symbol("PyObject_GetArenaAllocator");
-    void (*set_arenas)(struct arena_allocator *) =
-        (__typeof__(set_arenas))python_symbol("PyObject_SetArenaAllocator");
+    get_arenas = (__typeof__(get_arenas))python_symbol("PyObject_GetArenaAllocator");
+    set_arenas = (__typeof__(set_arenas))python_symbol("PyObject_SetArenaAllocator");
     if (picks.period_bytes < LEAST_PERIOD_BYTES || !get_name || !get_arenas || !set_arenas)
         return false;
     const char *name = get_name();
@@ -134,4 +133,12 @@ bool pymalloc_hooks_install(void) {
                                                         sampled_calloc, sampled_realloc,
                                                         pymalloc.free});
     return true;
+}
+
+void pymalloc_hooks_remove(void) {
+    struct arena_allocator found = {0};
+    if (arenas.allocate)
+        get_arenas(&found);
+    if (found.allocate == allocate_arena)
+        set_arenas(&arenas);
 }

@@ -9,3 +9,6 @@
 /* False, and nothing changes, unless the heap is sampled sparsely and the allocators are pymalloc's
  * own. */
 bool pymalloc_hooks_install(void);
+
+/* Once the objects' allocators have been put back: does the same for the arenas'. */
+void pymalloc_hooks_remove(void);

@@ -100,7 +100,7 @@ static void wrap(void) {
         struct python_allocator own[PYTHON_DOMAINS] = {
             {wrapped[0].context, malloc_0, calloc_0, realloc_0, free_0},
             {wrapped[1].context, malloc_1, calloc_1, realloc_1, free_1}};
-        bool is_done = false;
+        bool is_done = pymalloc_hooks_install();
         for (int i = 0; i < PYTHON_DOMAINS; i++) {
             if (!is_done)
                 python.set_allocator(PYTHON_FIRST_DOMAIN + i, &own[i]);
@@ -112,8 +112,7 @@ static void wrap(void) {
 
 static void install(void) {
     python_lines_watch();
-    /* Only the plain wrappers can be taken out again. */
-    if (process.traces_python_allocators && (process.is_attached || !pymalloc_hooks_install()))
+    if (process.traces_python_allocators)
         wrap();
     python_set_running(true);
 }
@@ -127,7 +126,7 @@ void python_hooks_install(void) {
 void python_hooks_attach(void) {
     if (!python_is_readable())
         return;
-    python.state = PYTHON_STARTING;
+    python_set_running(false);
     int (*is_initialized)(void) = (__typeof__(is_initialized))python_symbol("Py_IsInitialized");
     if (process.period_ns || !is_initialized || !is_initialized() || python.is_finalizing())
         return;
@@ -145,6 +144,8 @@ void python_hooks_remove(void) {
             wrappers[i] = (struct python_allocator){0};
         }
     }
+    if (!wrappers[0].malloc)
+        pymalloc_hooks_remove();
 }
 
 bool python_hooks_claim_arena(size_t size_bytes) {
