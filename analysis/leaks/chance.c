@@ -55,7 +55,7 @@ static bool rise_is_proven(struct judgement found, const struct curve *curve, si
     size_t span = last - start, middle = start + span / 2;
     if ((double)found.growth_bytes < noise_of_rise(curve, middle, last))
         return false;
-    int64_t floor[CURVE_POINTS];
+    int64_t floor[CURVE_POINTS] = {0};
     for (size_t at = last + 1; at-- > start;)
         floor[at] = at == last ? points[at].low : MIN(points[at].low, floor[at + 1]);
     int64_t early = floor[middle] - floor[start + span / 4];

@@ -147,9 +147,9 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
         .by_group = memory_new(struct curve *, group_count),
         .group_count = group_count};
     int64_t sample_bytes = process_sample_bytes(process);
-    g_autofree size_t *places = sample_bytes && first <= last
-                                    ? place_epochs(process, first, last, &curves->active_epochs)
-                                    : NULL;
+    size_t *places = sample_bytes && first <= last
+                         ? place_epochs(process, first, last, &curves->active_epochs)
+                         : NULL;
     if (curves->active_epochs < CURVE_LEAST_EPOCHS) { /* idle time counts too */
         curves->active_epochs = (size_t)(last + 1 - first);
         places = g_renew(size_t, places, curves->active_epochs);
@@ -159,8 +159,10 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
     id_array turnover = places ? (id_array){0} : turnover_epochs(process, first, last);
     curves->active_epochs += turnover.count;
     curves->length = MIN(curves->active_epochs, CURVE_POINTS);
-    if (curves->length == 0)
+    if (curves->length == 0) {
+        g_free(places);
         return;
+    }
     struct reader reader = {.curves = curves,
                             .parents = parents,
                             .heads = memory_new(struct head, group_count),
@@ -196,6 +198,7 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
     g_free(reader.changed);
     array_free(&reader.turnover);
     g_free(reader.points);
+    g_free(places);
     for (size_t i = 0; i < group_count; i++)
         if (curves->by_group[i])
             curves->by_group[i]->sample_bytes = sample_bytes;

@@ -1,15 +1,17 @@
 #include "tracer/census/graph.h"
 
-enum { PAGE_BITS = 12, BUCKETS = 1 << 18, TEXT_SLOTS = 1 << 20 };
+enum { LEAST_PART_BITS = 6, MOST_PART_BITS = 12, BUCKETS = 1 << 18, TEXT_SLOTS = 1 << 20 };
 
 /* Blocks that lie further apart than this are indexed apart. */
 #define CLUSTER_GAP_BYTES (UINT64_C(16) << 20)
 
 struct graph graph;
 
-/* A stretch of addresses, with the first block that ends after the start of each of its pages. */
+/* A stretch of addresses, with the first block that ends after the start of each of its parts.
+ * Those are small where blocks are, so that a search misses the cache only about twice. */
 static struct cluster {
     uintptr_t start, end;
+    unsigned part_bits;
     uint32_t *firsts;
 } * clusters;
 static size_t cluster_count, path_room, text_count;
@@ -29,14 +31,18 @@ static uintptr_t end_of(const struct census_block *block) {
 
 static void index_cluster(size_t first, size_t end) {
     struct cluster *cluster = &clusters[cluster_count++];
-    cluster->start = graph.blocks[first].address >> PAGE_BITS << PAGE_BITS;
+    cluster->start = graph.blocks[first].address >> MOST_PART_BITS << MOST_PART_BITS;
     cluster->end = end_of(&graph.blocks[end - 1]);
-    size_t pages = ((cluster->end - cluster->start) >> PAGE_BITS) + 2;
-    cluster->firsts = graph_pages(pages * sizeof *cluster->firsts);
-    for (size_t page = 0, at = first; page < pages; page++) {
-        while (at + 1 < end && end_of(&graph.blocks[at]) <= cluster->start + (page << PAGE_BITS))
+    unsigned bits = LEAST_PART_BITS;
+    while (bits < MOST_PART_BITS && (cluster->end - cluster->start) >> bits > end - first)
+        bits++;
+    cluster->part_bits = bits;
+    size_t parts = ((cluster->end - cluster->start) >> bits) + 2;
+    cluster->firsts = graph_pages(parts * sizeof *cluster->firsts);
+    for (size_t part = 0, at = first; part < parts; part++) {
+        while (at + 1 < end && end_of(&graph.blocks[at]) <= cluster->start + (part << bits))
             at++;
-        cluster->firsts[page] = (uint32_t)at;
+        cluster->firsts[part] = (uint32_t)at;
     }
 }
 
@@ -83,7 +89,7 @@ struct census_block *graph_search(uintptr_t address) {
         cluster += cluster[count / 2].start <= address ? count / 2 : 0;
     if (address >= cluster->end)
         return NULL;
-    const uint32_t *firsts = &cluster->firsts[(address - cluster->start) >> PAGE_BITS];
+    const uint32_t *firsts = &cluster->firsts[(address - cluster->start) >> cluster->part_bits];
     struct census_block *block = &graph.blocks[first_after_in(firsts[0], firsts[1], address)];
     return block->address <= address && address < end_of(block) ? block : NULL;
 }

@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 
 #define SNAPSHOT_NS (10 * NS_PER_MS)
+/* Snapshots are most of the collector's work when it samples. */
+#define SAMPLED_SNAPSHOT_NS (20 * NS_PER_MS)
 /* A program that is at work allocates within this time, and takes the window's last census then. */
 #define LAST_CENSUS_NS (100 * NS_PER_MS)
 enum { CENSUS_NAP_US = 1000 };
@@ -163,7 +165,8 @@ static void keep_time(struct collector *collector, unsigned wakeups, bool sleeps
         take_snapshots(collector);
         if (launch_pid())
             descriptors_watch_stderr(&collector->error_pipe, launch_pid(), now_ns);
-        collector->snapshot_ns = now_ns + SNAPSHOT_NS - late_ns % SNAPSHOT_NS;
+        int64_t every_ns = collector->control->sample_bytes ? SAMPLED_SNAPSHOT_NS : SNAPSHOT_NS;
+        collector->snapshot_ns = now_ns + every_ns - late_ns % every_ns;
     }
     if (sleeps)
         channel_wait(&control->wakeups, wakeups, collector->snapshot_ns - now_ns);
