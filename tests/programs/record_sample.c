@@ -6,12 +6,14 @@
 
 enum { ROUNDS = 20000 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define SITE(name, call)                                                                           \
     FUNCTION void *name(void) {                                                                    \
         void *block = call;                                                                        \
         KEEP(block);                                                                               \
         return block;                                                                              \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 SITE(empty, malloc(0)) // NOLINT(clang-analyzer-optin.portability.UnixAPI)
 SITE(tiny, malloc(24))
 SITE(near_period, calloc(3, 1000))
