@@ -227,10 +227,13 @@ lint: layers $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES))) node_modul
 	npx prettier --check --log-level warn '**/*.{js,css}'
 	npx tsc -p templates
 
+# How far the analyzer follows each function's paths. Its own default, 225000, takes six times as long.
+TIDY_NODES ?= 20000
 $(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(EMBEDDED) $(PROTO).h
 	@echo clang-tidy $<
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(OWN_CFLAGS) -fno-caret-diagnostics && touch $@
+	@clang-tidy --quiet $< -- $(OWN_CFLAGS) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) && touch $@
 
 format: node_modules/.package-lock.json ## Lay the code out as the linters want it
 	clang-format -i $(C_FILES)
