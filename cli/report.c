@@ -105,12 +105,9 @@ static bool load(struct report *report, const struct report_settings *settings, 
 
 static void mention_unread(const struct profile *profile) {
     for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *process = profile->processes.items[i];
-        if (!process->unread_children)
-            continue;
-        g_autofree char *sentence = doubt_sentence(
-            (struct doubt){DOUBT_UNREAD_WORKERS, process, .amount = process->unread_children});
-        text_print_line(stderr, "tracekit: note: %s", sentence);
+        g_autofree char *sentence = notices_unread(profile->processes.items[i]);
+        if (sentence)
+            text_print_line(stderr, "tracekit: note: %s", sentence);
     }
 }
 

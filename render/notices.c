@@ -1,5 +1,7 @@
 #include "render/notices.h"
 
+#include "render/doubts.h"
+
 char *notices_ending(const char *path, enum ending ending, const fact_list *facts) {
     if (ending == ENDING_COMPLETE)
         return NULL;
@@ -8,6 +10,25 @@ char *notices_ending(const char *path, enum ending ending, const fact_list *fact
     return g_strdup_printf("%s: incomplete: %s. Only what was %s is shown.", path,
                            facts_text(facts, FACT_ENDING_DETAIL),
                            ending == ENDING_KILLED ? "recorded until then" : "read before that");
+}
+
+bool notices_end_is_assumed(const struct process *process) {
+    return process->ending == ENDING_COMPLETE && facts_int(process->facts, FACT_MAY_BE_CHILD);
+}
+
+char *notices_state(const struct process *process) {
+    if (notices_end_is_assumed(process))
+        return g_strdup("no end mark: it left through os._exit(), as workers do, or was killed");
+    if (process->ending == ENDING_COMPLETE)
+        return g_strdup("complete");
+    return g_strdup_printf("incomplete: %s", facts_text(process->facts, FACT_ENDING_DETAIL));
+}
+
+char *notices_unread(const struct process *process) {
+    if (!process->unread_children)
+        return NULL;
+    return doubt_sentence(
+        (struct doubt){DOUBT_UNREAD_WORKERS, process, .amount = process->unread_children});
 }
 
 /* One line serves a program and its workers. */

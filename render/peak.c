@@ -1,10 +1,14 @@
 #include "render/peak.h"
 
 #include "base/quantity.h"
+#include "render/doubts.h"
 #include "render/wording.h"
 
 /* A cause of less than 1/N of its gap is left out of the sentence. */
 enum { NOTABLE_SHARE = 10 };
+
+/* A bound within 1/N of the peak is not worth a mention. */
+enum { EXACT_SHARE = 100 };
 
 /* Each phrase follows a size. */
 static const struct {
@@ -31,6 +35,25 @@ static const struct {
 
 const char *peak_cause_name(enum rss_cause cause) {
     return causes[cause].name;
+}
+
+char *peak_wording_height(const struct peak_report *report) {
+    GString *text = g_string_new(report->is_narrowed ? "The selection's peak is " : "Peak ");
+    g_string_append(text, quantity_size(report->peak_bytes).text);
+    if (report->has_time)
+        g_string_append_printf(text, " at %s", quantity_time(report->time_ns).text);
+    if (selection_is_ranged(&report->analysis->selection))
+        g_string_append_printf(text, ", between %s and %s", quantity_time(report->from_ns).text,
+                               quantity_time(report->to_ns).text);
+    if (report->bound_bytes - report->peak_bytes > report->peak_bytes / EXACT_SHARE)
+        g_string_append_printf(text, "; between snapshots it may have been up to %s",
+                               quantity_size(report->bound_bytes).text);
+    return g_string_free(g_string_append_c(text, '.'), FALSE);
+}
+
+char *peak_wording_doubt(const struct peak_report *report) {
+    g_autofree char *doubt = doubt_sentence(report->doubt);
+    return doubt ? g_strdup_printf("This may not be the program's peak, as %s.", doubt) : NULL;
 }
 
 char *peak_wording_surroundings(const struct peak_report *report, const struct peak_line *line) {

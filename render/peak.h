@@ -18,6 +18,12 @@ void peak_print_text(const struct peak_report *report, const struct peak_options
 void peak_print_json(const struct peak_report *report, const struct peak_options *options,
                      FILE *out);
 
+/* "Peak 80.4 MB at 1.3 s." */
+MUST_CHECK char *peak_wording_height(const struct peak_report *report);
+
+/* Why it may not be the program's peak, as a sentence; or NULL. */
+MUST_CHECK char *peak_wording_doubt(const struct peak_report *report);
+
 /* "called from main (app.py:9); allocates in json (loads)"; or "". */
 MUST_CHECK char *peak_wording_surroundings(const struct peak_report *report,
                                            const struct peak_line *line);

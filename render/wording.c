@@ -49,6 +49,11 @@ static char *program_of(const char *command) {
     return g_strdup(*words ? text_basename(*words) : "");
 }
 
+char *wording_process(const struct process *process) {
+    return process->pid ? g_strdup_printf("%" G_GINT64_FORMAT, process->pid)
+                        : g_strdup(text_basename(process->path));
+}
+
 char *wording_run(const struct profile *profile) {
     g_autofree char *program =
         program_of(facts_text(profile->processes.items[0]->facts, FACT_COMMAND));

@@ -10,6 +10,9 @@ MUST_CHECK char *wording_selection(const struct selection *selection);
 /* "BLOCKS", "SAMPLES"; "" if its counts only repeat its values. */
 struct quantity wording_counts_heading(const struct metric *metric);
 
+/* Its pid; or its file's name, if the format has no pids. */
+MUST_CHECK char *wording_process(const struct process *process);
+
 /* "service.py, 2.9 s, complete" */
 MUST_CHECK char *wording_run(const struct profile *profile);
 
@@ -21,8 +24,7 @@ MUST_CHECK char *wording_growth(const struct leak_lines *leak_lines);
 
 #define WORDING_CACHE_CAVEAT                                                                       \
     "A cache that is still filling grows too; a longer run tells them apart."
-#define WORDING_GROWTH_CAVEAT                                                                      \
-    "A line is where memory was allocated, not what keeps it alive. " WORDING_CACHE_CAVEAT
+#define WORDING_LOST "was lost: nothing points to it at the last census"
 
 /* How to see into pymalloc's arenas; NULL unless they are one of the leak lines. */
 MUST_CHECK char *wording_arenas(const struct leak_lines *leak_lines);

@@ -1,7 +1,8 @@
 /** Actions that more than one control can take. */
 
-import { heaviestRow, highestBucket } from "./data/amounts.js";
+import { curves, heaviestRow, highestBucket, sumAmounts } from "./data/amounts.js";
 import { rowsThrough } from "./data/model.js";
+import { holderOf } from "./data/sites.js";
 import { causeOf } from "./data/spikes.js";
 import { Kind, kindOf, numberOf } from "./flame/folding.js";
 import { splitNumbers } from "./state.js";
@@ -29,8 +30,9 @@ export const hasRanges = ({ model }) =>
 export function selectTime(session, range, isUndoable = true, metric = session.metric) {
   const { model, state } = session;
   const timed = [metric, ...model.data.metrics].find(({ timeline }) => timeline !== "none");
-  const tab = state.tab === "functions" ? state.tab : "flame";
-  session.set({ tab, metric: (timed ?? metric).name, range: range.join(".") }, { isUndoable });
+  const tab = state.tab === "info" || !session.followsRange ? "flame" : state.tab;
+  const name = session.listsLines ? state.metric : (timed ?? metric).name;
+  session.set({ tab, metric: name, range: range.join(".") }, { isUndoable });
 }
 
 /**
@@ -43,17 +45,20 @@ export function selectTime(session, range, isUndoable = true, metric = session.m
 export function selectBucket(session, bucket, owner) {
   const { model, metric } = session;
   const drawn = metric.timeline === "samples" ? metric : model.peakMetric;
-  selectTime(session, [bucket, bucket], true, drawn);
+  const leavesLeaks = session.state.tab === "leaks"; /* an instant has no growth */
+  if (leavesLeaks) session.set({ tab: "flame" });
+  selectTime(session, [bucket, bucket], !leavesLeaks, drawn);
   const spike = session.spikes.find((each) => each.bucket === bucket);
   const frame = owner ?? (spike && causeOf(model, session.who, spike));
-  if (!frame) return;
-  if (session.state.tab === "functions") session.select({ func: model.functionOf[frame] });
+  if (!frame || session.comparison) return;
+  if (session.listsLines) session.select({ site: frame });
+  else if (session.state.tab === "functions") session.select({ func: model.functionOf[frame] });
   else selectHeaviest(session, rowsOwnedBy(session, frame), model.functionOf[frame]);
 }
 
 /** @param {Session} session */
 export function nextSpike(session) {
-  const after = session.isFixed ? -1 : (session.range?.[1] ?? -1);
+  const after = session.range?.[1] ?? -1;
   const spike = session.spikes.find(({ bucket }) => bucket > after) ?? session.spikes[0];
   if (spike) selectBucket(session, spike.bucket);
 }
@@ -67,13 +72,13 @@ export function nextSpike(session) {
 export function moveTime(session, buckets, resizes) {
   const end = session.model.data.buckets.length - 1;
   const peak = highestBucket(session.heights, [0, end]);
-  const [first, last] = (!session.isFixed && session.range) || [peak, peak];
+  const [first, last] = session.range ?? [peak, peak];
   const shift = Math.min(Math.max(buckets, -first), end - last);
   /** @type {Range} */
   let range = [first + shift, last + shift];
   if (resizes)
     range = last + buckets < first ? [first + shift, last] : [first, Math.min(last + buckets, end)];
-  if (resizes || (!session.isFixed && session.range)) selectTime(session, range, !session.range);
+  if (resizes || session.range) selectTime(session, range, !session.range);
   else selectBucket(session, range[0]);
 }
 
@@ -142,6 +147,51 @@ export function showInFlame(session, rows, func, metric = session.metric.name) {
   const tab = session.state.tab === "compare" ? "compare" : "flame";
   session.set({ tab, metric, who: session.who, range: session.range?.join(".") ?? "", zoom: "" });
   selectHeaviest(session, rows, func);
+}
+
+/**
+ * Goes to the flame graph of a finding's stacks alone.
+ * @param {Session} session
+ * @param {number} rank
+ */
+export function showStacks(session, rank) {
+  const { model } = session;
+  const rows = Uint8Array.from(model.rowFindings, (each) => Number(each === rank));
+  const who = `f${rank}`;
+  const metric = model.data.leaks?.metric;
+  session.set({ tab: "flame", metric, who, count: false, zoom: "" }, { pick: null });
+  if (!session.range) goToMost(session, rows, model.peakMetric);
+  selectHeaviest(session, rows, model.functionOf[model.findings[rank].frame]);
+}
+
+/**
+ * Goes to the flame graph of what holds memory, and selects a finding's holder.
+ * @param {Session} session
+ * @param {number} rank
+ */
+export function showHolders(session, rank) {
+  const { model, who } = session;
+  const step = holderOf(model.findings[rank])?.frame ?? 0;
+  const held = model.data.metrics.find(({ byPath }) => byPath);
+  const rows = rowsThrough(model.forest, (frame) => frame === step);
+  session.set({ tab: "flame", metric: held?.name, who, count: false, zoom: "" }, { pick: null });
+  if (!session.range) goToMost(session, rows, held);
+  selectHeaviest(session, rows, model.functionOf[step]);
+}
+
+/**
+ * If the rows were freed before the end, as at exit, goes back to when they held most.
+ * @param {Session} session
+ * @param {Uint8Array} rows
+ * @param {Metric | undefined} metric one that says what was held at a time
+ */
+function goToMost(session, rows, metric) {
+  const { model, who, amounts } = session;
+  const curve = metric && curves(model, metric, who, (row) => rows[row] - 1).get(0);
+  const most = Math.max(...(curve ?? [0]));
+  if (!curve || sumAmounts(amounts, rows).value >= most / 2) return;
+  const bucket = curve.lastIndexOf(most);
+  selectTime(session, [bucket, bucket], false, metric);
 }
 
 /**

@@ -42,7 +42,7 @@ const help = () => /** @type {HTMLDialogElement} */ (part("help"));
 /** @type {{keys: string[], text: string, act?: (session: Session, which: number, view: View | null) => void}[]} */
 const BINDINGS = [
   {
-    keys: ["1", "2", "3", "4", "5"],
+    keys: ["1", "2", "3", "4", "5", "6"],
     text: "Go to a tab",
     act: (session, which) =>
       session.set({ tab: tabsOf(session.model)[which] ?? session.state.tab, sort: "" }),

@@ -13,6 +13,7 @@ import { showHeader } from "./views/header.js";
 import { showInfo } from "./views/info.js";
 import { leaksListing } from "./views/leaks.js";
 import { showPanel } from "./views/panel.js";
+import { peakListing } from "./views/peak.js";
 import { showSearch } from "./views/search.js";
 import { showStatus } from "./views/status.js";
 import { Table } from "./views/table.js";
@@ -40,7 +41,7 @@ function start(model) {
 
   function draw() {
     const { tab } = session.state;
-    const { leaks } = model.data;
+    const { leaks, peak } = model.data;
     document.body.dataset.tab = tab;
     part("flame").hidden = tab !== "flame" && tab !== "compare";
     part("table").hidden = tab === "flame" || tab === "info";
@@ -51,6 +52,7 @@ function start(model) {
     timeline.show();
     showPanel(session);
     if (tab === "leaks" && leaks) table.show(leaksListing(session, leaks));
+    else if (tab === "peak" && peak) table.show(peakListing(session, peak));
     else if (!part("table").hidden) table.show(functionsListing(session));
     if (!part("flame").hidden) flame.show();
   }

@@ -1,9 +1,16 @@
 /** The reader's choices, and everything that follows from them. Each part is worked out when it is
  * first needed, and again only when what it depends on has changed. */
 
-import { compareAmounts, resolveWho, selectAmounts, sumAmounts } from "./data/amounts.js";
+import {
+  compareAmounts,
+  compareRanges,
+  resolveWho,
+  selectAmounts,
+  sumAmounts,
+} from "./data/amounts.js";
 import { comparedTable, markOutermost, tabulate, unmergedTable } from "./data/functions.js";
 import { Search, matchesOf } from "./data/search.js";
+import { sitesIn } from "./data/sites.js";
 import { findSpikes } from "./data/spikes.js";
 import { Graph } from "./flame/bars.js";
 import { counterpart } from "./flame/counterpart.js";
@@ -94,12 +101,24 @@ export class Session {
     return this.keep("pick", [pick], () => parsePick(pick, this.model));
   }
 
-  /** The line of the leak report that is selected, on the Leaks tab. */
-  get site() {
-    if (this.state.tab !== "leaks") return undefined;
-    const picked =
-      this.pick && "site" in this.pick ? this.model.sites.get(this.pick.site) : undefined;
-    return picked ?? this.model.data.leaks?.sites[0];
+  /** Whether the tab is one of those that list lines of the user's code. */
+  get listsLines() {
+    return this.state.tab === "leaks" || this.state.tab === "peak";
+  }
+
+  /** The process that is chosen, or that the chosen thread is in; -1 for all. */
+  get process() {
+    const { who, model } = this;
+    const number = Number(who.slice(1));
+    const process =
+      who[0] === "p" ? number : who[0] === "t" ? model.data.threads[number]?.process : -1;
+    return model.data.processes[process] ? process : -1;
+  }
+
+  /** The lines of the leak report by their frames, with the verdicts of the chosen processes. */
+  get sites() {
+    const { model, process } = this;
+    return this.keep("sites", [process], () => sitesIn(model, process));
   }
 
   /** The metrics that the current tab offers. */
@@ -111,10 +130,12 @@ export class Session {
 
   /** On the Leaks tab it is one in which the selected site shows. */
   get metric() {
-    const { site, metrics } = this;
-    const { peakMetric, data } = this.model;
-    const forSite = site && (site.left < site.atPeak / 10 ? peakMetric?.name : data.leaks?.metric);
-    const name = forSite ?? this.state.metric;
+    const { metrics, model, pick, state } = this;
+    const { peakMetric, data } = model;
+    const site = pick && "site" in pick ? model.sites.get(pick.site) : data.leaks?.sites[0];
+    const wasFreed = site && site.left < site.atPeak / 10;
+    const forLines = state.tab === "peak" || wasFreed ? peakMetric?.name : data.leaks?.metric;
+    const name = this.listsLines ? forLines : state.metric;
     return metrics.find((metric) => metric.name === name) ?? metrics[0];
   }
 
@@ -124,24 +145,45 @@ export class Session {
       : undefined;
   }
 
-  /** The leak report and the comparison are for the threads and the time that the command chose. */
-  get isFixed() {
-    return this.state.tab === "leaks" || this.state.tab === "compare";
+  /** Whether the tab can show another range than the command chose. */
+  get followsRange() {
+    return this.state.tab !== "compare" || !!this.model.data.baseline?.series;
+  }
+
+  get #openingRange() {
+    return this.model.data.opening.range?.join(".") ?? "";
   }
 
   get range() {
     if (this.metric.timeline === "none") return null;
-    const text = this.isFixed ? (this.model.data.opening.range?.join(".") ?? "") : this.state.range;
+    const text = this.followsRange ? this.state.range : this.#openingRange;
     return this.keep("range", [text], () => parseRange(text, this.model));
   }
 
+  /** Whether the reader has left the range for which the page has the program's own reports. */
+  get hasOwnRange() {
+    return this.metric.timeline !== "none" && (this.range?.join(".") ?? "") !== this.#openingRange;
+  }
+
+  /** Verdicts are by process, and a baseline has other threads and processes. */
   get who() {
-    return this.isFixed ? "" : this.state.who;
+    const { tab, who } = this.state;
+    return tab === "compare" || (this.listsLines && who[0] !== "p") ? "" : who;
+  }
+
+  /** Whether only some of a process's stacks are chosen: a thread's, or a finding's. */
+  get isPart() {
+    return this.who[0] === "t" || this.who[0] === "f";
+  }
+
+  /** Both runs over time, if the comparison has to be worked out from that. */
+  get comparedSeries() {
+    return this.comparison && this.hasOwnRange ? this.model.data.baseline?.series : undefined;
   }
 
   get measure() {
     const { metric, comparison } = this;
-    const byCount = this.state.count && this.state.tab !== "leaks";
+    const byCount = this.state.count && !this.listsLines;
     return this.keep(
       "measure",
       [metric, byCount, comparison],
@@ -150,9 +192,10 @@ export class Session {
   }
 
   get forest() {
-    const { model, comparison } = this;
-    return comparison
-      ? this.keep("forest", [comparison], () => model.forestOf(comparison))
+    const { model } = this;
+    const compared = this.comparedSeries ?? this.comparison;
+    return compared
+      ? this.keep("forest", [compared], () => model.forestOf(compared))
       : model.forest;
   }
 
@@ -161,12 +204,15 @@ export class Session {
   }
 
   get amounts() {
-    const { model, measure, range, who, comparison } = this;
-    return this.keep("amounts", [measure, range, who], () =>
-      comparison
-        ? compareAmounts(model, comparison, this.forest.rowStacks.length, measure.byCount)
-        : selectAmounts(model, measure.metric, range, who, measure.byCount),
-    );
+    const { model, measure, range, who, comparison, comparedSeries } = this;
+    const { metric, byCount } = measure;
+    return this.keep("amounts", [measure, range, who], () => {
+      if (!comparison) return selectAmounts(model, metric, range, who, byCount);
+      const count = this.forest.rowStacks.length;
+      return comparedSeries
+        ? compareRanges(model, comparedSeries, { metric, range, byCount }, count)
+        : compareAmounts(model, comparison, count, byCount);
+    });
   }
 
   get total() {
@@ -183,9 +229,9 @@ export class Session {
     );
   }
 
-  /** None while the timeline draws samples, or one thread. */
+  /** None while the timeline draws samples, or part of the heap. */
   get spikes() {
-    const isHeap = this.metric.timeline !== "samples" && this.who[0] !== "t";
+    const isHeap = this.metric.timeline !== "samples" && !this.isPart;
     return isHeap ? this.keep("spikes", [this.heights], () => findSpikes(this.heights)) : [];
   }
 
@@ -259,10 +305,10 @@ export class Session {
     const { model, forest, amounts, measure, comparison } = this;
     return this.keep("table", [amounts], () => {
       const unmerged = comparison
-        ? comparedTable(model, comparison, measure.byCount)
+        ? !this.comparedSeries && comparedTable(model, comparison, measure.byCount)
         : this.isWhole && unmergedTable(model, measure.metric, measure.byCount);
       if (unmerged) return { rows: unmerged, isUnmerged: true };
-      const outermost = this.keep("outermost", [], () => markOutermost(model, forest));
+      const outermost = this.keep("outermost", [forest], () => markOutermost(model, forest));
       return { rows: tabulate(model, forest, outermost, amounts), isUnmerged: false };
     });
   }

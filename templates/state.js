@@ -1,7 +1,7 @@
 /** What the reader has chosen. It lives in the URL's fragment, so that Back and links work. */
 
 /** @import {Model} from "./data/model.js" */
-/** @import {Range, Tab} from "./types.js" */
+/** @import {Data, Range, Tab} from "./types.js" */
 
 /**
  * @typedef {object} State
@@ -10,7 +10,7 @@
  * @property {boolean} count measure by count, not by size
  * @property {boolean} inverted
  * @property {string} range "first.last" in time buckets; "" for the whole run
- * @property {string} who "", "split", "t" and a thread, or "p" and a process
+ * @property {string} who "", "split", or "t", "p" or "f" and a thread, a process or a finding
  * @property {boolean} libraries whether they are folded, like the next two
  * @property {boolean} imports
  * @property {boolean} recursion
@@ -61,10 +61,34 @@ export function parsePick(text, model) {
  */
 export function tabsOf({ data }) {
   /** @type {Tab[]} */
-  const tabs = ["leaks", "flame", "functions", "compare", "info"];
-  return tabs.filter(
-    (tab) => (tab !== "leaks" || data.leaks) && (tab !== "compare" || data.baseline),
-  );
+  const tabs = ["leaks", "peak", "flame", "functions", "compare", "info"];
+  /** @type {Partial<Record<Tab, unknown>>} */
+  const content = { leaks: data.leaks, peak: data.peak, compare: data.baseline };
+  return tabs.filter((tab) => !(tab in content) || content[tab]);
+}
+
+/**
+ * @param {Data} data
+ * @returns {Tab}
+ */
+function openingTab({ baseline, leaks, peak }) {
+  if (baseline) return "compare";
+  if (leaks?.findings.length || leaks?.lost) return "leaks";
+  return peak ? "peak" : "flame";
+}
+
+/**
+ * What was left, if a leak came or went; or else whichever of that and the usual one changed more.
+ * @param {Data} data
+ */
+function openingMetric({ opening, leaks, baseline }) {
+  if (!baseline || !leaks || opening.tab) return opening.metric;
+  const [left, usual] = [leaks.metric, opening.metric].map((name) => {
+    const [before, after] = baseline.metrics[name]?.totals ?? [0, 0];
+    return Math.abs(after - before);
+  });
+  const isNews = leaks.outcome?.causes.some(({ fate }) => fate === "new" || fate === "fixed");
+  return left > (isNews ? 0 : usual) ? leaks.metric : opening.metric;
 }
 
 /**
@@ -72,12 +96,10 @@ export function tabsOf({ data }) {
  * @returns {State}
  */
 export function openingState(model) {
-  const { opening, leaks, baseline, allFrames } = model.data;
-  const growing = leaks?.sites.some((site) => site.verdict === "growing");
-  const aboutLeaks = baseline && leaks && !opening.tab && (growing || leaks.gone.length > 0);
+  const { opening, allFrames } = model.data;
   return {
-    tab: opening.tab ?? (baseline ? "compare" : growing ? "leaks" : "flame"),
-    metric: aboutLeaks ? leaks.metric : opening.metric,
+    tab: opening.tab ?? openingTab(model.data),
+    metric: openingMetric(model.data),
     count: false,
     inverted: opening.inverted,
     range: opening.range?.join(".") ?? "",

@@ -9,7 +9,7 @@
  * @typedef {[start: number, end: number]} Span
  * @typedef {[first: number, last: number]} Range of time buckets, both included
  * @typedef {"mine" | "package" | "stdlib" | "system" | "reference" | "none"} Origin
- * @typedef {"leaks" | "flame" | "functions" | "compare" | "info"} Tab
+ * @typedef {"leaks" | "peak" | "flame" | "functions" | "compare" | "info"} Tab
  */
 
 /**
@@ -24,6 +24,7 @@
  * @property {string} counts
  * @property {string} whole
  * @property {string} ranged
+ * @property {boolean} [unfreed] suppressions apply to it
  * @property {boolean} [byPath]
  * @property {boolean} [signed] its values can be negative
  * @property {Span} [total] series; the peak's is in each Scope
@@ -40,6 +41,8 @@
  * @property {Span} [changes] series: the heap's net change in each bucket
  * @property {Span} [peaks] series: how each bucket's peak differs from that of the one before
  * @property {number[]} [heights] of those peaks
+ * @property {number} firstCensus the bucket that has it, or -1
+ * @property {number[]} [rss] of one process, by bucket
  */
 
 /**
@@ -55,16 +58,83 @@
  * @property {number} atPeak
  * @property {boolean} notable
  * @property {"new" | "gone" | "unchanged"} [baseline]
+ * @property {{process: number, verdict: string, reason: string, growth: number, perSecond: number}[]} shares
+ */
+
+/** @typedef {{style: "note" | "path" | "place" | "gain", label: string, text: string, frame: number}} CardRow see render/card.h */
+
+/**
+ * @typedef {object} Finding
+ * @property {number} frame that it goes by
+ * @property {string} figures
+ * @property {number} perSecond
+ * @property {number} most
+ * @property {CardRow[]} card
+ * @property {Span} rows for each: the distance from the last
+ * @property {{process: number, growth: number}[]} shares the processes in which it grows
+ * @property {string} [fate] since the baseline
+ */
+
+/**
+ * @typedef {object} Lost
+ * @property {string} sentence
+ * @property {{frame: number, bytes: number, blocks: number, indirect: boolean}[]} lines
+ * @property {number} unlisted
+ */
+
+/**
+ * What became of a finding of either run.
+ * @typedef {object} Cause
+ * @property {string} fate
+ * @property {number} frame
+ * @property {number} kept a frame, or 0
+ * @property {boolean} inBaseline it grows only there, and the line numbers are of that run
+ * @property {string} figures
+ * @property {string} objection
+ * @property {number[]} stopped frames that grow only in the baseline
+ * @property {number[]} began frames that grow only now
+ */
+
+/** @typedef {{headline: string, causes: Cause[], judged: boolean, doubt: string}} Outcome the doubt is about the baseline */
+
+/**
+ * @typedef {object} Worker one of several processes
+ * @property {number} process
+ * @property {string} name its pid, if it has one
+ * @property {string} file
+ * @property {string} ending "complete", "unmarked", or how it is incomplete
+ * @property {string} state the same in words
+ * @property {boolean} judged
+ * @property {number} endNs
+ * @property {number} left
+ * @property {number} peak
+ */
+
+/** @typedef {{frame: number, bytes: number, blocks: number, around: string}} PeakLine */
+
+/**
+ * @typedef {object} Peak
+ * @property {PeakLine[]} lines the largest first; at least one
+ * @property {number} bytes
+ * @property {boolean} isBound
+ * @property {number} [timeNs]
+ * @property {string} height
+ * @property {string} doubt
+ * @property {string} rss how it stands to the heap, and why
  */
 
 /**
  * @typedef {object} Leaks
  * @property {Site[]} sites in rank order
- * @property {number[]} gone frames that grew in the baseline and do not now
+ * @property {Finding[]} findings likewise
+ * @property {number} unlistedFindings
+ * @property {Lost | null} lost
+ * @property {Outcome | null} outcome
  * @property {string} metric
  * @property {string} sentence
+ * @property {boolean} hasRates the clock is a real one
  * @property {boolean} judged
- * @property {boolean} doubted finding nothing that grows proves nothing; the sentence says why
+ * @property {string} doubt why finding nothing that grows would prove nothing; or ""
  * @property {number} left
  * @property {number} suppressed bytes that were left, and are not part of `left`
  * @property {{pattern: string, bytes: number}[]} rules the suppressions that hid them
@@ -80,7 +150,28 @@
  * @property {Span} after series
  * @property {boolean} suppresses some stacks are left out of both
  * @property {Span} functions frame; then own and total (value, count) before, and the same after
+ * @property {number} unlisted functions that changed, and are not among those
+ * @property {[before: number, after: number]} totals
  */
+
+/**
+ * One run over time, in buckets of its own; the parts are as in Scope and Data.
+ * @typedef {object} ComparedRun
+ * @property {number[]} endsNs
+ * @property {number} firstCensus
+ * @property {Record<string, Span>} samples by metric
+ * @property {Span} [changes]
+ * @property {Span} [peaks]
+ * @property {number[]} [heights]
+ * @property {Span} [lifetimes]
+ */
+
+/**
+ * Its rows are its stacks, and then the same again for what is suppressed.
+ * @typedef {{stacks: Span, before: ComparedRun, after: ComparedRun}} ComparedSeries
+ */
+
+/** @typedef {{name: string, facts: [string, string][]}} Capture */
 
 /**
  * @typedef {object} SourceFile
@@ -113,13 +204,14 @@
  * @property {Span} lifetimes series: the heap's blocks, by the buckets of allocation and of release
  * @property {Metric[]} metrics
  * @property {Scope} all
- * @property {(Scope | null)[]} processes empty if there is only one
+ * @property {(Scope | null)[]} processes null for one that cannot be chosen; empty if there is only one
  * @property {Leaks | null} leaks
- * @property {{frame: number, share: number, bytes: number, isBound: boolean, timeNs?: number} | null} peak
- * @property {{title: string, metrics: Record<string, Comparison>}} [baseline]
- * @property {{name: string, facts: [string, string][]}[]} captures
+ * @property {Worker[]} workers empty if there is only one process
+ * @property {Peak | null} peak
+ * @property {{title: string, run: string, metrics: Record<string, Comparison>, series?: ComparedSeries}} [baseline]
+ * @property {Capture[]} captures
+ * @property {Capture[]} baselineCaptures
  * @property {[least: number, most: number, count: number][]} histogram
- * @property {string} rssGap
  */
 
 export {};

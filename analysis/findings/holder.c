@@ -56,9 +56,11 @@ struct holder holder_describe(const struct censuses *censuses, const struct hold
         return (struct holder){0};
     size_t type_count = censuses->types.texts.count;
     g_autofree struct amount *by_type = memory_new(struct amount, type_count);
+    uint32_t path = hold->items ? hold->items : hold->container;
     struct holder holder = {
         .kind = kind_of(hold),
-        .path = census_path_text(censuses->catalog, hold->items ? hold->items : hold->container),
+        .path = census_path_text(censuses->catalog, path),
+        .step = censuses->catalog->stacks.items[path].frame,
         .container = g_strdup(hold_is_rootless(hold) || !(hold->is_named || hold->is_python)
                                   ? ""
                                   : censuses_type_at(censuses, hold->census, hold->container)),

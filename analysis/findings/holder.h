@@ -24,6 +24,7 @@ struct holder_type {
 struct holder {
     enum holder_kind kind;
     char *path;      /* "service.AUDIT[*]" */
+    uint32_t step;   /* the frame that the path ends with */
     char *container; /* its type, or that of a chain's links; "" if that is unknown */
     int64_t containers;
     struct amount first, last;       /* by those censuses: its items, and all the bytes below it */

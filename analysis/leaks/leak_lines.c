@@ -269,7 +269,7 @@ static void judge_process(struct leak_lines *leak_lines, const struct analysis *
         leak_line->most += most;
         if (profile->processes.count > 1 && (left[i] || found.growth_bytes))
             array_push(&leak_lines->shares,
-                       (struct leak_line_share){leak_line->frame, index, left[i], found});
+                       (struct leak_line_share){leak_line->frame, index, left[i], found, most});
     }
     curves_free(&curves);
 }

@@ -27,6 +27,7 @@ struct leak_line_share {
     uint32_t frame, process;
     int64_t left_bytes;
     struct judgement judgement;
+    int64_t most;
 };
 
 struct process_total {

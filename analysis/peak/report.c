@@ -1,6 +1,5 @@
 #include "analysis/peak/report.h"
 
-#include "analysis/leaks/owners.h"
 #include "analysis/select/arenas.h"
 #include "analysis/select/peaks.h"
 
@@ -41,18 +40,17 @@ static int largest_first(const void *left, const void *right, void *unused) {
                                           : ORDER(a->frame, b->frame);
 }
 
-static void pool_lines(struct peak_report *report, const struct amount *by_site) {
+static void pool_lines(struct peak_report *report, const struct amount *by_site,
+                       const struct owners *owners) {
     const struct profile *profile = &report->analysis->profile;
     struct classifier *classifier = &report->analysis->classifier;
-    struct owners owners;
-    owners_init(&owners, classifier);
     report->arenas = classifier_placeholder(classifier, OWNER_ARENAS);
     TABLE(uint32_t) frames = {0};
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         if (by_site[site].value == 0)
             continue;
-        uint32_t frame = owners_frame(&owners, profile->sites.items[site].stack);
-        frame = frame != owners.imports && arenas_has_site(classifier, site)
+        uint32_t frame = owners_frame(owners, profile->sites.items[site].stack);
+        frame = frame != owners->imports && arenas_has_site(classifier, site)
                     ? report->arenas
                     : outline_group(classifier, frame, GROUP_LINE);
         uint32_t line = table_intern(&frames, &frame);
@@ -64,10 +62,9 @@ static void pool_lines(struct peak_report *report, const struct amount *by_site)
             found->largest_site = site;
     }
     for (size_t i = 0; i < report->lines.count; i++)
-        describe_line(report, &owners, &report->lines.items[i]);
+        describe_line(report, owners, &report->lines.items[i]);
     array_sort(&report->lines, largest_first, NULL);
     table_free(&frames);
-    owners_free(&owners);
 }
 
 static size_t point_at(const struct peak_report *report, int64_t time_ns) {
@@ -102,19 +99,33 @@ static void follow_timeline(struct peak_report *report) {
     rss_explain(&report->rss, selection, timeline);
 }
 
-bool peak_report_build(struct peak_report *report, struct analysis *analysis, const char *each,
-                       struct error *err) {
-    *report = (struct peak_report){.analysis = analysis, .each = each};
-    if (each && !peak_rows_build(&report->rows, &analysis->selection, each, err))
-        return false;
-    size_t site_count = analysis->profile.sites.count;
-    g_autofree struct amount *at_peak = selection_amounts(&analysis->selection);
-    g_autofree struct amount *left = analysis_amounts(analysis, METRIC_LEAKS);
-    report->peak_bytes = report->bound_bytes = amounts_sum(at_peak, site_count).value;
-    report->leaked_bytes = left ? amounts_sum(left, site_count).value : 0;
-    pool_lines(report, at_peak);
+void peak_report_explain(struct peak_report *report, struct analysis *analysis,
+                         const struct amount *at_peak, const struct owners *owners) {
+    *report = (struct peak_report){.analysis = analysis};
+    report->peak_bytes = amounts_sum(at_peak, analysis->profile.sites.count).value;
+    report->bound_bytes = report->peak_bytes;
+    pool_lines(report, at_peak, owners);
     follow_timeline(report);
     report->doubt = doubts_find((struct question){&analysis->selection, .claim = CLAIM_COVERAGE});
+}
+
+bool peak_report_build(struct peak_report *report, struct analysis *analysis, const char *each,
+                       struct error *err) {
+    *report = (struct peak_report){0};
+    peak_row_array rows = {0};
+    if (each && !peak_rows_build(&rows, &analysis->selection, each, err)) {
+        peak_rows_free(&rows);
+        return false;
+    }
+    g_autofree struct amount *at_peak = selection_amounts(&analysis->selection);
+    g_autofree struct amount *left = analysis_amounts(analysis, METRIC_LEAKS);
+    struct owners owners;
+    owners_init(&owners, &analysis->classifier);
+    peak_report_explain(report, analysis, at_peak, &owners);
+    owners_free(&owners);
+    report->leaked_bytes = left ? amounts_sum(left, analysis->profile.sites.count).value : 0;
+    report->each = each;
+    report->rows = rows;
     return true;
 }
 

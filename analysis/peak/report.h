@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/leaks/doubts.h"
+#include "analysis/leaks/owners.h"
 #include "analysis/peak/rows.h"
 #include "analysis/peak/rss.h"
 
@@ -40,3 +41,8 @@ struct peak_report {
 MUST_CHECK bool peak_report_build(struct peak_report *report, struct analysis *analysis,
                                   const char *each, struct error *err);
 void peak_report_free(struct peak_report *report);
+
+/* The same without rows or what was left, for a caller that already has the selection's amounts
+ * and the owners. */
+void peak_report_explain(struct peak_report *report, struct analysis *analysis,
+                         const struct amount *at_peak, const struct owners *owners);

@@ -19,36 +19,64 @@ static struct amount *unsuppressed_amounts(const struct analysis *analysis,
     return by_site;
 }
 
-/* Adds a run's stacks to the shared ones, and gives its amounts by those. */
-static amount_array add_side(struct comparison *comparison, enum side side,
-                             struct analysis *analysis, const struct suppressions *suppressions) {
-    struct outline outline, *shared = &comparison->outline;
+static void outline_side(struct outline *outline, struct analysis *analysis) {
     struct outline_options options = analysis_outline_options(analysis, GROUP_FUNCTION);
-    outline_init(&outline, &analysis->classifier, &options);
-    g_autofree struct amount *by_site =
-        unsuppressed_amounts(analysis, suppressions, &comparison->suppressed[side]);
-    g_autofree struct amount *own = outline_amounts(&outline, by_site);
-    g_autofree uint32_t *moved = memory_new(uint32_t, outline.stacks.count);
+    outline_init(outline, &analysis->classifier, &options);
+}
+
+/* Adds a run's stacks to the shared ones, and gives where each went. */
+static uint32_t *share_stacks(struct comparison *comparison, enum side side,
+                              const struct outline *outline) {
+    struct outline *shared = &comparison->outline;
+    uint32_t *moved = memory_new(uint32_t, outline->stacks.count);
     struct matching matching = {0};
     if (side == BEFORE) { /* both outlines have now made the placeholders that must match */
-        matching_init(&matching, &analysis->classifier, shared->classifier);
+        matching_init(&matching, outline->classifier, shared->classifier);
         renames_follow(&matching);
     }
-    for (size_t i = 1; i < outline.stacks.count; i++) {
-        struct stack stack = outline.stacks.items[i];
+    for (size_t i = 1; i < outline->stacks.count; i++) {
+        struct stack stack = outline->stacks.items[i];
         uint32_t frame = side == BEFORE ? matching_frame(&matching, stack.frame)
                                         : matching_function(shared->classifier, stack.frame);
         moved[i] = stacks_push(&shared->stacks, moved[stack.parent], frame);
     }
-    amount_array amounts = {0};
-    array_resize(&amounts, shared->stacks.count);
-    for (size_t i = 0; i < outline.stacks.count; i++)
-        amount_add(&amounts.items[moved[i]], own[i]);
     for (size_t i = 0; i < matching.renames.count; i++)
         array_push(&comparison->renames, matching.renames.items[i]);
     matching_free(&matching);
+    return moved;
+}
+
+/* Gives a run's amounts by the shared stacks. */
+static amount_array add_side(struct comparison *comparison, enum side side,
+                             struct analysis *analysis, const struct suppressions *suppressions) {
+    struct outline outline;
+    outline_side(&outline, analysis);
+    g_autofree struct amount *by_site =
+        unsuppressed_amounts(analysis, suppressions, &comparison->suppressed[side]);
+    g_autofree struct amount *own = outline_amounts(&outline, by_site);
+    g_autofree uint32_t *moved = share_stacks(comparison, side, &outline);
+    amount_array amounts = {0};
+    array_resize(&amounts, comparison->outline.stacks.count);
+    for (size_t i = 0; i < outline.stacks.count; i++)
+        amount_add(&amounts.items[moved[i]], own[i]);
     outline_free(&outline);
     return amounts;
+}
+
+uint32_t *comparison_place_sites(struct comparison *comparison, enum side side,
+                                 struct analysis *analysis) {
+    size_t count = analysis->profile.sites.count;
+    struct outline outline;
+    outline_side(&outline, analysis);
+    uint32_t *by_site = memory_new(uint32_t, count);
+    for (uint32_t site = 0; site < count; site++)
+        if (filter_has_site(&analysis->selection.filter, site))
+            by_site[site] = outline_site(&outline, site);
+    g_autofree uint32_t *moved = share_stacks(comparison, side, &outline);
+    for (uint32_t site = 0; site < count; site++)
+        by_site[site] = moved[by_site[site]];
+    outline_free(&outline);
+    return by_site;
 }
 
 static int most_changed_first(const void *left, const void *right, void *unused) {
@@ -77,19 +105,26 @@ static void tabulate(struct comparison *comparison) {
             row->total[side] = rows.items[i].total;
         }
     }
-    for (size_t frame = 0; frame < catalog->frames.count; frame++)
-        if (change_of(by_frame[frame].own) || change_of(by_frame[frame].total))
-            array_push(&comparison->rows, by_frame[frame]);
+    for (const struct compared_row *row = by_frame; row < by_frame + catalog->frames.count; row++) {
+        if (change_of(row->own) || change_of(row->total))
+            array_push(&comparison->rows, *row);
+        else if (count_change_of(row->own) || count_change_of(row->total))
+            array_push(&comparison->recounted, *row);
+    }
     array_sort(&comparison->rows, most_changed_first, NULL);
     array_free(&rows);
     function_index_free(&index);
 }
 
-static void build(struct comparison *comparison, struct analysis *before, struct analysis *after,
-                  const struct suppressions *suppressions) {
+void comparison_begin(struct comparison *comparison, struct analysis *after) {
     *comparison = (struct comparison){0};
     outline_init(&comparison->outline, &after->classifier, &after->outline);
     comparison->outline.options.grouping = GROUP_FUNCTION;
+}
+
+static void build(struct comparison *comparison, struct analysis *before, struct analysis *after,
+                  const struct suppressions *suppressions) {
+    comparison_begin(comparison, after);
     const stack_table *stacks = &comparison->outline.stacks;
     amount_array own[SIDES];
     own[AFTER] = add_side(comparison, AFTER, after, suppressions);
@@ -120,6 +155,7 @@ void comparison_free(struct comparison *comparison) {
         g_clear_pointer(&comparison->own[side], g_free);
     g_clear_pointer(&comparison->change, g_free);
     array_free(&comparison->rows);
+    array_free(&comparison->recounted);
     array_free(&comparison->renames);
 }
 

@@ -17,6 +17,7 @@ struct comparison {
     struct amount total[SIDES];
     struct amount suppressed[SIDES]; /* not part of anything else here */
     ARRAY(struct compared_row) rows; /* those that changed: by own change, then by total change */
+    ARRAY(struct compared_row) recounted; /* those of which only a count changed */
     rename_array renames;
 };
 
@@ -26,6 +27,16 @@ struct comparison {
 void comparison_build(struct comparison *comparison, struct analysis *before,
                       struct analysis *after, const struct suppressions *given);
 void comparison_free(struct comparison *comparison);
+
+/* For a caller that adds up amounts itself: a comparison with only its outline, and then each
+ * site's stack in that, the later run's first. A site that is filtered out gets STACK_EMPTY. */
+void comparison_begin(struct comparison *comparison, struct analysis *after);
+MUST_CHECK uint32_t *comparison_place_sites(struct comparison *comparison, enum side side,
+                                            struct analysis *analysis);
+
+static inline int64_t count_change_of(const struct amount sides[SIDES]) {
+    return sides[AFTER].count - sides[BEFORE].count;
+}
 
 static inline int64_t change_of(const struct amount sides[SIDES]) {
     return sides[AFTER].value - sides[BEFORE].value;

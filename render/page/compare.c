@@ -4,6 +4,7 @@
 #include "render/json.h"
 #include "render/page/draft.h"
 #include "render/page/prune.h"
+#include "render/wording.h"
 
 static json_t *put_side(struct draft *draft, const struct amount *own, const id_array *rows,
                         size_t row_count) {
@@ -45,19 +46,40 @@ static void add_tree(struct draft *draft, struct comparison *comparison, size_t 
     pruning_free(&pruning);
 }
 
-static json_t *put_table(struct draft *draft, const struct comparison *comparison) {
-    size_t start = draft->numbers.count;
-    for (size_t i = 0; i < MIN(comparison->rows.count, draft->detail.most_listed * 2); i++) {
-        const struct compared_row *row = &comparison->rows.items[i];
-        numbers_put(&draft->numbers, draft_frame(draft, row->frame));
-        for (int side = BEFORE; side < SIDES; side++) {
-            const int64_t fields[] = {row->own[side].value, row->own[side].count,
-                                      row->total[side].value, row->total[side].count};
-            for (size_t field = 0; field < G_N_ELEMENTS(fields); field++)
-                numbers_put(&draft->numbers, fields[field]);
-        }
+static int most_recounted_first(const void *left, const void *right, void *unused) {
+    (void)unused;
+    const struct compared_row *a = left, *b = right;
+    int order = ORDER(magnitude(count_change_of(b->own)), magnitude(count_change_of(a->own)));
+    if (!order)
+        order = ORDER(magnitude(count_change_of(b->total)), magnitude(count_change_of(a->total)));
+    return order ? order : ORDER(a->frame, b->frame);
+}
+
+static void put_row(struct draft *draft, const struct compared_row *row) {
+    numbers_put(&draft->numbers, draft_frame(draft, row->frame));
+    for (int side = BEFORE; side < SIDES; side++) {
+        const int64_t fields[] = {row->own[side].value, row->own[side].count,
+                                  row->total[side].value, row->total[side].count};
+        for (size_t field = 0; field < G_N_ELEMENTS(fields); field++)
+            numbers_put(&draft->numbers, fields[field]);
     }
-    return numbers_since(&draft->numbers, start);
+}
+
+/* The functions whose values changed most, and of the rest those whose counts did. */
+static void add_table(struct draft *draft, struct comparison *comparison, json_t *object) {
+    size_t start = draft->numbers.count, most = draft->detail.most_functions / 4;
+    for (size_t i = 0; i < comparison->rows.count; i++) {
+        if (i < most)
+            put_row(draft, &comparison->rows.items[i]);
+        else
+            array_push(&comparison->recounted, comparison->rows.items[i]);
+    }
+    array_sort(&comparison->recounted, most_recounted_first, NULL);
+    size_t listed = MIN(comparison->recounted.count, most);
+    for (size_t i = 0; i < listed; i++)
+        put_row(draft, &comparison->recounted.items[i]);
+    json_object_set_new(object, "functions", numbers_since(&draft->numbers, start));
+    json_set_int(object, "unlisted", (int64_t)(comparison->recounted.count - listed));
 }
 
 void draft_add_comparisons(struct draft *draft) {
@@ -74,7 +96,9 @@ void draft_add_comparisons(struct draft *draft) {
             continue;
         struct comparison comparison;
         comparison_build(&comparison, before, after, draft->content->options->suppressions);
-        json_t *object = json_pack("{so}", "functions", put_table(draft, &comparison));
+        const int64_t totals[] = {comparison.total[BEFORE].value, comparison.total[AFTER].value};
+        json_t *object = json_pack("{so}", "totals", json_integers(totals, SIDES));
+        add_table(draft, &comparison, object);
         json_set_bool(object, "suppresses", comparison_suppresses(&comparison));
         add_tree(draft, &comparison, draft->detail.node_budget / after->profile.metrics.count,
                  object);
@@ -83,9 +107,10 @@ void draft_add_comparisons(struct draft *draft) {
     }
     before->selection = kept[BEFORE];
     after->selection = kept[AFTER];
+    g_autofree char *run = wording_run(&before->profile);
     json_object_set_new(
         draft->data, "baseline",
-        json_pack("{so so}", "title",
-                  json_text(text_basename(before->profile.processes.items[0]->file)), "metrics",
-                  metrics));
+        json_pack("{so so so}", "title",
+                  json_text(text_basename(before->profile.processes.items[0]->file)), "run",
+                  draft_name(draft, run), "metrics", metrics));
 }

@@ -11,8 +11,7 @@ static struct selection content_selection(const struct content *content, size_t 
     return selection;
 }
 
-/* Adds each site's share of the values, and of the counts. */
-static void weigh(float *weights, const struct amount *amounts, size_t count, float importance) {
+void content_weigh(float *weights, const struct amount *amounts, size_t count, float importance) {
     struct amount sum = {1, 1};
     for (size_t i = 0; i < count; i++)
         amount_add(&sum, (struct amount){magnitude(amounts[i].value), magnitude(amounts[i].count)});
@@ -99,12 +98,13 @@ void content_gather(struct content *content, struct analysis *analysis,
     for (size_t i = 0; i < profile->metrics.count; i++) {
         struct selection selection = content_selection(content, i);
         content->totals[i] = selection_amounts(&selection);
-        weigh(weights, content->totals[i], profile->sites.count,
-              selection.metric == analysis->selection.metric && !ranged ? OPENING_WEIGHT : 1);
+        content_weigh(weights, content->totals[i], profile->sites.count,
+                      selection.metric == analysis->selection.metric && !ranged ? OPENING_WEIGHT
+                                                                                : 1);
     }
     if (ranged) {
         g_autofree struct amount *opening = selection_amounts(&analysis->selection);
-        weigh(weights, opening, profile->sites.count, OPENING_WEIGHT);
+        content_weigh(weights, opening, profile->sites.count, OPENING_WEIGHT);
     }
     place_sites(content, weights);
     mark_imports(content);

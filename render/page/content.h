@@ -26,12 +26,15 @@ struct content {
     float *frame_weights; /* of the stacks that have it; a metric's whole weighs about 1 */
     size_t frame_count;   /* of those two lists by frame */
     struct function_tables *tables; /* by metric; NULL until content_tables() */
-    struct leak_report leaks;       /* only begun: it is judged beside the series */
+    struct leak_report leaks;       /* only begun: it is explained while the rows are pooled */
     struct sources sources;
 };
 
 void content_gather(struct content *content, struct analysis *analysis,
                     const struct page_options *options);
 void content_free(struct content *content);
+
+/* Adds each site's share of the values, and of the counts. */
+void content_weigh(float *weights, const struct amount *amounts, size_t count, float importance);
 
 const struct function_tables *content_tables(struct content *content, size_t metric);

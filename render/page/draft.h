@@ -9,14 +9,12 @@ struct detail {
     size_t most_buckets, most_threads, most_listed, most_functions, most_calls;
     size_t most_frames_with_source;
     float least_weight_with_source; /* of a library's frame, once stacks have to be merged */
+    size_t most_processes;          /* that can be chosen in the page; each needs its own peaks */
     size_t longest_name;
     bool keeps_leaves;
 };
 
 #define NO_ROW UINT32_MAX
-
-/* Only the first so many processes can be chosen in the page; each needs its own peaks. */
-#define MOST_PROCESSES_APART 32U
 
 struct draft {
     struct content *content;
@@ -26,6 +24,9 @@ struct draft {
     TABLE(uint32_t) frames; /* those of the profile that the page mentions; the first is none */
     uint32_t *rows;         /* by site: the row that it is added into, or NO_ROW */
     size_t row_count;
+    id_array
+        row_findings; /* by row: the rank of the finding that all its sites are in, or NO_GROUP */
+    bool *processes_apart; /* those that can be chosen */
     bool is_pruned, merges_beyond_imports;
     GHashTable *merged_functions; /* the frames of those that pruning took out of some stack */
 };
@@ -45,6 +46,9 @@ MUST_CHECK json_t *draft_put_stacks(struct draft *draft, const stack_table *stac
 void draft_add_rows(struct draft *draft);
 void draft_add_metrics(struct draft *draft);
 void draft_add_functions(struct draft *draft);
-void draft_add_findings(struct draft *draft);
+void draft_add_leaks(struct draft *draft);
+void draft_add_peak(struct draft *draft);
+void draft_add_facts(struct draft *draft);
 void draft_add_comparisons(struct draft *draft);
+void draft_add_compared_series(struct draft *draft);
 void draft_add_frames(struct draft *draft);

@@ -2,8 +2,7 @@
 #include "base/parallel.h"
 #include "render/json.h"
 #include "render/page/series.h"
-
-#include <inttypes.h>
+#include "render/wording.h"
 
 static json_t *buckets_json(const struct series *series) {
     json_t *list = json_array();
@@ -23,10 +22,28 @@ static json_t *buckets_json(const struct series *series) {
     return list;
 }
 
-/* Which moment is the peak depends on which processes are added up. */
-static json_t *scope_json(struct series *series, const char *label, bool *chosen,
+static json_t *rss_json(const struct series *series, const struct process *process) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < series->buckets.count; i++) {
+        struct range ticks = series->buckets.items[i];
+        size_t end = ticks.last < process->first_tick ? 0 : ticks_epoch(process, ticks.last) + 1;
+        int64_t most = 0;
+        for (size_t epoch = ticks_epoch(process, ticks.first);
+             epoch < MIN(end, process->epochs.count); epoch++)
+            most = MAX(most, process->epochs.items[epoch].rss_bytes);
+        json_array_append_new(list, json_integer(most));
+    }
+    return list;
+}
+
+/* Which moment is the peak depends on which processes are added up. `process` is NULL for all. */
+static json_t *scope_json(struct series *series, const struct process *process, bool *chosen,
                           const struct amount *known_peak) {
-    json_t *scope = json_pack("{ss}", "label", label);
+    g_autofree char *label = process ? wording_process(process) : g_strdup("all");
+    json_t *scope = json_pack("{so}", "label", json_text(label));
+    json_set_int(scope, "firstCensus", series_first_census(series, chosen));
+    if (process)
+        json_object_set_new(scope, "rss", rss_json(series, process));
     struct selection selection = series->draft->content->analysis->selection;
     selection.metric = profile_metric(series->profile, METRIC_PEAK);
     selection.range = ticks_all(series->profile);
@@ -36,7 +53,8 @@ static json_t *scope_json(struct series *series, const char *label, bool *chosen
     if (!selection.metric)
         return scope;
     g_autofree struct amount *peak = known_peak ? NULL : selection_amounts(&selection);
-    json_object_set_new(scope, "peak", series_total(series, known_peak ? known_peak : peak));
+    json_object_set_new(scope, "peak",
+                        series_total(series, known_peak ? known_peak : peak, process));
     return scope;
 }
 
@@ -46,17 +64,17 @@ static void add_scopes(struct series *series) {
     const struct filter *filter = &content->analysis->selection.filter;
     const struct metric *peak = profile_metric(profile, METRIC_PEAK);
     json_object_set_new(series->draft->data, "all",
-                        scope_json(series, "all", filter->processes,
+                        scope_json(series, NULL, filter->processes,
                                    peak ? content->totals[peak - profile->metrics.items] : NULL));
     json_t *processes = json_array();
     size_t count = profile->processes.count;
     g_autofree bool *chosen = memory_new(bool, count);
-    for (size_t i = 0; count > 1 && i < MIN(count, MOST_PROCESSES_APART); i++) {
-        g_autofree char *label = g_strdup_printf("%" PRId64, profile->processes.items[i]->pid);
+    for (size_t i = 0; count > 1 && i < count; i++) {
         chosen[i] = true;
-        json_array_append_new(processes, filter_has_process(filter, i)
-                                             ? scope_json(series, label, chosen, NULL)
-                                             : json_null());
+        json_array_append_new(processes,
+                              series->draft->processes_apart[i]
+                                  ? scope_json(series, profile->processes.items[i], chosen, NULL)
+                                  : json_null());
         chosen[i] = false;
     }
     json_object_set_new(series->draft->data, "processes", processes);
@@ -71,12 +89,14 @@ static json_t *metric_json(struct series *series, size_t index) {
                                metric->whole, "ranged", metric->ranged);
     if (profile_is_signed(series->profile, metric))
         json_object_set_new(object, "signed", json_true());
+    if (metric->is_unfreed)
+        json_object_set_new(object, "unfreed", json_true());
     if (metric->is_by_path)
         json_object_set_new(object, "byPath", json_true());
     if (metric->rule == RULE_PEAK)
         return object; /* its amounts are in the scopes */
     json_object_set_new(object, "total",
-                        series_total(series, series->draft->content->totals[index]));
+                        series_total(series, series->draft->content->totals[index], NULL));
     if (metric->timeline == TIMELINE_SAMPLES)
         json_object_set_new(object, "samples", series_samples(series, metric));
     return object;
@@ -87,7 +107,7 @@ struct work {
     number_bytes lifetimes[LIFETIME_PARTS];
 };
 
-enum part { PART_SERIES, PART_VERDICTS, PART_LIFETIMES, PARTS = PART_LIFETIMES + LIFETIME_PARTS };
+enum part { PART_SERIES, PART_LIFETIMES, PARTS = PART_LIFETIMES + LIFETIME_PARTS };
 
 static void add_series(struct series *series) {
     json_t *metrics = json_array();
@@ -103,8 +123,6 @@ static void work_out_part(void *context, size_t part) {
     struct series *series = work->series;
     if (part == PART_SERIES)
         add_series(series);
-    else if (part == PART_VERDICTS)
-        leak_report_judge(&series->draft->content->leaks);
     else if (profile_traces_heap(series->profile))
         series_lifetimes(series, part - PART_LIFETIMES, &work->lifetimes[part - PART_LIFETIMES]);
 }
@@ -112,7 +130,7 @@ static void work_out_part(void *context, size_t part) {
 void draft_add_metrics(struct draft *draft) {
     const struct selection *selection = &draft->content->analysis->selection;
     struct series series;
-    series_init(&series, draft);
+    series_init(&series, draft, selection, draft->rows, draft->row_count);
     struct work work = {.series = &series};
     parallel_for(PARTS, work_out_part, &work);
     size_t start = draft->numbers.count;

@@ -24,6 +24,7 @@ static struct detail detail_at(double scale) {
                            .import_budget = scaled(300, scale * MAX(scale * scale, 1), 0),
                            .most_buckets = scaled(128, sqrt(scale), 2),
                            .most_threads = scaled(64, sqrt(scale), 1),
+                           .most_processes = scaled(256, sqrt(scale), 1),
                            .most_listed = scaled(500, sqrt(scale), 5),
                            .most_functions = scaled(20000, scale, 50),
                            .most_calls = scaled(5000, sqrt(scale), 50),
@@ -53,8 +54,11 @@ static GString *try_scale(struct content *content, double scale) {
     draft_add_rows(&draft);
     draft_add_metrics(&draft);
     draft_add_functions(&draft);
-    draft_add_findings(&draft);
+    draft_add_leaks(&draft);
+    draft_add_peak(&draft);
+    draft_add_facts(&draft);
     draft_add_comparisons(&draft);
+    draft_add_compared_series(&draft);
     draft_add_frames(&draft);
     GString *page = document_build(draft.data, &draft.numbers);
     json_decref(draft.data);
@@ -62,6 +66,8 @@ static GString *try_scale(struct content *content, double scale) {
     table_free(&draft.frames);
     g_hash_table_unref(draft.merged_functions);
     g_free(draft.rows);
+    g_free(draft.processes_apart);
+    array_free(&draft.row_findings);
     return page;
 }
 

@@ -1,4 +1,6 @@
-/* A page's rows: sites, pooled by pruned stack, thread and the line that answers for them. */
+/* A page's rows: sites, pooled by pruned stack, thread the line that answers for them, and
+ * finding. */
+#include "base/parallel.h"
 #include "render/json.h"
 #include "render/page/draft.h"
 #include "render/page/prune.h"
@@ -20,6 +22,25 @@ static int heaviest_first(const void *left, const void *right, void *context) {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     const float *weights = context;
     return weights[a] != weights[b] ? ORDER(weights[b], weights[a]) : ORDER(a, b);
+}
+
+/* Those with the highest peaks. */
+static bool *choose_processes(const struct draft *draft) {
+    const struct selection *selection = &draft->content->analysis->selection;
+    size_t count = selection->profile->processes.count;
+    g_autofree float *peaks = memory_new(float, count);
+    id_array order = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        peaks[i] = (float)selection->profile->processes.items[i]->peak_bytes;
+        if (filter_has_process(&selection->filter, i))
+            array_push(&order, i);
+    }
+    array_sort(&order, heaviest_first, peaks);
+    bool *chosen = memory_new(bool, count);
+    for (size_t i = 0; i < MIN(order.count, draft->detail.most_processes); i++)
+        chosen[order.items[i]] = true;
+    array_free(&order);
+    return chosen;
 }
 
 /* Lists the page's threads: the heaviest each by itself, and the rest of a process as one. Returns
@@ -48,7 +69,8 @@ static uint32_t *add_threads(struct draft *draft) {
                 list, json_pack("{si so}", "process", process, "label", draft_name(draft, label)));
             positions[thread] = (uint32_t)apart++;
         } else if (used) {
-            process = MIN(process, MOST_PROCESSES_APART);
+            process =
+                draft->processes_apart[process] ? process : (uint32_t)profile->processes.count;
             positions[thread] = (uint32_t)apart + table_intern(&rests, &process);
             merged++;
         }
@@ -93,9 +115,85 @@ static void note_merged_functions(struct draft *draft, const struct pruning *pru
     }
 }
 
+struct pooling {
+    struct draft *draft;
+    struct pruning *pruning;
+    const uint32_t *threads; /* by the profile's */
+    const bool *owners;
+    ARRAY(struct row) rows;
+};
+
+/* Most stacks have one row, which is found without hashing. */
+static void pool_sites(struct pooling *pooling) {
+    const struct content *content = pooling->draft->content;
+    const struct profile *profile = &content->analysis->profile;
+    id_array by_stack = {0}, by_other = {0}; /* rows, plus 1 */
+    TABLE(struct row) others = {0};
+    for (uint32_t site = 0; site < profile->sites.count; site++) {
+        pooling->draft->rows[site] = NO_ROW;
+        if (content->stacks[site] == NO_STACK)
+            continue;
+        struct row row = {pruning_stack(pooling->pruning, content->stacks[site]),
+                          pooling->threads[profile_context(profile, site)->thread],
+                          pooling->owners[content->owners[site]] ? content->owners[site]
+                                                                 : FRAME_NONE};
+        if (row.stack >= by_stack.count)
+            array_resize(&by_stack, pooling->pruning->stacks.count);
+        uint32_t *known = &by_stack.items[row.stack];
+        if (*known && memcmp(&pooling->rows.items[*known - 1], &row, sizeof row) != 0) {
+            uint32_t other = table_intern(&others, &row);
+            array_resize(&by_other, others.count);
+            known = &by_other.items[other];
+        }
+        if (!*known) {
+            array_push(&pooling->rows, row);
+            *known = (uint32_t)pooling->rows.count;
+        }
+        pooling->draft->rows[site] = *known - 1;
+    }
+    array_free(&by_stack);
+    array_free(&by_other);
+    table_free(&others);
+}
+
+/* Pooling reads neither the leak report nor the catalog, which explaining changes. */
+static void pool_or_explain(void *context, size_t job) {
+    struct pooling *pooling = context;
+    if (job == 0)
+        leak_report_explain(&pooling->draft->content->leaks);
+    else
+        pool_sites(pooling);
+}
+
+struct split {
+    uint32_t row, finding;
+};
+
+/* A row keeps the sites that are in the same finding as its first, and the rest get copies of it.
+ */
+static void split_by_finding(struct pooling *pooling) {
+    struct draft *draft = pooling->draft;
+    const uint32_t *findings = draft->content->leaks.findings.by_site;
+    size_t whole_count = pooling->rows.count;
+    TABLE(struct split) splits = {0};
+    for (size_t site = 0; findings && site < draft->content->analysis->profile.sites.count;
+         site++) {
+        struct split split = {draft->rows[site], findings[site]};
+        if (split.row == draft->row_findings.count) /* rows are numbered as first seen */
+            array_push(&draft->row_findings, split.finding);
+        else if (split.row != NO_ROW && draft->row_findings.items[split.row] != split.finding)
+            draft->rows[site] = (uint32_t)whole_count + table_intern(&splits, &split);
+    }
+    for (size_t i = 0; i < splits.count; i++) {
+        struct row copy = pooling->rows.items[splits.items[i].row];
+        array_push(&pooling->rows, copy);
+        array_push(&draft->row_findings, splits.items[i].finding);
+    }
+    table_free(&splits);
+}
+
 void draft_add_rows(struct draft *draft) {
     struct content *content = draft->content;
-    const struct profile *profile = &content->analysis->profile;
     struct pruning pruning;
     pruning_init(&pruning, &content->outline, content->stack_weights,
                  (struct pruning_limits){.budget = draft->detail.node_budget,
@@ -103,22 +201,16 @@ void draft_add_rows(struct draft *draft) {
                                          .is_minor = content->only_imports,
                                          .minor_budget = draft->detail.import_budget});
     note_merged_functions(draft, &pruning);
+    draft->processes_apart = choose_processes(draft);
     g_autofree uint32_t *positions = add_threads(draft);
     g_autofree bool *owners = choose_owners(draft);
-    TABLE(struct row) rows = {0};
-    for (uint32_t site = 0; site < profile->sites.count; site++) {
-        draft->rows[site] = NO_ROW;
-        if (content->stacks[site] == NO_STACK)
-            continue;
-        struct row row = {pruning_stack(&pruning, content->stacks[site]),
-                          positions[profile_context(profile, site)->thread],
-                          owners[content->owners[site]] ? content->owners[site] : FRAME_NONE};
-        draft->rows[site] = table_intern(&rows, &row);
-    }
+    struct pooling pooling = {draft, &pruning, positions, .owners = owners};
+    parallel_for(2, pool_or_explain, &pooling);
+    split_by_finding(&pooling);
     json_object_set_new(draft->data, "stacks", draft_put_stacks(draft, &pruning.stacks));
     size_t start = draft->numbers.count;
-    for (size_t i = 0; i < rows.count; i++) {
-        const struct row *row = &rows.items[i];
+    for (size_t i = 0; i < pooling.rows.count; i++) {
+        const struct row *row = &pooling.rows.items[i];
         numbers_put(&draft->numbers, (int64_t)row->stack - (i ? row[-1].stack : 0));
         numbers_put(&draft->numbers, row->thread);
         numbers_put(&draft->numbers, draft_frame(draft, row->owner));
@@ -128,8 +220,8 @@ void draft_add_rows(struct draft *draft) {
                  draft_frame(draft, content->leaks.lines.owners.imports));
     json_set_int(draft->data, "mergedFrame", draft_frame(draft, pruning.cut_frame));
     json_set_int(json_object_get(draft->data, "merged"), "nodes", (int64_t)pruning.cut_count);
-    draft->row_count = rows.count;
+    draft->row_count = pooling.rows.count;
     draft->is_pruned = pruning.cut_count > 0;
-    table_free(&rows);
+    array_free(&pooling.rows);
     pruning_free(&pruning);
 }

@@ -2,11 +2,12 @@
 
 #include "analysis/select/peaks.h"
 
-void series_init(struct series *series, struct draft *draft) {
-    const struct selection *selection = &draft->content->analysis->selection;
+void series_init(struct series *series, struct draft *draft, const struct selection *selection,
+                 const uint32_t *rows, size_t row_count) {
     const struct profile *profile = selection->profile;
-    *series = (struct series){.draft = draft, .profile = profile};
-    run_init(&series->run, draft->row_count);
+    *series =
+        (struct series){.draft = draft, .profile = profile, .rows = rows, .row_count = row_count};
+    run_init(&series->run, row_count);
     size_t most = draft->detail.most_buckets, last = ticks_all(profile).last;
     int64_t width_ns = last < most ? 0 : profile_duration_ns(profile) / (int64_t)most + 1;
     for (size_t tick = 0, first = 0; tick <= last; tick++) {
@@ -31,12 +32,15 @@ size_t series_bucket(const struct series *series, size_t tick) {
     return bucket;
 }
 
-json_t *series_total(struct series *series, const struct amount *by_site) {
+json_t *series_total(struct series *series, const struct amount *by_site,
+                     const struct process *process) {
     struct draft *draft = series->draft;
     size_t start = draft->numbers.count;
-    for (size_t site = 0; site < series->profile->sites.count; site++)
-        if (draft->rows[site] != NO_ROW && !amount_is_zero(by_site[site]))
-            run_add(&series->run, draft->rows[site], by_site[site]);
+    size_t first = process ? process->first_site : 0;
+    size_t end = first + (process ? process->site_count : series->profile->sites.count);
+    for (size_t site = first; site < end; site++)
+        if (series->rows[site] != NO_ROW && !amount_is_zero(by_site[site]))
+            run_add(&series->run, series->rows[site], by_site[site]);
     run_flush(&series->run, 0, 0, &draft->numbers);
     return numbers_since(&draft->numbers, start);
 }
@@ -46,7 +50,7 @@ static void add(struct series *series, struct process *process, struct entry_key
                 int64_t sign, struct run *also) {
     if (key.epoch >= end)
         return;
-    const uint32_t *rows = series->draft->rows + process->first_site;
+    const uint32_t *rows = series->rows + process->first_site;
     struct entry_reader batch = entries_open(&process->entries, key, end - 1);
     while (entries_next(&batch)) {
         for (size_t i = 0; i < batch.count; i++) {
@@ -98,8 +102,8 @@ static void advance(struct series *series, struct process *process, struct progr
 
 static void add_rise(void *context, uint32_t site, struct amount rise) {
     struct series *series = context;
-    if (series->draft->rows[site] != NO_ROW)
-        run_add(&series->run, series->draft->rows[site], rise);
+    if (series->rows[site] != NO_ROW)
+        run_add(&series->run, series->rows[site], rise);
 }
 
 static void undo_rise(void *context, uint32_t site, struct amount rise) {
@@ -134,7 +138,7 @@ void series_heap(struct series *series, const struct selection *selection, json_
     g_autofree struct progress *progress = memory_new(struct progress, profile->processes.count);
     json_t *heights = json_array();
     struct run changes;
-    run_init(&changes, series->draft->row_count);
+    run_init(&changes, series->row_count);
     for (size_t bucket = 0; bucket < series->buckets.count; bucket++) {
         struct range ticks = series->buckets.items[bucket];
         size_t peak = peaks_highest(&peaks, ticks);
@@ -151,7 +155,7 @@ void series_heap(struct series *series, const struct selection *selection, json_
         run_flush(&changes, bucket, bucket, &later);
     }
     run_free(&series->run); /* it has what followed the last peak */
-    run_init(&series->run, series->draft->row_count);
+    run_init(&series->run, series->row_count);
     json_object_set_new(scope, "heights", heights);
     json_object_set_new(scope, "peaks", numbers_since(numbers, start));
     start = numbers->count;
@@ -175,7 +179,7 @@ static void chain_lifetimes(const struct series *series, struct process *process
         key.epoch = epoch_at(process, series->buckets.items[died].first);
         last = epoch_at(process, series->buckets.items[died].last + 1) - 1;
     }
-    const uint32_t *rows = series->draft->rows + process->first_site;
+    const uint32_t *rows = series->rows + process->first_site;
     struct entry_reader batch = entries_open(&process->entries, key, last);
     while (entries_next(&batch)) {
         for (size_t i = 0; i < batch.count; i++) {
@@ -198,7 +202,7 @@ void series_lifetimes(const struct series *series, size_t part, number_bytes *nu
     const struct profile *profile = series->profile;
     size_t count = series->buckets.count;
     struct run run;
-    run_init(&run, series->draft->row_count);
+    run_init(&run, series->row_count);
     g_autofree uint32_t *bucket_by_tick = memory_new(uint32_t, profile->ticks.count);
     for (size_t tick = 1; tick < profile->ticks.count; tick++) {
         uint32_t before = bucket_by_tick[tick - 1];
@@ -224,4 +228,15 @@ void series_lifetimes(const struct series *series, size_t part, number_bytes *nu
     array_free(&births.entries);
     g_free(births.first);
     run_free(&run);
+}
+
+int64_t series_first_census(const struct series *series, const bool *chosen) {
+    size_t first = series->buckets.count;
+    for (size_t i = 0; i < series->profile->processes.count; i++) {
+        const struct process *process = series->profile->processes.items[i];
+        for (size_t at = 0; at < first && process->censuses.count && (!chosen || chosen[i]); at++)
+            if (ticks_censuses_before(process, series->buckets.items[at].last + 1))
+                first = at;
+    }
+    return first < series->buckets.count ? (int64_t)first : -1;
 }

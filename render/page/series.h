@@ -7,17 +7,25 @@
 struct series {
     struct draft *draft;
     const struct profile *profile;
+    const uint32_t *rows; /* by site; NO_ROW leaves it out */
+    size_t row_count;
     ARRAY(struct range) buckets; /* of ticks */
     struct run run;
 };
 
 /* The selection's range gets to begin and end with a bucket. */
-void series_init(struct series *series, struct draft *draft);
+void series_init(struct series *series, struct draft *draft, const struct selection *selection,
+                 const uint32_t *rows, size_t row_count);
 void series_free(struct series *series);
 
 size_t series_bucket(const struct series *series, size_t tick);
 
-MUST_CHECK json_t *series_total(struct series *series, const struct amount *by_site);
+/* The first bucket by whose end one of the chosen processes (NULL: all) has had a census; or -1. */
+int64_t series_first_census(const struct series *series, const bool *chosen);
+
+/* Of one process's sites, or with NULL of all. */
+MUST_CHECK json_t *series_total(struct series *series, const struct amount *by_site,
+                                const struct process *process);
 
 /* A run for each bucket: what was sampled in it. */
 MUST_CHECK json_t *series_samples(struct series *series, const struct metric *metric);

@@ -1,4 +1,5 @@
 #include "render/text/info.h"
+#include "render/notices.h"
 
 #include "base/quantity.h"
 #include "base/text.h"
@@ -93,10 +94,8 @@ static void describe_run(const struct process *process, fact_list *rows) {
         facts_add(rows, "Started", "%s", started);
     facts_add(rows, "Duration", "%s",
               process->duration_ns ? quantity_time(process->duration_ns).text : "unknown");
-    if (process->ending == ENDING_COMPLETE)
-        facts_add(rows, "State", "complete");
-    else
-        facts_add(rows, "State", "incomplete: %s", facts_text(facts, FACT_ENDING_DETAIL));
+    g_autofree char *state = notices_state(process);
+    facts_add(rows, "State", "%s", state);
     if (facts_int(facts, FACT_PERIOD) > 0 && *facts_text(facts, FACT_PERIOD_TYPE))
         facts_add(
             rows, "Sample period", "%s (%s)",

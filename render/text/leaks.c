@@ -162,7 +162,7 @@ static void print_lost(struct page *page) {
     const struct lost *lost = &page->report->lost;
     struct printer *printer = &page->printer;
     size_t shown = page->options->all ? lost->lines.count : MIN(lost->lines.count, MOST_OTHERS);
-    printer_paragraph(printer, INK_BOLD, "%s was lost: nothing points to it at the last census",
+    printer_paragraph(printer, INK_BOLD, "%s " WORDING_LOST,
                       quantity_size(lost->amount.value).text);
     for (size_t i = 0; i < shown; i++) {
         const struct lost_line *line = &lost->lines.items[i];

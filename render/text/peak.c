@@ -1,6 +1,5 @@
 #include "render/peak.h"
 #include "base/text.h"
-#include "render/doubts.h"
 #include "render/text/printer.h"
 #include "render/wording.h"
 
@@ -16,23 +15,11 @@ enum {
 static void print_heading(struct printer *printer, const struct peak_report *report) {
     const struct selection *selection = &report->analysis->selection;
     g_autofree char *run = wording_run(selection->profile);
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s: %s. %s %s",
-                    text_basename(selection->profile->processes.items[0]->file), run,
-                    report->is_narrowed ? "The selection's peak is" : "Peak",
-                    quantity_size(report->peak_bytes).text);
-    if (report->has_time)
-        g_string_append_printf(text, " at %s", quantity_time(report->time_ns).text);
-    if (selection_is_ranged(selection))
-        g_string_append_printf(text, ", between %s and %s", quantity_time(report->from_ns).text,
-                               quantity_time(report->to_ns).text);
-    if (report->bound_bytes - report->peak_bytes > report->peak_bytes / DETAILED_SHARE)
-        g_string_append_printf(text, "; between snapshots it may have been up to %s",
-                               quantity_size(report->bound_bytes).text);
-    printer_paragraph(printer, INK_PLAIN, "%s.", text->str);
-    g_autofree char *doubt = doubt_sentence(report->doubt);
+    g_autofree char *height = peak_wording_height(report), *doubt = peak_wording_doubt(report);
+    printer_paragraph(printer, INK_PLAIN, "%s: %s. %s",
+                      text_basename(selection->profile->processes.items[0]->file), run, height);
     if (doubt)
-        printer_paragraph(printer, INK_ALERT, "This may not be the program's peak, as %s.", doubt);
+        printer_paragraph(printer, INK_ALERT, "%s", doubt);
     printer_end_line(printer);
 }
 

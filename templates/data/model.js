@@ -2,7 +2,7 @@
 
 import { readNumbers, readSeries } from "./payload.js";
 
-/** @import {Comparison, Data, Origin, SourceFile, Span} from "../types.js" */
+/** @import {Data, Origin, SourceFile, Span} from "../types.js" */
 /** @import {Series} from "./payload.js" */
 
 /**
@@ -78,6 +78,14 @@ export class Model {
       this.forest.rowThreads[row] = rows[3 * row + 1];
       this.forest.rowOwners[row] = rows[3 * row + 2];
     }
+    this.findings = data.leaks?.findings ?? [];
+    /** By row: the rank of its finding, or -1. */
+    this.rowFindings = new Int32Array(rows.length / 3).fill(-1);
+    this.findings.forEach((finding, rank) => {
+      let row = 0;
+      for (const distance of readNumbers(bytes, finding.rows))
+        this.rowFindings[(row += distance)] = rank;
+    });
   }
 
   /**
@@ -99,7 +107,7 @@ export class Model {
     return { parents, frames, rowStacks, rowThreads: column(), rowOwners: column() };
   }
 
-  /** @param {Comparison} comparison */
+  /** @param {{stacks: Span}} comparison */
   forestOf(comparison) {
     return this.#readForest(comparison.stacks);
   }

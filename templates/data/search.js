@@ -57,6 +57,14 @@ export class Search {
 }
 
 /**
+ * Whether any of a frame's texts matches, its source too.
+ * @param {Search} search
+ * @param {number} frame
+ */
+export const isFoundIn = ({ found }, frame) =>
+  found.slice(frame * TEXTS_PER_FRAME, (frame + 1) * TEXTS_PER_FRAME).includes(true);
+
+/**
  * @param {Model} model
  * @param {Forest} forest
  * @param {Search} search

@@ -83,7 +83,7 @@ export function describeBox({ model }, { bar, pooled }) {
  * @param {Bar | null} selected
  */
 export function paintBoxes(pen, session, boxes, selected) {
-  const { model, measure, matches } = session;
+  const { measure, matches } = session;
   const colour = themeColours();
   /** @param {Bar} bar */
   const isMatch = (bar) => bar.content.frames.some((frame) => matches?.frames[frame]);
@@ -97,7 +97,7 @@ export function paintBoxes(pen, session, boxes, selected) {
     else if (measure.signed && !pooled)
       pen.fillStyle = colour(value > 0 ? "bar-up" : value < 0 ? "bar-down" : "bar-none");
     else if (matches) pen.fillStyle = colour("bar-match");
-    else pen.fillStyle = fillOf(model, frame, colour);
+    else pen.fillStyle = fillOf(session, frame, colour);
     pen.beginPath();
     pen.roundRect(box.x, box.y, Math.max(box.width - 1, 1), box.height - 1, 2);
     pen.fill();

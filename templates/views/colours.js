@@ -1,9 +1,10 @@
 /** Colours for canvases, from the style sheet's variables. */
 
+import { growsIn, holderOf } from "../data/sites.js";
 import { swatch } from "./dom.js";
 
-/** @import {Model} from "../data/model.js" */
 /** @import {Session} from "../session.js" */
+/** @import {Finding} from "../types.js" */
 
 /** Those of packages keep clear of the hues that mean something else. */
 const HUES = [62, 85, 110, 140, 165, 325, 345];
@@ -37,12 +38,15 @@ function hueOf(name) {
 }
 
 /**
- * @param {Model} model
+ * @param {Session} session
  * @param {number} frame
  */
-function colourNameOf(model, frame) {
+function colourNameOf({ model, sites, process }, frame) {
   const { origin, native } = model.frames[frame].func;
-  if (model.sites.get(frame)?.verdict === "growing") return "bar-up";
+  if (sites.get(frame)?.verdict === "growing") return "bar-up";
+  const holds = (/** @type {Finding} */ finding) =>
+    holderOf(finding)?.frame === frame && growsIn(finding, process);
+  if (origin === "reference" && model.findings.some(holds)) return "bar-up";
   if (origin === "none") return "bar-none";
   if (native) return origin === "mine" ? "bar-native" : "bar-system";
   if (origin === "package") return "bar-package";
@@ -50,13 +54,13 @@ function colourNameOf(model, frame) {
 }
 
 /**
- * @param {Model} model
+ * @param {Session} session
  * @param {number} frame
  * @param {(name: string) => string} colour
  */
-export function fillOf(model, frame, colour) {
-  const name = colourNameOf(model, frame);
-  const { pack } = model.frames[frame].func;
+export function fillOf(session, frame, colour) {
+  const name = colourNameOf(session, frame);
+  const { pack } = session.model.frames[frame].func;
   return name === "bar-package" ? `hsl(${hueOf(pack)} ${colour(name)})` : colour(name);
 }
 
@@ -71,8 +75,8 @@ export function colourKey(session) {
   /** @type {Set<string>} */
   const used = session.keep(
     "colours",
-    [],
-    () => new Set(model.frames.map((_, frame) => colourNameOf(model, frame))),
+    [session.sites],
+    () => new Set(model.frames.map((_, frame) => colourNameOf(session, frame))),
   );
   const hues = HUES.map((hue) => `hsl(${hue} var(--bar-package))`);
   const paint = (/** @type {string} */ name) =>

@@ -1,5 +1,9 @@
 /** Makes elements. Text from a capture only ever becomes a text node. */
 
+import { formatCount } from "../format.js";
+
+const MOST_OPENED = 500;
+
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /**
@@ -37,6 +41,22 @@ export const part = (id) => /** @type {HTMLElement} */ (document.getElementById(
  * @param {() => void} onclick
  */
 export const link = (text, onclick) => make("button", { className: "link", onclick }, text);
+
+/**
+ * The lines of a list's first items, and one that opens the rest.
+ * @template Item
+ * @param {Item[]} items
+ * @param {number} most
+ * @param {(item: Item) => HTMLElement} line
+ * @returns {HTMLElement[]}
+ */
+export function firstOf(items, most, line) {
+  if (items.length <= most + 1) return items.map(line);
+  const rest = items.slice(most);
+  const open = () => more.replaceWith(...firstOf(rest, MOST_OPENED, line));
+  const more = make("li", "more", link(`${formatCount(rest.length)} more`, open));
+  return [...items.slice(0, most).map(line), more];
+}
 
 /**
  * Clears a canvas, and gives it a pixel for each of the screen's.

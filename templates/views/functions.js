@@ -1,9 +1,10 @@
 /** The table of functions, for the Functions tab and for the Compare tab. */
 
 import { rowsOfFunction, showInFlame } from "../actions.js";
+import { counted } from "../format.js";
 import { isPartial } from "../totals.js";
 import { make, meter } from "./dom.js";
-import { pickedFunction } from "./subject.js";
+import { comparedLines, pickedFunction } from "./subject.js";
 import { nameCell } from "./table.js";
 
 /** @import {FunctionRow} from "../data/functions.js" */
@@ -43,7 +44,8 @@ function amountColumn(session, id, title) {
  * @returns {Column<FunctionRow>[]}
  */
 function columnsOf(session) {
-  const { measure } = session;
+  const { measure, model } = session;
+  const lines = measure.compared ? comparedLines(session) : null;
   /** @type {(id: string, title: string, key: (row: FunctionRow) => number) => Column<FunctionRow>} */
   const other = (id, title, key) => ({
     id,
@@ -59,7 +61,11 @@ function columnsOf(session) {
       title: measure.metric.byPath ? "Step of a path" : "Function",
       kind: "name",
       key: ({ func }) => func.name,
-      cell: ({ func }) => nameCell(func.name, session.model.whereIs(func)),
+      cell: ({ func }) =>
+        nameCell(
+          func.name,
+          lines?.[func.id] && !func.signature ? model.place(lines[func.id]) : model.whereIs(func),
+        ),
     },
     amountColumn(session, "own", measure.compared ? "Own change" : "Own"),
     amountColumn(session, "total", measure.compared ? "Total change" : "Total"),
@@ -89,6 +95,7 @@ function columnsOf(session) {
 export function functionsListing(session) {
   const { matches, table } = session;
   const selected = pickedFunction(session);
+  const unlisted = (table.isUnmerged && session.comparison?.unlisted) || 0;
   const rows = table.rows
     .filter((row) => (row.own || row.total) && (!matches || matches.functions[row.func.id]))
     .sort((a, b) => Math.abs(b.total) - Math.abs(a.total));
@@ -100,6 +107,8 @@ export function functionsListing(session) {
     select: ({ func }) => session.select({ func: func.id }),
     open: ({ func }) => showInFlame(session, rowsOfFunction(session, func.id), func.id),
     notes: [
+      unlisted > 0 &&
+        `${counted(unlisted, "more function")} changed by less, and did not fit in the page.`,
       !rows.length && "No function has anything in this selection.",
       !table.isUnmerged &&
         rows.some(({ func }) => isPartial(session, func)) &&

@@ -31,7 +31,11 @@ export function showInfo(data) {
   const warnings = [...data.warnings];
   if (stale.length)
     warnings.push(`Newer than the capture, so lines may have moved: ${stale.join(", ")}.`);
-  const captures = data.captures.map(({ name, facts }) =>
+  const baseline = data.baselineCaptures.map(({ name, facts }) => ({
+    name: `Baseline: ${name}`,
+    facts,
+  }));
+  const captures = [...data.captures, ...baseline].map(({ name, facts }) =>
     make(
       "section",
       {},
@@ -46,12 +50,6 @@ export function showInfo(data) {
   fill(
     part("info"),
     make("div", {}, ...warnings.map((text) => make("p", "warning", text)), ...captures),
-    make(
-      "div",
-      {},
-      data.histogram.length > 0 && histogram(data.histogram),
-      data.rssGap &&
-        make("section", {}, make("h2", {}, "At the peak of RSS"), make("p", {}, data.rssGap)),
-    ),
+    make("div", {}, data.histogram.length > 0 && histogram(data.histogram)),
   );
 }

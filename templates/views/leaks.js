@@ -1,15 +1,21 @@
-/** The Leaks tab: lines of the user's code, ranked by growth. */
+/** The Leaks tab: the findings, and the lines of the user's code ranked by growth. */
 
 import { rowsOwnedBy, showInFlame } from "../actions.js";
-import { curves } from "../data/amounts.js";
 import { counted, formatChange, formatSize } from "../format.js";
+import { leakLines, lineCurves, selectedLine } from "../lines.js";
+import { findingCards, lostCard, outcomeCard } from "./cards.js";
 import { curveChart } from "./curve.js";
 import { link, make } from "./dom.js";
 import { nameCell } from "./table.js";
+import { workersCard } from "./workers.js";
 
+/** @import {LeakLine} from "../lines.js" */
 /** @import {Session} from "../session.js" */
 /** @import {Leaks, Site} from "../types.js" */
 /** @import {Column, Listing} from "./table.js" */
+
+/** In a range or a process, these may be other lines than the program found notable. */
+const ALWAYS_LISTED = 5;
 
 /** @param {Site} site */
 export const verdictBadge = ({ verdict }) =>
@@ -18,27 +24,26 @@ export const verdictBadge = ({ verdict }) =>
 /**
  * @param {Session} session
  * @param {Leaks} leaks
- * @returns {Column<Site>[]}
+ * @param {LeakLine[]} rows in rank order
+ * @returns {Column<LeakLine>[]}
  */
-function columnsOf(session, leaks) {
+function columnsOf(session, leaks, rows) {
   const { model } = session;
-  const byOwner = session.keep("owner curves", [], () =>
-    curves(model, session.metric, "", (row) => model.forest.rowOwners[row]),
-  );
+  const byOwner = lineCurves(session);
   const nameOf = (/** @type {Site} */ site) => model.frames[site.frame].func.name;
   /** @param {Site} site */
   const chart = (site) => {
     const values = byOwner.get(site.frame);
     return values && curveChart(model, values, { width: 110, height: 20, grows: site.growth > 0 });
   };
-  /** @type {(Column<Site> | false)[]} */
+  /** @type {(Column<LeakLine> | false)[]} */
   const columns = [
     leaks.judged && {
       id: "rank",
       title: "Shape",
       kind: "shape",
-      key: (site) => -leaks.sites.indexOf(site),
-      cell: (site) => [verdictBadge(site)],
+      key: (site) => -rows.indexOf(site),
+      cell: (site) => [site.verdict && verdictBadge(site)],
     },
     {
       id: "name",
@@ -64,15 +69,32 @@ function columnsOf(session, leaks) {
         kind: "chart wide",
         cell: (site) => [chart(site)],
       },
-    leaks.judged && {
-      id: "growth",
-      title: "Growth",
-      kind: "number wide",
-      key: (site) => site.growth,
-      cell: (site) => [
-        site.growth > 0 && make("b", "up", `${formatChange("bytes", site.perSecond)}/s`),
+    rows.some(({ change }) => change !== undefined) && {
+      id: "change",
+      title: "Net in range",
+      kind: "number",
+      key: ({ change = 0 }) => change,
+      cell: ({ change = 0 }) => [
+        change !== 0 && make("b", change > 0 ? "up" : "", formatChange("bytes", change)),
       ],
     },
+    leaks.judged &&
+      !session.hasOwnRange && {
+        id: "growth",
+        title: "Growth",
+        kind: "number wide",
+        key: (site) => site.growth,
+        cell: (site) => [
+          site.growth > 0 &&
+            make(
+              "b",
+              "up",
+              leaks.hasRates
+                ? `${formatChange("bytes", site.perSecond)}/s`
+                : formatChange("bytes", site.growth),
+            ),
+        ],
+      },
     {
       id: "left",
       title: "Left",
@@ -94,21 +116,29 @@ function columnsOf(session, leaks) {
 /**
  * @param {Session} session
  * @param {Leaks} leaks
- * @returns {Listing<Site>}
+ * @returns {Listing<LeakLine>}
  */
 export function leaksListing(session, leaks) {
-  const { model, matches, state, site: selected } = session;
-  const rows = leaks.sites.filter((site) =>
-    matches ? matches.frames[site.frame] : state.all || site.notable,
+  const { model, matches, state } = session;
+  const [lines, selected] = [leakLines(session), selectedLine(session)];
+  const rows = lines.filter(
+    ({ notable, frame }, rank) =>
+      matches || state.all || notable || rank < ALWAYS_LISTED || frame === selected,
   );
-  const hidden = matches ? 0 : leaks.sites.length - rows.length;
+  const hidden = lines.length - rows.length;
   /** @param {Site} site */
   const select = (site) => session.select({ site: site.frame });
   return {
-    columns: columnsOf(session, leaks),
+    lead: [
+      leaks.outcome && !matches && outcomeCard(session, leaks.outcome),
+      findingCards(session),
+      leaks.lost && lostCard(session, leaks.lost),
+      !matches && workersCard(session),
+    ],
+    columns: columnsOf(session, leaks, rows),
     rows,
-    usualSort: leaks.judged ? "rank" : "left",
-    isSelected: (site) => site === selected,
+    usualSort: lines[0]?.change !== undefined ? "change" : leaks.judged ? "rank" : "left",
+    isSelected: (site) => site.frame === selected,
     select,
     open: (site) => {
       select(site);
@@ -124,10 +154,6 @@ export function leaksListing(session, leaks) {
         `${formatSize(leaks.suppressed)} suppressed: ${leaks.rules
           .map(({ pattern, bytes }) => `leak:${pattern} (${formatSize(bytes)})`)
           .join(", ")}.`,
-      ...leaks.gone.map(
-        (frame) =>
-          `${model.frames[frame].func.name} (${model.place(frame)}) grew in the baseline, and does not now.`,
-      ),
       ...leaks.advice,
     ],
   };

@@ -8,7 +8,7 @@ import { formatCount, formatIn } from "../format.js";
 import { isPartialBar, neighboursOf, totalOf } from "../totals.js";
 import { clipped } from "./clipped.js";
 import { curveChart } from "./curve.js";
-import { fill, link, make, meter, part } from "./dom.js";
+import { fill, firstOf, link, make, meter, part } from "./dom.js";
 import { verdictBadge } from "./leaks.js";
 import { subjectOf } from "./subject.js";
 import { nameCell } from "./table.js";
@@ -21,26 +21,9 @@ import { nameCell } from "./table.js";
 const SOURCE_REACH = 3;
 const MOST_NEIGHBOURS = 4;
 const MOST_STACK_LINES = 40;
-const MOST_OPENED = 500;
 
 /** @type {(title: string, ...content: Child[]) => HTMLElement} */
 const section = (title, ...content) => make("section", {}, make("h3", {}, title), ...content);
-
-/**
- * The lines of a list's first items, and one that opens the rest.
- * @template Item
- * @param {Item[]} items
- * @param {number} most
- * @param {(item: Item) => HTMLElement} line
- * @returns {HTMLElement[]}
- */
-function firstOf(items, most, line) {
-  if (items.length <= most + 1) return items.map(line);
-  const rest = items.slice(most);
-  const open = () => more.replaceWith(...firstOf(rest, MOST_OPENED, line));
-  const more = make("li", "more", link(`${formatCount(rest.length)} more`, open));
-  return [...items.slice(0, most).map(line), more];
-}
 
 /**
  * @param {Session} session
@@ -57,7 +40,7 @@ function curveSection(session, { rows, frame, func }) {
   const look = {
     width: part("panel").clientWidth - 32,
     height: 48,
-    grows: !!model.sites.get(frame)?.growth,
+    grows: !!session.sites.get(frame)?.growth,
   };
   const title = sampled
     ? "Over time"
@@ -224,7 +207,7 @@ function summary(session, subject) {
     ? totalOf(session, func)
     : { ...sumAmounts(session.amounts, rows), isPartial: !!bar && isPartialBar(session, bar) };
   const share = measure.share(amount.value, total.value);
-  const site = !session.comparison && !func && model.sites.get(frame);
+  const site = !session.comparison && !func && session.sites.get(frame);
   const { id } = model.frames[frame].func;
   const caption = make(
     "b",
@@ -243,7 +226,10 @@ function summary(session, subject) {
         : link("Show in the flame graph", () => showInFlame(session, rows, id)),
     ),
     make("p", {}, caption, ` ${measure.phrase(model, session.range)}`, share && ` (${share})`),
-    site && model.data.leaks?.judged && make("p", {}, verdictBadge(site), ` ${site.reason}`),
+    site &&
+      site.verdict &&
+      model.data.leaks?.judged &&
+      make("p", {}, verdictBadge(site), ` ${site.reason}`),
     lineShare(session, subject),
   ];
 }
@@ -257,7 +243,7 @@ export function showPanel(session) {
   if (panel.querySelector("h2")?.textContent !== subject.name) panel.scrollTop = 0;
   const { func } = session.model.frames[subject.frame];
   const around =
-    func.origin === "none" || session.state.tab === "leaks"
+    func.origin === "none" || session.listsLines
       ? []
       : neighbourSections(session, func, !!subject.bar);
   fill(

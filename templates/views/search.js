@@ -3,6 +3,7 @@
 import { SOURCE_PREFIX } from "../data/search.js";
 import { matchPosition } from "../flame/matches.js";
 import { counted, formatCount } from "../format.js";
+import { leakLines, peakLines } from "../lines.js";
 import { hasMerged, measureMatches } from "../totals.js";
 import { fill, link, make, part } from "./dom.js";
 
@@ -23,6 +24,10 @@ function matchText(session, matches) {
   const { model, search, measure, total } = session;
   if (search?.status === "running") return "Searching…";
   if (search?.status === "too costly") return "The pattern takes too long";
+  if (session.listsLines) {
+    const { length } = (session.state.tab === "peak" ? peakLines : leakLines)(session);
+    return length ? counted(length, "line") : "No line matches";
+  }
   const { count, value, isPartial } = session.keep(
     "measured matches",
     [matches, session.amounts],
@@ -53,7 +58,9 @@ function controls(session, matches, stepMatch) {
     make("button", { id, title, ariaLabel: title, onclick: () => stepMatch(step) }, text);
   const toSource = () => session.set({ query: SOURCE_PREFIX + query.trim() }, { pick: null });
   return [
-    matches.inSource > 0 && link(`${formatCount(matches.inSource)} more in source`, toSource),
+    !session.listsLines &&
+      matches.inSource > 0 &&
+      link(`${formatCount(matches.inSource)} more in source`, toSource),
     position?.count === 0 &&
       session.table.rows.some(({ func }) => matches.functions[func.id]) &&
       link("No bar: see Functions", () => session.set({ tab: "functions" })),
@@ -86,6 +93,6 @@ export function showSearch(session, stepMatch) {
   if (box.value !== query) box.value = query;
   box.oninput = () => session.set({ query: box.value }, { isUndoable: !query, pick: null });
   const matches = tab !== "info" && session.matches;
-  fill(part("matches"), matches && tab !== "leaks" && matchText(session, matches));
+  fill(part("matches"), matches && matchText(session, matches));
   fill(part("match-controls"), ...(matches ? controls(session, matches, stepMatch) : []));
 }

@@ -1,12 +1,15 @@
 /** What the side panel is about: the selected bar, function or line of the leak report. */
 
 import { rowsOfFunction, rowsOwnedBy } from "../actions.js";
+import { selectAmounts } from "../data/amounts.js";
 import { labelOf } from "../flame/labels.js";
+import { selectedLine } from "../lines.js";
 
 /** @import {FunctionRow} from "../data/functions.js" */
-/** @import {Func} from "../data/model.js" */
+/** @import {Func, Model} from "../data/model.js" */
 /** @import {Bar} from "../flame/bars.js" */
 /** @import {Session} from "../session.js" */
+/** @import {Metric, Range} from "../types.js" */
 
 /**
  * @typedef {object} Subject
@@ -57,14 +60,67 @@ function heaviestFrame({ model, forest, amounts }, func) {
 }
 
 /**
+ * By function: its frame through which most passes, and how much that is.
+ * @param {Model} model
+ * @param {Float64Array} byRow
+ */
+function heaviestLines({ forest, functions, functionOf }, byRow) {
+  const { parents, frames, rowStacks } = forest;
+  const byStack = new Float64Array(parents.length);
+  const byFrame = new Float64Array(functionOf.length);
+  byRow.forEach((value, row) => (byStack[rowStacks[row]] += Math.abs(value)));
+  for (let stack = parents.length - 1; stack > 0; stack--) {
+    byStack[parents[stack]] += byStack[stack];
+    byFrame[frames[stack]] += byStack[stack];
+  }
+  const lines = functions.map(() => ({ frame: 0, sum: 0 }));
+  byFrame.forEach((sum, frame) => {
+    if (sum > lines[functionOf[frame]].sum) lines[functionOf[frame]] = { frame, sum };
+  });
+  return lines;
+}
+
+/**
+ * A comparison is by function, since lines move. This gives each function its heaviest line in the
+ * later run; if it has lost more than that holds, the line that allocated most.
+ * @param {Session} session
+ * @returns {number[]} frames by function; 0 for none
+ */
+export function comparedLines(session) {
+  const { model, metric, range, measure, table } = session;
+  return session.keep("compared lines", [table], () => {
+    /** @type {(of: Metric, during: Range | null) => {frame: number, sum: number}[]} */
+    const linesOf = (of, during) =>
+      heaviestLines(model, selectAmounts(model, of, during, "", measure.byCount).values);
+    const now = linesOf(metric, range);
+    const ever = linesOf(model.metric("allocated") ?? metric, null);
+    const lost = new Map(table.rows.map(({ func, total }) => [func.id, -total]));
+    return now.map(({ frame, sum }, id) => (sum > (lost.get(id) ?? 0) && frame) || ever[id].frame);
+  });
+}
+
+/**
+ * @param {Session} session
+ * @param {Subject | null} subject
+ */
+function withComparedLine(session, subject) {
+  const { model, comparison } = session;
+  const frame = subject && comparison && comparedLines(session)[model.functionOf[subject.frame]];
+  return frame ? { ...subject, frame, place: model.place(frame) } : subject;
+}
+
+/** @param {Session} session */
+export const subjectOf = (session) => withComparedLine(session, selectedSubject(session));
+
+/**
  * @param {Session} session
  * @returns {Subject | null}
  */
-export function subjectOf(session) {
-  const { model, site, state } = session;
-  if (state.tab === "leaks") {
-    if (!site) return null;
-    const { frame } = site;
+function selectedSubject(session) {
+  const { model, state } = session;
+  if (session.listsLines) {
+    const frame = selectedLine(session);
+    if (frame === undefined) return null;
     return {
       name: model.frames[frame].func.name,
       place: model.place(frame),

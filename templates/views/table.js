@@ -28,6 +28,7 @@ const PAGE_ROWS = 100;
  * @property {(row: Row) => boolean} isSelected
  * @property {(row: Row) => void} select
  * @property {(row: Row) => void} open
+ * @property {Child[]} [lead] for above the rows
  * @property {Child[]} notes for below the rows
  */
 
@@ -49,6 +50,7 @@ export class Table {
   #shown = PAGE_ROWS;
   /** The selection that was last brought into view. */
   #revealed = "";
+  #tab = "";
   /** @type {Listing<any> | null} */
   #listing = null;
 
@@ -87,6 +89,7 @@ export class Table {
     const { rows, isSelected, select } = this.#listing;
     const at = this.session.pick ? rows.findIndex(isSelected) : -1;
     select(rows.at(at < 0 ? Math.min(step, 0) : (at + step) % rows.length));
+    this.#reveal();
   }
 
   #reveal() {
@@ -135,6 +138,7 @@ export class Table {
     };
     fill(
       this.element,
+      ...(listing.lead ?? []),
       make(
         "table",
         {},
@@ -150,7 +154,9 @@ export class Table {
         ),
       ...notes.filter(Boolean).map((note) => make("p", {}, note)),
     );
-    if (isNewPick) this.#reveal();
+    if (isNewPick && !listing.lead?.some(Boolean)) this.#reveal();
+    if (this.#tab !== this.session.state.tab && !isNewPick) this.element.scrollTop = 0;
+    this.#tab = this.session.state.tab;
   }
 }
 

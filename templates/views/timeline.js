@@ -26,14 +26,14 @@ const SPIKE_REACH = 6;
  * @param {Session} session
  * @returns {Layer[]}
  */
-function layersOf({ model, metric, who }) {
+function layersOf({ model, metric, who, sites }) {
   const { forest, data } = model;
   const sampled = metric.timeline === "samples";
   const groupOf = (/** @type {number} */ row) =>
     sampled ? model.frames[forest.frames[forest.rowStacks[row]]].func.frame : forest.rowOwners[row];
   const groups = [...curves(model, metric, who, groupOf)].map(([frame, values]) => {
     const sum = values.reduce((a, b) => a + b);
-    const grows = model.sites.get(frame)?.verdict === "growing";
+    const grows = sites.get(frame)?.verdict === "growing";
     const most = Math.max(...values);
     return { frame, values, sum, most, grows };
   });
@@ -109,12 +109,17 @@ export class Timeline {
 
   /** @returns {Chart} */
   get #chart() {
-    const { metric, who, heights, model, state } = this.session;
+    const { metric, isPart, heights, model, state, process } = this.session;
     const sampled = metric.timeline === "samples";
-    const summed = model.data.processes.length ? " of all processes, summed" : "";
-    const rss = model.data.buckets.map((bucket) => bucket.rss);
+    const own = model.data.processes[process];
+    const summed = own
+      ? ` of process ${own.label}`
+      : model.data.processes.length
+        ? " of all processes, summed"
+        : "";
+    const rss = own?.rss ?? model.data.buckets.map((bucket) => bucket.rss);
     const lines = [
-      { name: "heap", colour: "accent", values: sampled || who[0] === "t" ? heights : [] },
+      { name: "heap", colour: "accent", values: sampled || isPart ? heights : [] },
       { name: `RSS${summed}`, colour: "text", values: state.rss ? rss : [] },
     ];
     return {
@@ -191,7 +196,7 @@ export class Timeline {
   #layerKey({ name, colour, frame, values }) {
     const { session } = this;
     const show = () => {
-      if (frame && session.model.sites.get(frame)?.verdict === "growing")
+      if (frame && session.sites.get(frame)?.verdict === "growing")
         session.set({ tab: "leaks" }, { pick: { site: frame } });
       else selectBucket(session, values.indexOf(Math.max(...values)), frame);
     };
@@ -213,7 +218,7 @@ export class Timeline {
       swatch(`var(--${colour})`, name === "heap" ? name : link(name, toggle), "line"),
     );
     const heading =
-      metric.timeline === "samples" ? metric.title : who[0] === "t" ? "Thread" : "Heap";
+      metric.timeline === "samples" ? metric.title : ({ t: "Thread", f: "Leak" }[who[0]] ?? "Heap");
     const clear = () => session.set({ range: "" });
     fill(
       part("legend"),
@@ -222,7 +227,7 @@ export class Timeline {
       ...lineKeys,
       hasRightAxis(chart) && make("span", "dim", "(right axis)"),
       hasRss && !state.rss && link("Show RSS", toggle),
-      range && !session.isFixed
+      range && session.followsRange
         ? make(
             "button",
             { id: "whole-run", className: "chip", onclick: clear },

@@ -1,5 +1,6 @@
 /** The tabs, and the switches that the current tab has. */
 
+import { growsIn } from "../data/sites.js";
 import { tabsOf } from "../state.js";
 import { fill, make, part } from "./dom.js";
 
@@ -55,12 +56,24 @@ function toggle(session, id, text, title) {
 
 /** @param {Session} session */
 function whoMenu(session) {
-  const { threads, processes } = session.model.data;
+  const { model, listsLines } = session;
+  const { threads, processes } = model.data;
   /** @type {[string, string][]} */
   const choices = [["", processes.length ? "All processes" : "All threads"]];
-  const hasSeveral = threads.filter((thread) => thread.label).length > 1;
+  const hasSeveral = !listsLines && threads.filter((thread) => thread.label).length > 1;
+  if (!listsLines)
+    model.findings.forEach(({ frame }, i) =>
+      choices.push([`f${i}`, `Leak ${i + 1}: ${model.frames[frame].func.name}`]),
+    );
   if (hasSeveral) choices.push(["split", "Threads apart"]);
-  processes.forEach((process, i) => process && choices.push([`p${i}`, `Process ${process.label}`]));
+  processes.forEach(
+    (process, i) =>
+      process &&
+      choices.push([
+        `p${i}`,
+        `Process ${process.label}${model.findings.some((finding) => growsIn(finding, i)) ? " (growing)" : ""}`,
+      ]),
+  );
   if (hasSeveral)
     threads.forEach(({ label }, i) => label && choices.push([`t${i}`, `Thread ${label}`]));
   return oneOf("who", "Threads", choices, session.who, (who) => session.set({ who }), true);
@@ -94,7 +107,7 @@ function switches(session) {
       oneOf("by", "Unit", units, measure.byCount ? "count" : "size", (by) =>
         session.set({ count: by === "count" }),
       ),
-    !session.isFixed && whoMenu(session),
+    !session.comparison && whoMenu(session),
     graphs &&
       make(
         "div",
@@ -131,7 +144,8 @@ export function showToolbar(session) {
     ),
   );
   fill(part("tabs"), ...tabs);
-  const plain = tab === "info" || tab === "leaks";
-  part("switches").hidden = plain;
-  fill(part("switches"), ...(plain ? [] : switches(session)));
+  const controls = tab === "info" || session.listsLines ? [] : switches(session);
+  part("switches").hidden = !controls.length;
+  fill(part("switches"), ...controls);
+  fill(part("process"), session.listsLines && whoMenu(session));
 }

@@ -18,6 +18,8 @@ STORAGE = "(storage)"
 class Run:
     """A made-up run. A stack is "main:1>make:2", and a path has spaces between its steps."""
 
+    own_file = "/app/app.py"
+
     def __init__(self):
         self.records, self.nodes, self.live, self.count = [], {(): 0}, {}, 0
 
@@ -25,7 +27,7 @@ class Run:
         if frames not in self.nodes:
             parent, (name, line) = self.node(frames[:-1]), frames[-1].split(":")
             self.nodes[frames] = len(self.nodes)
-            file = LIBRARY if name == "library" else "/app/app.py"
+            file = LIBRARY if name == "library" else self.own_file
             self.records += [record(PYTHON_CODE, 1, name.encode(), file.encode()),
                              record(CODE_NODE, parent, 0, 0, self.nodes[frames], int(line))]
         return self.nodes[frames]

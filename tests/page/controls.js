@@ -2,7 +2,7 @@
 
 export const textOf = (page, selector) => page.$eval(selector, (found) => found.textContent);
 
-const textsOf = (page, selector) =>
+export const textsOf = (page, selector) =>
   page.$$eval(selector, (all) => all.map((found) => found.textContent));
 
 export const valueOf = (page, id) => page.$eval(id, (found) => Number(found.dataset.value));

@@ -3,12 +3,15 @@
 
 import "./topics/amounts.js";
 import "./topics/compare.js";
+import "./topics/findings.js";
 import "./topics/firefox.js";
 import "./topics/flame.js";
 import "./topics/layout.js";
 import "./topics/leaks.js";
 import "./topics/merged.js";
 import "./topics/panel.js";
+import "./topics/peak.js";
 import "./topics/search.js";
 import "./topics/sharing.js";
 import "./topics/timeline.js";
+import "./topics/workers.js";

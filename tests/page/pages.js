@@ -1,4 +1,4 @@
-// Runs the program on the captures of tests/support/captures.py, in a folder of their own.
+// Runs the program on the captures of tests/support/captures.py and diagnosed.py, in a new folder.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -9,7 +9,8 @@ import { fileURLToPath } from "node:url";
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const folder = mkdtempSync(join(tmpdir(), "tracekit-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
-execFileSync("python3", ["-m", "tests.support.captures", folder], { cwd: root });
+for (const writer of ["tests.support.captures", "tests.page.diagnosed"])
+  execFileSync("python3", ["-m", writer, folder], { cwd: root });
 
 const program = resolve(root, process.env.TRACEKIT ?? "build/tracekit");
 let pages = 0;

@@ -11,7 +11,7 @@ LIBRARY = "/usr/lib/python3.12/json/encoder.py"
 SOURCE = "".join(f"statement_{number}()\n" for number in range(1, 30))
 
 
-def service(leaks=True, pid=100, start_ms=0):
+def service(leaks=True, pid=100, start_ms=0, spike_bytes=8_000_000):
     """60 snapshots. `leak` grows, `cache` turns over, and `spike` makes the peak in epoch 30."""
     capture = Capture(pid=pid, start_ms=start_ms)
     importer = ("_find_and_load", "<frozen importlib._bootstrap>", 9)
@@ -31,7 +31,7 @@ def service(leaks=True, pid=100, start_ms=0):
             capture.free(cache.pop(0))
         capture.free(capture.allocate("serve:4>scratch:13", 3_000))
         if epoch == 30:
-            spike = capture.allocate("serve:5>spike:15", 8_000_000)
+            spike = capture.allocate("serve:5>spike:15", spike_bytes)
         if epoch == 32:
             capture.free(spike)
         capture.tick(rss=60_000_000 if epoch == 45 else 9_000_000)

@@ -74,6 +74,7 @@ test("empty, killed and aggregated captures get what applies", async () => {
   assert.match(await (await open("flamegraph killed.bin")).textContent("header"), /Incomplete/);
   copyFileSync(join(root, "tests/fixtures/memray/v13-aggregate.bin"), join(folder, "sums.bin"));
   const aggregated = await open("flamegraph sums.bin");
+  await aggregated.click("#tab-flame");
   assert.deepEqual(await aggregated.locator("[id^=metric-]").allTextContents(), [
     "Peak",
     "Left at the end",

@@ -41,7 +41,7 @@ describe("in Firefox", () => {
 
   test("every tab is drawn, and markup stays text", async () => {
     await open("flamegraph hostile.bin --baseline out.bin");
-    for (const key of "12345") {
+    for (const key of "123456") {
       await press(page, key);
       assert.match(await page.$eval("main", (main) => main.innerText), /<\/script><img src/);
     }

@@ -47,7 +47,7 @@ test("a double click zooms, the fragment keeps it, and Back and Escape undo it",
 });
 
 test("a stack 30,000 deep is drawn to its end", async () => {
-  const page = await open("flamegraph deep.bin");
+  const page = await open("flamegraph deep.bin --metric peak");
   await page.evaluate(() => (document.getElementById("flame-scroller").scrollTop = 1e9));
   const { x, y, height } = await page.locator("#flame-scroller").boundingBox();
   await page.mouse.click(x + 20, y + height - 8);

@@ -12,7 +12,7 @@ test("on a phone in the dark nothing is wider than the screen, and canvases are 
     deviceScaleFactor: 3,
     colorScheme: "dark",
   });
-  for (const key of ["1", "2", "3", "4", "5"]) {
+  for (const key of ["1", "2", "3", "4", "5", "6"]) {
     await press(page, key);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
   }
@@ -36,7 +36,7 @@ test("on a laptop the callers are in view, and no figure is clipped", async () =
     );
   await page.$eval("td.number b", (growth) => (growth.textContent = "+954.9 kB/s"));
   assert.equal(await clipped(), 0);
-  await press(page, "2", "ArrowDown", "ArrowDown");
+  await press(page, "3", "ArrowDown", "ArrowDown");
   assert.ok(await isInWindow(page, "#callers"));
 });
 

@@ -25,7 +25,7 @@ test("suppressed stacks leave the leak report and the comparison, but not the fl
   const page = await open("flamegraph out.bin --suppressions rules");
   await page.click("[role=tab] >> text=Leaks");
   assert.ok(!(await names(page)).includes("leak"));
-  assert.match(await page.textContent("#findings"), /Nothing is growing/);
+  assert.match(await page.textContent("#findings"), /Nothing is still growing/);
   assert.match(await page.innerText("body"), /1.2 MB suppressed: leak:\^leak\$/);
   const flame = await open("flamegraph out.bin --suppressions rules --leaks");
   assert.equal(await valueOf(flame, "#total"), exported("out.bin --leaks").total.value);
@@ -36,5 +36,5 @@ test("suppressed stacks leave the leak report and the comparison, but not the fl
 
 test("a run that cannot be judged is not said to be free of growth", async () => {
   const page = await open("flamegraph fixed.bin --focus leak --focus nowhere");
-  assert.doesNotMatch(await page.textContent("#findings"), /Nothing is growing/);
+  assert.match(await page.textContent("#findings"), /^Growth cannot be judged, as .*'nowhere'/);
 });

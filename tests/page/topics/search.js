@@ -9,7 +9,7 @@ test("search counts folded frames and source, and filters the table", async () =
   await page.keyboard.type("ENCODE");
   assert.equal(await page.textContent("#matches"), "4 functions, 1.3 MB, 68%");
   await page.fill("#search", "statement_11(");
-  await press(page, "ArrowDown", "3");
+  await press(page, "ArrowDown", "4");
   assert.deepEqual(await names(page), ["cache"]);
   await press(page, "Escape");
   await page.click("#sort-name");
