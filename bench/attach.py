@@ -40,8 +40,10 @@ def visit(pid: int, folder: str, turn: int) -> float | None:
         told += recorder.stderr.read()
     if recorder.returncode or "pass through the recorder" in told:
         sys.exit(f"turn {turn}: {told}")
-    subprocess.run([TRACEKIT, "info", "--no-store", "out.bin"], cwd=folder, check=True,
-                   capture_output=True)
+    read = subprocess.run([TRACEKIT, "info", "--no-store", "out.bin"], cwd=folder, text=True,
+                          capture_output=True)
+    if read.returncode:
+        sys.exit(f"turn {turn}: {read.stderr}")
     return seconds
 
 

@@ -39,7 +39,7 @@ static bool wait_for_state(struct lock *lock, lock_patience *keeps_waiting) {
 
 /* After the barrier, the other thread has either set its flag or will see that the bias is gone. */
 static bool take_bias_away(struct lock *lock, lock_patience *keeps_waiting) {
-    const atomic_bool *flag = atomic_exchange(&lock->biased, NULL);
+    atomic_bool *flag = atomic_exchange(&lock->biased, NULL);
     atomic_uint nothing = 0;
     if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
         lock->may_bias = false;
@@ -49,8 +49,10 @@ static bool take_bias_away(struct lock *lock, lock_patience *keeps_waiting) {
         relax();
     for (int64_t waited_ns = 0; *flag;) {
         waited_ns += channel_wait(&nothing, 0, SHORT_NAP_NS) ? SHORT_NAP_NS : 0;
-        if (!keeps_waiting(&waited_ns))
+        if (!keeps_waiting(&waited_ns)) {
+            lock->biased = flag; /* or the next would not wait for that thread */
             return false;
+        }
     }
     return true;
 }
