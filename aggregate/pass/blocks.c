@@ -5,11 +5,13 @@ enum { FEWEST_SLOTS = 1 << 12, SMALL_TABLE_BLOCKS = 1 << 16 };
 
 void blocks_init(struct blocks *blocks) {
     *blocks = (struct blocks){0};
+    dense_init(&blocks->dense);
     blocks_rebuild(blocks, 1);
 }
 
 void blocks_free(struct blocks *blocks) {
     memory_unmap(blocks->slots, blocks->capacity * sizeof *blocks->slots);
+    dense_free(&blocks->dense);
     array_free(&blocks->large);
     array_free(&blocks->vacant);
     *blocks = (struct blocks){0};
@@ -28,6 +30,20 @@ uint64_t blocks_put_large(struct blocks *blocks, struct block block) {
 struct block blocks_take_large(struct blocks *blocks, uint64_t content) {
     array_push(&blocks->vacant, content);
     return blocks->large.items[content / 2 - 1];
+}
+
+void blocks_drain(struct blocks *blocks, block_visitor *visit, void *context) {
+    for (size_t i = 0; i < blocks->capacity; i++)
+        if (blocks->slots[i].content)
+            visit(context, blocks->slots[i].address,
+                  blocks_take(blocks, &blocks->slots[i].content));
+    for (size_t i = 0; blocks->live && i < blocks->dense.with_cells.count; i++) {
+        struct stretch stretch = blocks->dense.with_cells.items[i];
+        for (uint64_t cell = 0; cell < DENSE_CELLS; cell++)
+            if (G_UNLIKELY(stretch.cells[cell]))
+                visit(context, stretch.start + (cell << DENSE_GRAIN_BITS),
+                      blocks_take(blocks, &stretch.cells[cell]));
+    }
 }
 
 static void resize(struct blocks *blocks, size_t mapped, size_t capacity) {
@@ -54,7 +70,7 @@ void blocks_rebuild(struct blocks *blocks, size_t count) {
         *at = (struct slot){0};
         if (!moving.content)
             continue;
-        struct slot *slot = blocks_home(blocks, moving.address);
+        struct slot *slot = blocks_first_slot(blocks, moving.address);
         while (slot >= at && slot < end && slot->address)
             slot++;
         if (slot >= at && slot < end)
@@ -66,7 +82,7 @@ void blocks_rebuild(struct blocks *blocks, size_t count) {
         resize(blocks, old, capacity);
     for (size_t i = 0; i < waiting.count; i++) {
         struct slot moving = waiting.items[i];
-        *blocks_search(blocks, blocks_home(blocks, moving.address), moving.address) = moving;
+        *blocks_search(blocks, blocks_first_slot(blocks, moving.address), moving.address) = moving;
     }
     array_free(&waiting);
 }

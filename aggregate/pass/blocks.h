@@ -1,11 +1,12 @@
 /* The live blocks, by address.
  *
+ * Small blocks that lie close together are in cells (dense.h), and the rest in a hash table.
  * Allocators reuse addresses at once, so a freed block keeps its slot: freeing is one store, and
  * the next allocation there finds the slot on its first probe. Such slots go when the table is
  * rebuilt, so its size follows the live blocks alone. */
 #pragma once
 
-#include "base/array.h"
+#include "aggregate/pass/dense.h"
 
 struct block {
     int64_t size;
@@ -25,6 +26,8 @@ struct slot {
 struct blocks {
     struct slot *slots;
     size_t capacity, room; /* `room` more addresses fit before a rebuild */
+    struct dense dense;
+    size_t live;
     ARRAY(struct block) large;
     ARRAY(uint64_t) vacant; /* the contents that once led into `large` */
 };
@@ -42,14 +45,13 @@ static ALWAYS_INLINE void blocks_reserve(struct blocks *blocks, size_t count) {
 
 /* Where the search for an address begins. The order of slots does not depend on the capacity, so a
  * rebuild reads and writes straight through memory. */
-static ALWAYS_INLINE struct slot *blocks_home(const struct blocks *blocks, uint64_t address) {
+static ALWAYS_INLINE struct slot *blocks_first_slot(const struct blocks *blocks, uint64_t address) {
     __extension__ typedef unsigned __int128 wide;
     uint64_t hash = (address ^ address >> 19) * 0x9e3779b97f4a7c15U;
     return blocks->slots + (size_t)((wide)hash * blocks->capacity >> 64);
 }
 
-/* The slot of that address, or the unused one where it belongs. `slot` is its home. Address 0
- * always gives an unused one. */
+/* The slot of that address, or the unused one where it belongs. Address 0 gives an unused one. */
 static ALWAYS_INLINE struct slot *blocks_search(const struct blocks *blocks, struct slot *slot,
                                                 uint64_t address) {
     while (G_UNLIKELY(slot->address != address) && slot->address != 0)
@@ -58,34 +60,76 @@ static ALWAYS_INLINE struct slot *blocks_search(const struct blocks *blocks, str
     return slot;
 }
 
-/* Makes `home` the slot of that address, which is likely to come again sooner than the one that it
- * changes places with. There must be `room`. */
-static ALWAYS_INLINE void blocks_claim(struct blocks *blocks, struct slot *home, uint64_t address) {
-    if (G_LIKELY(home->address == address))
-        return;
-    struct slot *found = blocks_search(blocks, home, address);
-    uint64_t content = found->content;
-    blocks->room -= !found->address;
-    *found = *home;
-    *home = (struct slot){address, content};
+/* Where an address is, or else where the search for it begins. It holds until the next rebuild. */
+struct home {
+    uint64_t *cell;
+    struct slot *slot;
+};
+
+enum { NOT_ALLOCATING = -1 };
+
+/* Also starts fetching it. `size` is that of the block which is to be put there, if any. */
+static ALWAYS_INLINE struct home blocks_home(struct blocks *blocks, uint64_t address,
+                                             int64_t size) {
+    const struct stretch *stretch = dense_place(&blocks->dense, address);
+    if (G_UNLIKELY(!stretch->start) && size != NOT_ALLOCATING)
+        dense_decide(&blocks->dense, address, size, blocks->live);
+    if (dense_covers(stretch, address)) {
+        uint64_t *cell = dense_cell(stretch, address);
+        __builtin_prefetch(cell);
+        return (struct home){.cell = cell};
+    }
+    struct slot *slot = blocks_first_slot(blocks, address);
+    __builtin_prefetch(slot);
+    __builtin_prefetch(slot + 1);
+    return (struct home){.slot = slot};
 }
+
+/* The content for that address, which is 0 if no block is live there. */
+static ALWAYS_INLINE uint64_t *blocks_find(const struct blocks *blocks, struct home home,
+                                           uint64_t address) {
+    return home.cell ? home.cell : &blocks_search(blocks, home.slot, address)->content;
+}
+
+/* The same, for a block to be put there. There must be `room`. The address takes its first slot,
+ * as it is likely to come again sooner than the one that it changes places with. */
+static ALWAYS_INLINE uint64_t *blocks_claim(struct blocks *blocks, struct home home,
+                                            uint64_t address) {
+    if (home.cell)
+        return home.cell;
+    if (G_UNLIKELY(home.slot->address != address)) {
+        struct slot *found = blocks_search(blocks, home.slot, address);
+        uint64_t content = found->content;
+        blocks->room -= !found->address;
+        *found = *home.slot;
+        *home.slot = (struct slot){address, content};
+    }
+    return &home.slot->content;
+}
+
+typedef void block_visitor(void *context, uint64_t address, struct block block);
+
+/* Removes every block, and tells of each. */
+void blocks_drain(struct blocks *blocks, block_visitor *visit, void *context);
 
 uint64_t blocks_put_large(struct blocks *blocks, struct block block);
 struct block blocks_take_large(struct blocks *blocks, uint64_t content);
 
-/* The slot must be claimed, and hold no block. */
-static ALWAYS_INLINE void blocks_put(struct blocks *blocks, struct slot *slot, struct block block) {
+/* The content must be claimed, and 0. */
+static ALWAYS_INLINE void blocks_put(struct blocks *blocks, uint64_t *content, struct block block) {
+    blocks->live++;
     uint64_t size = (uint64_t)block.size, site = block.site;
     if (G_UNLIKELY(size >> SLOT_SIZE_BITS | block.born >> SLOT_BORN_BITS | site >> SLOT_SITE_BITS))
-        slot->content = blocks_put_large(blocks, block);
+        *content = blocks_put_large(blocks, block);
     else
-        slot->content = ((site << SLOT_BORN_BITS | block.born) << SLOT_SIZE_BITS | size) * 2 + 1;
+        *content = ((site << SLOT_BORN_BITS | block.born) << SLOT_SIZE_BITS | size) * 2 + 1;
 }
 
-/* Removes the block that is live in the slot. */
-static ALWAYS_INLINE struct block blocks_take(struct blocks *blocks, struct slot *slot) {
-    uint64_t content = slot->content;
-    slot->content = 0;
+/* Removes the block that is live there. */
+static ALWAYS_INLINE struct block blocks_take(struct blocks *blocks, uint64_t *live) {
+    uint64_t content = *live;
+    *live = 0;
+    blocks->live--;
     if (G_UNLIKELY(content % 2 == 0))
         return blocks_take_large(blocks, content);
     return (struct block){.size = (int64_t)(content >> 1 & ((1 << SLOT_SIZE_BITS) - 1)),

@@ -36,12 +36,12 @@ void samples_add(struct samples *samples, const struct event *event) {
     }
     struct blocks *objects = &samples->objects;
     blocks_reserve(objects, 1);
-    struct slot *slot = blocks_home(objects, event->address);
-    blocks_claim(objects, slot, event->address);
-    if (slot->content)
-        blocks_take(objects, slot);
+    uint64_t *content =
+        blocks_claim(objects, blocks_home(objects, event->address, 0), event->address);
+    if (*content)
+        blocks_take(objects, content);
     if (event->kind == EVENT_OBJECT_NEW)
-        blocks_put(objects, slot, (struct block){.site = event->site, .born = event->metric});
+        blocks_put(objects, content, (struct block){.site = event->site, .born = event->metric});
 }
 
 void samples_close_epoch(struct samples *samples, struct packer *packer, int64_t epoch) {
@@ -50,13 +50,13 @@ void samples_close_epoch(struct samples *samples, struct packer *packer, int64_t
                    (struct entry_key){ENTRY_CHANGE, METRIC_ID_FIRST_SAMPLED + (int64_t)i, epoch});
 }
 
+static void add_surviving_object(void *samples, uint64_t address G_GNUC_UNUSED,
+                                 struct block object) {
+    add(samples, object.born, (struct entry){.site = object.site, .amount = {1, 1}});
+}
+
 void samples_write_totals(struct samples *samples, struct packer *packer) {
-    for (size_t i = 0; i < samples->objects.capacity; i++) {
-        if (!samples->objects.slots[i].content)
-            continue;
-        struct block object = blocks_take(&samples->objects, &samples->objects.slots[i]);
-        add(samples, object.born, (struct entry){.site = object.site, .amount = {1, 1}});
-    }
+    blocks_drain(&samples->objects, add_surviving_object, samples);
     for (size_t i = 0; i < samples->metrics.count; i++) {
         const struct sampled_metric *metric = &samples->metrics.items[i];
         packer_begin(packer, (struct entry_key){ENTRY_TOTAL, METRIC_ID_FIRST_SAMPLED + (int64_t)i,

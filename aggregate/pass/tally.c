@@ -93,17 +93,17 @@ static ALWAYS_INLINE struct amount weigh(const struct tally *tally, int64_t size
 }
 
 /* Gives the number of blocks that it stood for. */
-static ALWAYS_INLINE int64_t release_block(struct tally *tally, struct slot *slot) {
-    struct block block = blocks_take(&tally->blocks, slot);
-    struct amount amount = weigh(tally, block.size, slot->address);
+static ALWAYS_INLINE int64_t release_block(struct tally *tally, uint64_t address,
+                                           struct block block) {
+    struct amount amount = weigh(tally, block.size, address);
     reduce_held(tally, block.site, (struct amount){-amount.value, -amount.count});
     end_lifetime(tally, block.site, block.born, amount);
     return amount.count;
 }
 
 /* For a block whose free was never recorded. */
-static G_GNUC_NO_INLINE void release_missed(struct tally *tally, struct slot *slot) {
-    release_block(tally, slot);
+static G_GNUC_NO_INLINE void release_missed(void *tally, uint64_t address, struct block block) {
+    release_block(tally, address, block);
 }
 
 static void release_mapping(void *context, const struct mapping_part *part) {
@@ -138,11 +138,11 @@ static ALWAYS_INLINE void count_release(struct tally *tally, const struct event 
 }
 
 static ALWAYS_INLINE void allocate(struct tally *tally, const struct event *event,
-                                   struct slot *home) {
-    blocks_claim(&tally->blocks, home, event->address);
-    if (G_UNLIKELY(home->content))
-        release_missed(tally, home);
-    blocks_put(&tally->blocks, home,
+                                   struct home home) {
+    uint64_t *content = blocks_claim(&tally->blocks, home, event->address);
+    if (G_UNLIKELY(*content))
+        release_missed(tally, event->address, blocks_take(&tally->blocks, content));
+    blocks_put(&tally->blocks, content,
                (struct block){event->size, event->site, (uint32_t)tally->clock.snapshots});
     struct amount amount = weigh(tally, event->size, event->address);
     count_allocation(tally, event, amount, amount.count);
@@ -150,19 +150,20 @@ static ALWAYS_INLINE void allocate(struct tally *tally, const struct event *even
 }
 
 static ALWAYS_INLINE void deallocate(struct tally *tally, const struct event *event,
-                                     struct slot *home) {
-    struct slot *slot = blocks_search(&tally->blocks, home, event->address);
-    if (G_LIKELY(slot->content))
-        tally->frees += release_block(tally, slot) - 1;
+                                     struct home home) {
+    uint64_t *content = blocks_find(&tally->blocks, home, event->address);
+    if (G_LIKELY(*content))
+        tally->frees +=
+            release_block(tally, event->address, blocks_take(&tally->blocks, content)) - 1;
     count_release(tally, event, false);
 }
 
 /* Unless it makes a peak or a high, such a block leaves no mark on what any site holds. */
 static ALWAYS_INLINE void allocate_and_free(struct tally *tally, const struct event *event,
-                                            struct slot *home) {
-    struct slot *slot = blocks_search(&tally->blocks, home, event->address);
-    if (G_UNLIKELY(slot->content))
-        release_missed(tally, slot);
+                                            struct home home) {
+    uint64_t *content = blocks_find(&tally->blocks, home, event->address);
+    if (G_UNLIKELY(*content))
+        release_missed(tally, event->address, blocks_take(&tally->blocks, content));
     struct site_totals *totals = &tally->totals;
     struct amount block = {event->size, 1};
     if (site_totals_would_notice(totals, event->site, event->size) ||
@@ -241,9 +242,7 @@ static void decommit(struct tally *tally, const struct event *event) {
 }
 
 static void release_all(struct tally *tally) {
-    for (size_t i = 0; i < tally->blocks.capacity; i++)
-        if (tally->blocks.slots[i].content)
-            release_missed(tally, &tally->blocks.slots[i]);
+    blocks_drain(&tally->blocks, release_missed, tally);
     mappings_remove(&tally->mappings, 0, UINT64_MAX, release_mapping, tally);
     reservations_free(&tally->reservations);
     tally->reservations = (struct reservations){0};
@@ -326,13 +325,11 @@ static G_GNUC_NO_INLINE void take_uncommon(struct tally *tally, const struct eve
 
 /* Works out where each event's block is, and starts fetching it and the site's account. */
 static ALWAYS_INLINE void look_ahead(struct tally *tally, const struct event *events, size_t count,
-                                     struct slot **homes) {
-    const struct blocks blocks = tally->blocks;
+                                     struct home *homes) {
     for (size_t i = 0; i < count; i++) {
-        homes[i] = blocks_home(&blocks, events[i].address);
         __builtin_prefetch((const void *)((uintptr_t)&events[i] + EVENTS_AHEAD_BYTES));
-        __builtin_prefetch(homes[i]);
-        __builtin_prefetch(&homes[i][1]);
+        homes[i] = blocks_home(&tally->blocks, events[i].address,
+                               events[i].kind == EVENT_ALLOCATE ? events[i].size : NOT_ALLOCATING);
     }
     const struct site_totals *totals = &tally->totals;
     for (size_t i = 0; totals->by_site.count > CACHED_SITES && i < count; i++) {
@@ -346,7 +343,7 @@ static ALWAYS_INLINE void look_ahead(struct tally *tally, const struct event *ev
     }
 }
 
-static ALWAYS_INLINE void take(struct tally *tally, const struct event *event, struct slot *home) {
+static ALWAYS_INLINE void take(struct tally *tally, const struct event *event, struct home home) {
     if (event->kind == EVENT_ALLOCATE)
         allocate(tally, event, home);
     else if (G_LIKELY(event->kind == EVENT_FREE))
@@ -365,12 +362,12 @@ void tally_events(struct tally *tally, const struct event *events, size_t count,
                   size_t site_count) {
     site_totals_add_sites(&tally->totals, site_count);
     blocks_reserve(&tally->blocks, count);
-    struct slot *homes[2][STRIDE];
+    struct home homes[2][STRIDE];
     look_ahead(tally, events, MIN(count, STRIDE), homes[0]);
     for (size_t first = 0, side = 0; first < count; first += STRIDE, side ^= 1) {
         size_t end = MIN(first + STRIDE, count);
         look_ahead(tally, events + end, MIN(count - end, STRIDE), homes[side ^ 1]);
-        struct slot **home = homes[side];
+        const struct home *home = homes[side];
         for (const struct event *event = events + first; event < events + end; event++)
             take(tally, event, *home++);
     }
@@ -394,14 +391,12 @@ static void add_surviving_mapping(void *context, const struct mapping_part *part
     add_survivor(context, part->site, part->born, (struct amount){part->size, part->is_last});
 }
 
+static void add_surviving_block(void *tally, uint64_t address, struct block block) {
+    add_survivor(tally, block.site, block.born, weigh(tally, block.size, address));
+}
+
 static void write_survivors(struct tally *tally) {
-    for (size_t i = 0; i < tally->blocks.capacity; i++) {
-        if (!tally->blocks.slots[i].content)
-            continue;
-        struct block block = blocks_take(&tally->blocks, &tally->blocks.slots[i]);
-        add_survivor(tally, block.site, block.born,
-                     weigh(tally, block.size, tally->blocks.slots[i].address));
-    }
+    blocks_drain(&tally->blocks, add_surviving_block, tally);
     blocks_free(&tally->blocks);
     mappings_remove(&tally->mappings, 0, UINT64_MAX, add_surviving_mapping, tally);
     layers_drain(&tally->layers, add_survivor, tally);
