@@ -19,8 +19,9 @@ static atomic_int walks, forks; /* in progress */
 /* Neither may wait for good, since each may have what the other needs. */
 static void await_none(const atomic_int *count) {
     enum { MOST_NAPS = 1000, NAP_NS = 1000 * 1000 };
+    atomic_uint nothing = 0;
     for (int naps = 0; *count > 0 && naps < MOST_NAPS; naps++)
-        channel_wait(&(atomic_uint){0}, 0, NAP_NS);
+        channel_wait(&nothing, 0, NAP_NS);
 }
 
 static void begin_fork(void) {

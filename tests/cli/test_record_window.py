@@ -97,5 +97,10 @@ class Window(RecordingCase):
         self.assertIn("ended before --delay", self.record("--delay", "1m", "true").stderr)
         self.run_tool("leaks", "--fail-on-growth", "1MB", status=3)
 
+    def test_the_window_waits_for_the_program_to_start(self):
+        program = build("record_window.c")
+        with self.after_window("--no-census", "--duration", "1ms", program, "idle"):
+            self.assertTrue(self.json("info", "--json")["complete"])
+
     def test_a_window_needs_a_length(self):
         self.assertIn("above 0", self.refused("record", "--duration", "0s", "true"))

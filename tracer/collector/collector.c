@@ -15,6 +15,7 @@
 #define SAMPLED_SNAPSHOT_NS (20 * NS_PER_MS)
 /* A program that is at work allocates within this time, and takes the window's last census then. */
 #define LAST_CENSUS_NS (100 * NS_PER_MS)
+#define SAFE_POINT_NS (500 * NS_PER_MS) /* for one that has not */
 enum { CENSUS_NAP_US = 1000 };
 
 static struct tracee *find(const struct collector *collector, pid_t pid) {
@@ -42,6 +43,7 @@ static struct tracee *add(struct collector *collector, pid_t pid) {
     struct writer writer, *chosen = &writer;
     if (pid == collector->control->program && !collector->program_joined) {
         collector->program_joined = true;
+        collector->window_ns = tracee_clock_ns() + collector->delay_ns;
         chosen = &collector->first;
     } else if (open_child_capture(collector, pid, &writer)) {
         descendants_note_joined(&collector->descendants, pid);
@@ -173,7 +175,7 @@ static void keep_time(struct collector *collector, unsigned wakeups, bool sleeps
 }
 
 bool collector_is_past_window(const struct collector *collector) {
-    return collector->duration_ns &&
+    return collector->duration_ns && collector->program_joined &&
            tracee_clock_ns() - collector->window_ns >= collector->duration_ns;
 }
 
@@ -195,7 +197,7 @@ static void force_last_census(struct collector *collector, pid_t pid) {
     struct visit visit = {pid,
                           REMOTE_CENSUS,
                           .entry = collector->entry ? &collector->entry : NULL,
-                          .patience_ns = LAST_CENSUS_NS,
+                          .patience_ns = SAFE_POINT_NS,
                           .meanwhile = collector_serve,
                           .context = collector};
     struct error unused;
