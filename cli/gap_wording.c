@@ -24,7 +24,7 @@ static const struct {
                               "LD_PRELOAD and TRACEKIT_RECORDER, and be able to read the library"},
     [TRACE_GAP_WORKERS] = {"", "child",
                            " went on with the program's own code unrecorded; record with "
-                           "--follow-fork"},
+                           "--follow-fork and read with --workers"},
     [TRACE_GAP_DAEMONS] = {"", "child",
                            " outlived the program unrecorded; record with --follow-fork"},
     [TRACE_GAP_COMMANDS] = {"", "child",
@@ -57,6 +57,8 @@ static const struct {
         {.before = "the recorder lacks wall time, since it could not see where threads wait; that "
                    "needs /proc/PID/task/TID/syscall, and a program that neither changes its user "
                    "nor enters a sandbox"},
+    [TRACE_GAP_LABELS] = {.before = "labels were dropped, since a thread had 15 already; take "
+                                    "those that it is done with away, with a NULL value"},
 };
 
 char *gap_describe(enum trace_gap kind, int64_t count) {

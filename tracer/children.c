@@ -41,10 +41,11 @@ void children_report(enum child_state state) {
     send_report(getpid(), state);
 }
 
-/* By the command lines of multiprocessing's spawned workers and fork server, and of joblib's. */
+/* By the command lines of multiprocessing's spawned workers and fork server, of joblib's, and
+ * of pytest-xdist's. */
 static bool is_python_worker(void) {
     static const char *const marks[] = {"--multiprocessing-fork", "multiprocessing.forkserver",
-                                        "popen_loky_posix"};
+                                        "popen_loky_posix", "exec(eval(sys.stdin.readline()))"};
     char line[CHANNEL_TEXT_BYTES];
     int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
     if (fd < 0)

@@ -14,6 +14,7 @@ enum {
     TRACE_MAGIC_BYTES = 8,
     TRACE_MOST_NUMBERS = 5,
     TRACE_MOST_TEXTS = 2,
+    TRACE_MOST_LABELS = 15, /* of a thread's own, and of those that all threads share */
     TRACE_VARINT_BYTES = 10,
     /* The most that a record takes besides its texts' own bytes. */
     TRACE_RECORD_BYTES = 1 + TRACE_VARINT_BYTES * (1 + TRACE_MOST_NUMBERS + TRACE_MOST_TEXTS),
@@ -51,6 +52,7 @@ enum trace_tag {
     TRACE_HELD,
     TRACE_WALL_SAMPLE,
     TRACE_HEAP_SAMPLING,
+    TRACE_LABEL,
     TRACE_TAGS
 };
 
@@ -135,6 +137,7 @@ enum trace_gap {
     TRACE_GAP_CENSUS_FAILED,
     TRACE_GAP_ALLOCATOR_LIBRARY, /* one whose own functions could not be bound anew */
     TRACE_GAP_WAITS,             /* wall time, from some moment on */
+    TRACE_GAP_LABELS,            /* that a thread had no room for */
     TRACE_GAPS
 };
 
@@ -151,6 +154,7 @@ static const enum trace_gap_effect trace_gap_effects[TRACE_GAPS] = {
     [TRACE_GAP_DIRECT_CALLS] = TRACE_ONLY_TELLS,   [TRACE_GAP_BUSY_COMMANDS] = TRACE_ONLY_COUNTS,
     [TRACE_GAP_FOLLOWED] = TRACE_ONLY_COUNTS,      [TRACE_GAP_PYTHON] = TRACE_ONLY_TELLS,
     [TRACE_GAP_CENSUS_SKIPPED] = TRACE_ONLY_TELLS, [TRACE_GAP_CENSUS_FAILED] = TRACE_ONLY_TELLS,
+    [TRACE_GAP_LABELS] = TRACE_LEAVES_DOUBT,
 };
 
 /* The path of the image that the kernel supplies. */
@@ -183,6 +187,7 @@ static const struct trace_layout {
     [TRACE_THREAD_NAME] = {1, 1, "THREAD_NAME", {"id", "name"}},
     [TRACE_END] = {3, 1, "END", {"time_ns", "how", "value", "reason"}},
     [TRACE_GAP] = {2, 1, "GAP", {"kind", "count", "text"}},
+    [TRACE_LABEL] = {1, 2, "LABEL", {"thread", "key", "value"}},
     [TRACE_PYTHON] = {2, 1, "PYTHON", {"version", "flags", "allocator"}},
     [TRACE_PYTHON_CODE] = {1, 2, "PYTHON_CODE", {"line", "name", "file"}},
     [TRACE_CENSUS] = {4, 0, "CENSUS", {"time_ns", "flags", "pause_ns", "rows"}},

@@ -42,6 +42,7 @@ static bool open_capture(void) {
         return false;
     }
     python_describe();
+    labels_write_test();
     ring_count_gap(TRACE_GAP_DIRECT_CALLS, !is_redirected && !process.period_ns);
     ring_count_gap(TRACE_GAP_ALLOCATOR_LIBRARY, !is_bound);
     return true;
@@ -92,6 +93,7 @@ static void take_settings(const struct shared_control *control) {
     process.takes_censuses = control->takes_censuses;
     process.is_all_native = control->is_all_native;
     process.lacks_blocks = control->starts_late;
+    labels_inherit_test();
 }
 
 static void join_after_exec(void) {

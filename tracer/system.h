@@ -32,7 +32,7 @@
     EACH(sigaction) EACH(signal) EACH(__sysv_signal) EACH(sigprocmask) EACH(pthread_sigmask)       \
     EACH(sigaltstack) EACH(_exit) EACH(quick_exit) EACH(daemon) EACH(execve) EACH(execvpe)         \
     EACH(fexecve) EACH(posix_spawn) EACH(posix_spawnp) EACH(setuid) EACH(seteuid) EACH(setreuid)   \
-    EACH(setresuid) EACH(dlclose)
+    EACH(setresuid) EACH(dlclose) EACH(setenv) EACH(unsetenv)
 // clang-format on
 
 /* The definitions that the program would have used without this library. */

@@ -53,8 +53,10 @@ void threads_restart(void) {
         thread->sampler.interrupted = NULL;
         thread->holds_lock = thread->is_resizing_unseen = false;
     }
-    if (thread_current)
+    if (thread_current) {
         write_own_name();
+        labels_write(&thread_current->labels);
+    }
 }
 
 struct thread *threads_newest(void) {
@@ -108,7 +110,9 @@ NOINLINE struct thread *thread_adopt(void) {
         thread->leaving = false;
         thread->stack.native.checkable = 0;
         thread->stack.shadow.count = thread->stack.shadow.unkept = 0;
+        thread->labels.count = 0;
         write_own_name();
+        labels_write(&thread->labels);
     } else {
         ring_abandon(CHANNEL_NO_MEMORY);
     }

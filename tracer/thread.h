@@ -1,6 +1,7 @@
 /* What the library keeps for each thread. */
 #pragma once
 
+#include "tracer/labels.h"
 #include "tracer/python/frames.h"
 #include "tracer/sampler/timer.h"
 #include "tracer/self.h"
@@ -20,6 +21,7 @@ struct thread {
     struct sampler sampler;
     struct stack stack;
     struct python_frames python;
+    struct labels labels;
 };
 
 /* NULL until thread_get() has made it. */

@@ -1,4 +1,5 @@
-/* tracekit.h: shows an interpreter's functions in the stacks that `tracekit record` takes.
+/* tracekit.h: shows an interpreter's functions in the stacks that `tracekit record` takes, and
+ * labels what it records.
  *
  * There is nothing to link. In a program that is not being recorded each call is one test of a
  * pointer; with TRACEKIT_DISABLE defined, or off Linux, it is nothing at all. Any thread may call
@@ -47,6 +48,7 @@ TRACEKIT_IMPORT_ void tracekit_v1_pop(tracekit_frame *frame);
 TRACEKIT_IMPORT_ void tracekit_v1_line(tracekit_frame *frame, uint32_t line);
 TRACEKIT_IMPORT_ void tracekit_v1_pause(void);
 TRACEKIT_IMPORT_ void tracekit_v1_resume(void);
+TRACEKIT_IMPORT_ void tracekit_v1_label(const char *key, const char *value);
 
 /* Without -fPIC or -fPIE, the linker would settle a plain reference as null for good. */
 #if defined(__x86_64__) && !defined(__PIC__)
@@ -130,6 +132,15 @@ TRACEKIT_INLINE_ void tracekit_pause(void) {
 
 TRACEKIT_INLINE_ void tracekit_resume(void) {
     TRACEKIT_CALL_((void), tracekit_v1_resume, ());
+}
+
+/* From now on the calling thread's allocations and samples carry this label, and so do those of the
+ * threads and forks that it goes on to start. Other threads are not affected. A null or empty value
+ * takes the key away. The strings are copied; a key over 64 bytes or a value over 4,096 is cut, and
+ * ends in a hash of the whole. A thread has at most 15 keys at once. */
+TRACEKIT_INLINE_ void tracekit_label(const char *key, const char *value) {
+    (void)key, (void)value;
+    TRACEKIT_CALL_((void), tracekit_v1_label, (key, value));
 }
 
 #ifdef __cplusplus

@@ -99,6 +99,8 @@ void gates_add_rows(struct gates *gates, struct gate gate, const struct selectio
     gate.row = nearest.name;
     gate = with_doubt(gates, gate,
                       (struct question){selection, CLAIM_TOTAL, .peak_uncertainty = &uncertainty});
+    if (count == 0 && !gate.doubt.kind)
+        gate.doubt.kind = DOUBT_NOTHING_SELECTED;
     size_t before = gates->list.count;
     for (size_t i = 0; i < count; i++) {
         struct gate failed = gate;

@@ -1,5 +1,6 @@
 #include "analysis/peak/rows.h"
 
+#include "analysis/leaks/doubts.h"
 #include "analysis/select/amounts.h"
 #include "analysis/select/moments.h"
 #include "base/setting.h"
@@ -268,7 +269,9 @@ static void add_leaks(struct builder *builder) {
     }
 }
 
-static bool check_key(const struct profile *profile, const char *key, struct error *err) {
+/* If the captures are known to lack some of the run, the label may be there: that is a doubt. */
+static bool check_key(const struct selection *selection, const char *key, struct error *err) {
+    const struct profile *profile = selection->profile;
     if (g_str_equal(key, EACH_PROCESS) || g_str_equal(key, EACH_THREAD))
         return true;
     TABLE(uint32_t) keys = {0};
@@ -282,8 +285,12 @@ static bool check_key(const struct profile *profile, const char *key, struct err
         found = g_str_equal(profile_name(profile, name), key);
     }
     table_free(&keys);
-    return found ||
-           error_set(err, "%s %s: %s has no such label; choose from %s", setting_name(SETTING_EACH),
+    if (found || doubts_find((struct question){selection, .claim = CLAIM_COVERAGE}).kind)
+        return true;
+    if (facts_int(profile->processes.items[0]->facts, FACT_UNRECORDED_COMMANDS))
+        g_string_append_printf(known, ". If a child has it, record with %s and read with %s",
+                               setting_name(SETTING_FOLLOW_FORK), setting_name(SETTING_WORKERS));
+    return error_set(err, "%s %s: %s has no such label; choose from %s", setting_name(SETTING_EACH),
                      key, profile->processes.items[0]->file, known->str);
 }
 
@@ -298,7 +305,7 @@ bool peak_rows_build(peak_row_array *rows, const struct selection *selection, co
                      struct error *err) {
     const struct profile *profile = selection->profile;
     *rows = (peak_row_array){0};
-    if (!check_key(profile, key, err))
+    if (!check_key(selection, key, err))
         return false;
     struct builder builder = {.selection = selection,
                               .profile = profile,

@@ -17,7 +17,8 @@ struct peak_row {
 typedef ARRAY(struct peak_row) peak_row_array;
 
 /* `key` is EACH_PROCESS, EACH_THREAD or a label's key; the selection's metric is the peak. The
- * highest row comes first. Fails on a label that no site has. The rows must be freed either way. */
+ * highest row comes first. Fails on a label that no site has, unless some of the run is missing.
+ * The rows must be freed either way. */
 MUST_CHECK bool peak_rows_build(peak_row_array *rows, const struct selection *selection,
                                 const char *key, struct error *err);
 void peak_rows_free(peak_row_array *rows);

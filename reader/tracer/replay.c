@@ -4,6 +4,7 @@
 #include "model/limits.h"
 #include "model/sampled.h"
 #include "reader/tracer/censuses.h"
+#include "reader/tracer/labels.h"
 
 enum { CACHE_SLOTS = 1 << 14, MOST_PROGRAMS = 1 << 10, MOST_GAPS = 1 << 8 };
 
@@ -22,9 +23,8 @@ static const enum allocator allocators[TRACE_FUNCTIONS] = {
 };
 
 struct cached_site {
-    uint64_t node;
-    uint32_t context; /* the thread, plus 1, and the allocator */
-    uint32_t site;
+    uint64_t context; /* the labels, the thread plus 1, and the allocator */
+    uint32_t node, site;
 };
 
 struct replay {
@@ -32,7 +32,8 @@ struct replay {
     struct capture *capture;
     struct tracer_nodes nodes;
     struct tracer_censuses censuses;
-    uint32_t thread;
+    struct tracer_labels labels;
+    uint32_t thread, thread_labels;
     bool has_samples, has_wall_time;
     uint16_t samples, cpu_time, wall_time; /* metrics */
     size_t programs, gaps;
@@ -50,7 +51,8 @@ static bool corrupt(struct replay *replay, const char *fault) {
 static G_GNUC_NO_INLINE uint32_t find_site_uncached(struct replay *replay, uint64_t number,
                                                     enum allocator allocator) {
     struct capture *capture = replay->capture;
-    struct context context = {.thread = replay->thread, .allocator = allocator};
+    struct context context = {
+        .thread = replay->thread, .allocator = allocator, .labels = replay->thread_labels};
     struct capture_site key = {.context = capture_context(capture, context)};
     if (!tracer_nodes_stack(&replay->nodes, number, &key.native))
         return NO_SITE;
@@ -61,10 +63,12 @@ static G_GNUC_NO_INLINE uint32_t find_site_uncached(struct replay *replay, uint6
 /* NO_SITE comes with a fault on the stream. */
 static ALWAYS_INLINE uint32_t find_site(struct replay *replay, uint64_t node,
                                         enum allocator allocator) {
-    uint32_t context = (replay->thread + 1) << 8 | allocator;
-    struct cached_site *cached = &replay->sites[hash_word(node << 32 ^ context) % CACHE_SLOTS];
+    uint64_t context =
+        (uint64_t)replay->thread_labels << 32 | (replay->thread + 1) << 8 | allocator;
+    struct cached_site *cached = &replay->sites[hash_word(node << 40 ^ context) % CACHE_SLOTS];
     if (G_UNLIKELY(cached->node != node || cached->context != context))
-        *cached = (struct cached_site){node, context, find_site_uncached(replay, node, allocator)};
+        *cached = (struct cached_site){context, (uint32_t)node,
+                                       find_site_uncached(replay, node, allocator)};
     return cached->site;
 }
 
@@ -119,8 +123,16 @@ static bool snapshot(struct replay *replay, uint64_t time_ns, uint64_t rss_bytes
 
 static bool switch_thread(struct replay *replay, uint64_t id) {
     replay->thread = capture_thread(replay->capture, id);
+    replay->thread_labels = tracer_labels_of(&replay->labels, replay->thread);
     capture_emit(replay->capture, (struct event){.kind = EVENT_THREAD, .thread = replay->thread});
     return replay->thread < LIMIT_THREADS || capture_within_limits(replay->capture, replay->stream);
+}
+
+static bool change_label(struct replay *replay, const struct trace_record *record) {
+    if (!tracer_labels_take(&replay->labels, record))
+        return false;
+    replay->thread_labels = tracer_labels_of(&replay->labels, replay->thread);
+    return true;
 }
 
 static bool name_thread(struct replay *replay, uint64_t id, struct trace_text name) {
@@ -148,6 +160,7 @@ static bool begin_program(struct replay *replay, struct trace_text arguments) {
         replay->command[i] = (char)(arguments.bytes[i] ? arguments.bytes[i] : ' ');
     g_strchomp(replay->command);
     tracer_nodes_begin_program(&replay->nodes);
+    tracer_labels_clear(&replay->labels);
     memset(replay->sites, 0, sizeof replay->sites);
     return switch_thread(replay, 0);
 }
@@ -207,6 +220,8 @@ static G_GNUC_NO_INLINE bool uncommon(struct replay *replay, const struct trace_
         return switch_thread(replay, numbers[0]);
     case TRACE_THREAD_NAME:
         return name_thread(replay, numbers[0], record->texts[0]);
+    case TRACE_LABEL:
+        return change_label(replay, record);
     case TRACE_SAMPLE:
         return sample(replay, numbers[0], numbers[1], numbers[2]);
     case TRACE_WALL_SAMPLE:
@@ -291,6 +306,7 @@ void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
     replay->stream = decoder->stream;
     replay->capture = capture;
     replay->nodes = (struct tracer_nodes){.capture = capture, .stream = decoder->stream};
+    replay->labels = (struct tracer_labels){.capture = capture, .stream = decoder->stream};
     replay->censuses.nodes = &replay->nodes;
     begin_run(replay, decoder->version, decoder->run.numbers);
     struct trace_record record = decoder->run;
@@ -314,6 +330,7 @@ void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
     describe_python(replay);
     g_free(replay->python_allocator);
     tracer_censuses_free(&replay->censuses);
+    tracer_labels_clear(&replay->labels);
     tracer_nodes_free(&replay->nodes);
     g_free(replay->command);
     g_free(replay);

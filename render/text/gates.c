@@ -11,6 +11,10 @@ char *gate_sentence(const struct gate *gate) {
         value = quantity_count(gate->value);
     }
     g_autofree char *doubt = doubt_of_gate(gate);
+    if (gate->outcome == GATE_UNJUDGED && gate->row && gate->doubt.kind == DOUBT_SAMPLED)
+        return g_strdup_printf("%s %s: cannot judge %s %s, at %s, as %s (%s lets it pass)",
+                               setting_name(gate->setting), limit.text, gate->key, gate->row,
+                               value.text, doubt, setting_name(SETTING_ALLOW_INCOMPLETE));
     if (gate->outcome == GATE_UNJUDGED)
         return g_strdup_printf("%s %s: cannot judge, as %s (%s lets it pass)",
                                setting_name(gate->setting), limit.text, doubt,

@@ -158,7 +158,7 @@ void peak_print_text(const struct peak_report *report, const struct peak_options
                      FILE *out) {
     struct printer printer = printer_for(out);
     print_heading(&printer, report);
-    if (report->each)
+    if (report->rows.count)
         print_rows(&printer, report, options);
     print_lines(&printer, report, options);
     print_curves(&printer, report);

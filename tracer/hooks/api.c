@@ -32,6 +32,19 @@ tracekit_code tracekit_v1_register(const char *name, const char *file, uint32_t 
     return code;
 }
 
+void tracekit_v1_label(const char *key, const char *value) {
+    if (self.busy || !key || !*key || !join_is_recorded())
+        return;
+    int saved = errno;
+    self_set_busy(true);
+    if (thread_get() && ring_lock()) {
+        labels_set(&thread_current->labels, key, value ? value : "");
+        ring_unlock();
+    }
+    self_set_busy(false);
+    errno = saved;
+}
+
 static struct shadow *own_shadow(void) {
     return thread_current ? &thread_current->stack.shadow : NULL;
 }

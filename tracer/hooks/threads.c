@@ -4,64 +4,73 @@
 
 #include <stdarg.h>
 
-struct launch {
-    void *(*posix_start)(void *);
-    thrd_start_t c11_start;
+struct start {
+    void *(*posix)(void *);
+    thrd_start_t c11;
     void *argument;
 };
 
-/* NULL if the new thread is not to be sampled. */
-static struct launch *launch_new(struct launch launch) {
-    struct launch *copy =
-        join_is_recorded() && process.period_ns ? next.malloc(sizeof launch) : NULL;
-    if (copy)
-        *copy = launch;
-    return copy;
+struct launch {
+    struct start start;
+    struct labels labels;
+};
+
+/* NULL if the new thread is not to be sampled, and has no labels to inherit. */
+static struct launch *launch_new(struct start start) {
+    bool has_labels = thread_current && thread_current->labels.count;
+    struct launch *launch =
+        join_is_recorded() && (process.period_ns || has_labels) ? pages_new(sizeof *launch) : NULL;
+    if (launch)
+        launch->start = start;
+    if (launch && has_labels)
+        labels_copy(&launch->labels, &thread_current->labels);
+    return launch;
 }
 
-static struct launch begin_thread(struct launch *copy) {
-    struct launch launch = *copy;
-    next.free(copy);
+static struct start begin_thread(struct launch *launch) {
+    struct start start = launch->start;
     self_set_busy(true);
     if (thread_get() && ring_lock()) { /* a recorder that leaves must find every timer */
+        labels_copy(&thread_current->labels, &launch->labels);
+        labels_write(&thread_current->labels);
         if (process.period_ns)
             sampler_start(&thread_current->sampler);
         ring_unlock();
     }
+    pages_free(launch, sizeof *launch);
     self_set_busy(false);
     wall_watch_self();
-    return launch;
+    return start;
 }
 
-static void *run_posix_thread(void *copy) {
-    struct launch launch = begin_thread(copy);
-    return launch.posix_start(launch.argument);
+static void *run_posix_thread(void *launch) {
+    struct start start = begin_thread(launch);
+    return start.posix(start.argument);
 }
 
-static int run_c11_thread(void *copy) {
-    struct launch launch = begin_thread(copy);
-    return launch.c11_start(launch.argument);
+static int run_c11_thread(void *launch) {
+    struct start start = begin_thread(launch);
+    return start.c11(start.argument);
 }
 
 EXPORT int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
                           void *(*start_routine)(void *), void *arg) {
-    struct launch *launch =
-        launch_new((struct launch){.posix_start = start_routine, .argument = arg});
+    struct launch *launch = launch_new((struct start){.posix = start_routine, .argument = arg});
     if (!launch)
         return NEXT(pthread_create)(newthread, attr, start_routine, arg);
     int error = next.pthread_create(newthread, attr, run_posix_thread, launch);
     if (error)
-        next.free(launch);
+        pages_free(launch, sizeof *launch);
     return error;
 }
 
 EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg) {
-    struct launch *launch = launch_new((struct launch){.c11_start = func, .argument = arg});
+    struct launch *launch = launch_new((struct start){.c11 = func, .argument = arg});
     if (!launch)
         return NEXT(thrd_create)(thr, func, arg);
     int result = next.thrd_create(thr, run_c11_thread, launch);
     if (result != thrd_success)
-        next.free(launch);
+        pages_free(launch, sizeof *launch);
     return result;
 }
 

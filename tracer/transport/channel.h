@@ -64,6 +64,7 @@ struct shared_control {
     pthread_mutex_t recorder_alive;    /* robust, and held by the recorder for all its life */
     dev_t executable_device;           /* of the program, as of its last exec */
     ino_t executable_inode;
+    uint64_t outer_test; /* a hash of the test that the program was started in, or 0 */
     atomic_uint reports_sent, reports_dropped;
     _Atomic uint64_t reports[CHANNEL_REPORTS]; /* 0, or a child_report; in no order */
 };
