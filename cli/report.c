@@ -145,6 +145,8 @@ static bool protect_workers(const struct profile *profile, const char *path, str
 bool report_begin(struct report *report, struct report_settings *settings,
                   const text_array *operands, const struct report_plan *plan, struct error *err) {
     *report = (struct report){.gates.allow_doubt = settings->allow_incomplete};
+    if (settings->output.json && settings->output.markdown)
+        return error_set(err, "--json and --markdown are different forms of the report; give one");
     bool ok =
         settings_choose_metric(&settings->analysis, !plan->without_selection, plan->metrics, err) &&
         suppressions_read(&report->suppressions, &settings->suppressions, err) &&

@@ -22,6 +22,15 @@ const struct option_group json_option = {
     },
 };
 
+const struct option_group markdown_option = {
+    "Output",
+    (const struct option_spec[]){
+        {"markdown", 0, OPTION_FLAG, FIELD(output.markdown),
+         .help = "Write Markdown that fits a pull request's comment or a job's summary"},
+        {0},
+    },
+};
+
 const struct option_group store_options = {
     "Reading",
     (const struct option_spec[]){

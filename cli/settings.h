@@ -8,8 +8,14 @@
 
 struct output_settings {
     const char *path;
-    bool force, json;
+    bool force, json, markdown;
 };
+
+/* The function that prints a report in the chosen form: REPORT_print_text(), and so on. */
+#define OUTPUT_PRINTER(output, report)                                                             \
+    ((output).json       ? report##_print_json                                                     \
+     : (output).markdown ? report##_print_markdown                                                 \
+                         : report##_print_text)
 
 struct analysis_settings {
     struct cache_options cache;
@@ -33,8 +39,9 @@ struct report_settings {
     bool allow_incomplete;
 };
 
-extern const struct option_group output_options, json_option, store_options, selection_options,
-    source_options, baseline_option, suppressions_option, grouping_option, gate_options;
+extern const struct option_group output_options, json_option, markdown_option, store_options,
+    selection_options, source_options, baseline_option, suppressions_option, grouping_option,
+    gate_options;
 
 /* Turns memray's flags into a metric. `selects` says that the command has the selection group. */
 MUST_CHECK bool settings_choose_metric(struct analysis_settings *settings, bool selects,

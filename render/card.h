@@ -12,6 +12,8 @@ enum card_style {
 };
 extern const char *const card_style_names[CARD_STYLES];
 
+#define CARD_CHANGED_FILE "this file has changed since the capture, so that may be another line"
+
 struct card_row {
     enum card_style style;
     const char *label; /* "" goes on from the row above */

@@ -138,3 +138,30 @@ char *outcome_doubt(const struct outcome *outcome, enum side side) {
                                    side == BEFORE ? "baseline" : "later run", doubt)
                  : NULL;
 }
+
+static bool moved(struct classifier *classifier, uint32_t before, uint32_t after) {
+    const struct catalog *catalog = &classifier->profile->catalog;
+    g_autofree char *was = classifier_place(classifier, before),
+                    *is = classifier_place(classifier, after);
+    return !g_str_equal(was, is) ||
+           !g_str_equal(catalog_function(catalog, before), catalog_function(catalog, after));
+}
+
+struct outcome_places outcome_places(struct classifier *classifier, const struct cause *cause) {
+    const struct cause_side *latest = &cause->sides[cause_latest(cause)];
+    uint32_t before = cause->sides[BEFORE].frame;
+    struct outcome_places places = {0};
+    bool has_own_lines =
+        cause->sides[BEFORE].own_lines.count || cause->sides[AFTER].own_lines.count;
+    if (before && !has_own_lines && moved(classifier, before, latest->frame))
+        places.items[places.count++] = (struct outcome_place){"was", before};
+    if (latest->kept && latest->kept != latest->frame)
+        places.items[places.count++] = (struct outcome_place){
+            latest->kept_by_census ? "kept at" : "probably kept at", latest->kept};
+    for (int side = BEFORE; side < SIDES; side++)
+        for (size_t i = 0; i < MIN(cause->sides[side].own_lines.count, OUTCOME_MOST_OWN_LINES); i++)
+            places.items[places.count++] =
+                (struct outcome_place){side == BEFORE ? "stopped growing at" : "began growing at",
+                                       cause->sides[side].own_lines.items[i]};
+    return places;
+}

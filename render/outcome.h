@@ -9,6 +9,19 @@ MUST_CHECK char *outcome_headline(const struct outcome *outcome, const struct ca
 /* "+1.4 MB/s before, +200 kB/s now; left 4.0 MB before, 600 kB now" */
 MUST_CHECK char *outcome_figures(const struct cause *cause);
 
+enum { OUTCOME_MOST_OWN_LINES = 3 };
+
+struct outcome_places {
+    size_t count;
+    struct outcome_place {
+        const char *words; /* "was", "kept at" */
+        uint32_t frame;
+    } items[2 + SIDES * OUTCOME_MOST_OWN_LINES];
+};
+
+/* The lines to name besides the one that allocates. */
+struct outcome_places outcome_places(struct classifier *classifier, const struct cause *cause);
+
 /* Why a cause is unconfirmed, and what to do about it; NULL for any other. */
 MUST_CHECK char *outcome_objection(const struct outcome *outcome, const struct cause *cause);
 

@@ -7,9 +7,6 @@
 /* A cause of less than 1/N of its gap is left out of the sentence. */
 enum { NOTABLE_SHARE = 10 };
 
-/* A bound within 1/N of the peak is not worth a mention. */
-enum { EXACT_SHARE = 100 };
-
 /* Each phrase follows a size. */
 static const struct {
     const char *name, *phrase;
@@ -45,7 +42,7 @@ char *peak_wording_height(const struct peak_report *report) {
     if (selection_is_ranged(&report->analysis->selection))
         g_string_append_printf(text, ", between %s and %s", quantity_time(report->from_ns).text,
                                quantity_time(report->to_ns).text);
-    if (report->bound_bytes - report->peak_bytes > report->peak_bytes / EXACT_SHARE)
+    if (report->bound_bytes - report->peak_bytes > report->peak_bytes / PEAK_DETAILED_SHARE)
         g_string_append_printf(text, "; between snapshots it may have been up to %s",
                                quantity_size(report->bound_bytes).text);
     return g_string_free(g_string_append_c(text, '.'), FALSE);
@@ -54,6 +51,20 @@ char *peak_wording_height(const struct peak_report *report) {
 char *peak_wording_doubt(const struct peak_report *report) {
     g_autofree char *doubt = doubt_sentence(report->doubt);
     return doubt ? g_strdup_printf("This may not be the program's peak, as %s.", doubt) : NULL;
+}
+
+char *peak_wording_bound(const struct peak_row *row) {
+    return row->bound_bytes - row->peak_bytes > row->peak_bytes / PEAK_DETAILED_SHARE
+               ? g_strdup_printf("  (or up to %s)", quantity_size(row->bound_bytes).text)
+               : g_strdup("");
+}
+
+char *peak_wording_advice(const struct peak_report *report, const struct peak_line *line) {
+    if (line->frame != report->arenas)
+        return NULL;
+    return g_strdup_printf(
+        "pymalloc's arenas hide the lines that fill them; to see those, record with %s",
+        setting_name(SETTING_MEMRAY_PYTHON_ALLOCATORS));
 }
 
 char *peak_wording_surroundings(const struct peak_report *report, const struct peak_line *line) {

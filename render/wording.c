@@ -76,6 +76,11 @@ char *wording_run(const struct profile *profile) {
     return g_string_free(text, FALSE);
 }
 
+char *wording_capture(const struct profile *profile) {
+    g_autofree char *run = wording_run(profile);
+    return g_strdup_printf("%s: %s.", text_basename(profile->processes.items[0]->file), run);
+}
+
 char *wording_peak(const struct analysis *analysis, const struct leak_lines *leak_lines) {
     const struct profile *profile = &analysis->profile;
     const struct leak_line *largest = leak_lines_largest_at_peak(leak_lines);

@@ -16,6 +16,9 @@ MUST_CHECK char *wording_process(const struct process *process);
 /* "service.py, 2.9 s, complete" */
 MUST_CHECK char *wording_run(const struct profile *profile);
 
+/* "out.bin: service.py, 2.9 s, complete." */
+MUST_CHECK char *wording_capture(const struct profile *profile);
+
 /* "Peak 80.4 MB at 1.3 s (80% in spike)."; "" for a profile without one. */
 MUST_CHECK char *wording_peak(const struct analysis *analysis, const struct leak_lines *leak_lines);
 

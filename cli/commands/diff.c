@@ -70,7 +70,7 @@ static void print(struct report *report, const struct settings *settings,
         leak_report_build(&leaks, &report->analysis, &report->suppressions, &report->baseline);
         diff.outcome = &leaks.compared.outcome;
     }
-    (json ? diff_print_json : diff_print_text)(&diff, report->output.file);
+    OUTPUT_PRINTER(settings->report.output, diff)(&diff, report->output.file);
     leak_report_free(&leaks);
 }
 
@@ -107,10 +107,10 @@ const struct command diff_command = {
         "fixed if the later run is much shorter, or cannot be judged.",
     .examples = "tracekit diff before.bin after.bin --leaks\n"
                 "tracekit diff main.tkdb out.bin --fail-on-increase 10%",
-    .options =
-        (const struct option_group *const[]){&own_options, &suppressions_option, &limit_options,
-                                             &gate_options, &json_option, &output_options,
-                                             &selection_options, &store_options, NULL},
+    .options = (const struct option_group *const[]){&own_options, &suppressions_option,
+                                                    &limit_options, &gate_options, &json_option,
+                                                    &markdown_option, &output_options,
+                                                    &selection_options, &store_options, NULL},
     .settings_size = sizeof(struct settings),
     .run = run,
 };

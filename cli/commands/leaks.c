@@ -82,8 +82,7 @@ static void print(struct report *report, const struct settings *settings) {
                                     .sources = &sources,
                                     .all = settings->all,
                                     .stacks = settings->stacks};
-    (settings->report.output.json ? leaks_print_json : leaks_print_text)(&leaks, &options,
-                                                                         report->output.file);
+    OUTPUT_PRINTER(settings->report.output, leaks)(&leaks, &options, report->output.file);
     sources_free(&sources);
     leak_report_free(&leaks);
 }
@@ -114,9 +113,10 @@ const struct command leaks_command = {
                 "tracekit leaks fixed.bin --baseline out.bin\n"
                 "tracekit leaks --json --fail-on-growth 1MB",
     .options =
-        (const struct option_group *const[]){
-            &own_options, &suppressions_option, &baseline_option, &source_options, &limit_options,
-            &gate_options, &json_option, &output_options, &selection_options, &store_options, NULL},
+        (const struct option_group *const[]){&own_options, &suppressions_option, &baseline_option,
+                                             &source_options, &limit_options, &gate_options,
+                                             &json_option, &markdown_option, &output_options,
+                                             &selection_options, &store_options, NULL},
     .settings_size = sizeof(struct settings),
     .run = run,
 };

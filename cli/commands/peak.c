@@ -80,7 +80,7 @@ static void print(struct report *report, const struct settings *settings,
         .gates = &report->gates,
         .sources = &sources,
         .most_rows = (size_t)option_or(settings->rows, json ? INT64_MAX : USUAL_ROWS)};
-    (json ? peak_print_json : peak_print_text)(peak, &options, report->output.file);
+    OUTPUT_PRINTER(settings->report.output, peak)(peak, &options, report->output.file);
     sources_free(&sources);
 }
 
@@ -113,10 +113,12 @@ const struct command peak_command = {
         "the gates apply to each row.",
     .examples = "tracekit peak out.bin\n"
                 "tracekit peak --workers --each process --fail-on-peak 500MB\n"
+                "tracekit peak --each test --fail-on-peak 100MB   # pytest's\n"
                 "tracekit peak --each thread --json",
     .options = (const struct option_group *const[]){&own_options, &source_options, &limit_options,
-                                                    &gate_options, &json_option, &output_options,
-                                                    &selection_options, &store_options, NULL},
+                                                    &gate_options, &json_option, &markdown_option,
+                                                    &output_options, &selection_options,
+                                                    &store_options, NULL},
     .settings_size = sizeof(struct settings),
     .run = run,
 };

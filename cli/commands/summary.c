@@ -1,4 +1,4 @@
-#include "render/text/summary.h"
+#include "render/summary.h"
 
 #include "cli/report.h"
 
@@ -28,7 +28,7 @@ static int run(void *data, const text_array *operands, struct error *err) {
         .grouping = (enum grouping)option_or(settings->report.grouping, GROUP_FUNCTION),
         .order = (enum function_order)((option_or(settings->column, 1) - 1) / 2),
         .most_rows = (size_t)option_or(settings->rows, json ? INT64_MAX : USUAL_ROWS),
-        .json = json};
+        .print = OUTPUT_PRINTER(settings->report.output, summary)};
     struct report report;
     bool ok = report_begin(&report, &settings->report, operands, &(struct report_plan){0}, err);
     if (ok)
@@ -46,8 +46,8 @@ const struct command summary_command = {
     .examples =
         "tracekit summary out.bin\ntracekit summary out.bin --leaks -s 3 --group-by package",
     .options = (const struct option_group *const[]){&own_options, &grouping_option, &json_option,
-                                                    &output_options, &selection_options,
-                                                    &store_options, NULL},
+                                                    &markdown_option, &output_options,
+                                                    &selection_options, &store_options, NULL},
     .settings_size = sizeof(struct settings),
     .run = run,
 };

@@ -6,7 +6,7 @@
 #include "render/text/outcome.h"
 #include "render/wording.h"
 
-enum { MOST_STACKS = 5, MOST_CHAINED_FRAMES = 6 };
+enum { MOST_STACKS = 5 };
 
 static void print_change(struct printer *printer, const char *unit,
                          const struct amount sides[SIDES]) {
@@ -22,19 +22,10 @@ static void print_columns(struct printer *printer, const char *what) {
     printer_end_line(printer);
 }
 
-/* Own values say where the bytes are allocated; for the user's functions, totals say on whose
- * behalf, since the allocating frame is often a library's. */
 static void print_functions(const struct diff_report *report, struct printer *printer, bool mine) {
     struct classifier *classifier = &report->sides[AFTER]->classifier;
     const struct comparison *comparison = report->comparison;
-    id_array order = {0};
-    g_autofree struct amount *changes = memory_new(struct amount, comparison->rows.count);
-    for (size_t i = 0; i < comparison->rows.count; i++) {
-        const struct compared_row *row = &comparison->rows.items[i];
-        if (!mine || classify(classifier, row->frame).origin == ORIGIN_MINE)
-            changes[i].value = change_of(mine ? row->total : row->own);
-    }
-    biggest_order(changes, comparison->rows.count, &order);
+    id_array order = diff_order_functions(report, mine);
     const char *own = report->sides[AFTER]->selection.metric->is_by_path
                           ? "PATHS, BY THEMSELVES"
                           : "FUNCTIONS, BY THEMSELVES";
@@ -56,7 +47,6 @@ static void print_functions(const struct diff_report *report, struct printer *pr
 
 static void print_stacks(const struct diff_report *report, struct printer *printer) {
     const struct comparison *comparison = report->comparison;
-    const struct stack *stacks = comparison->outline.stacks.items;
     id_array order = {0};
     biggest_order(comparison->change, comparison->outline.stacks.count, &order);
     for (size_t i = 0; i < MIN(order.count, MOST_STACKS); i++) {
@@ -66,14 +56,9 @@ static void print_stacks(const struct diff_report *report, struct printer *print
             break;
         if (i == 0)
             print_columns(printer, "STACKS, INNERMOST FIRST");
-        g_autoptr(GString) chain = g_string_new(NULL);
-        for (int depth = 0; stack && depth < MOST_CHAINED_FRAMES; stack = stacks[stack].parent) {
-            g_autofree char *name = wording_short_name(
-                catalog_function(&report->sides[AFTER]->profile.catalog, stacks[stack].frame));
-            g_string_append_printf(chain, "%s%s", depth++ ? " < " : "", name);
-        }
+        g_autofree char *chain = diff_wording_stack(report, stack);
         print_change(printer, report->sides[AFTER]->selection.metric->unit, sides);
-        printer_paragraph(printer, INK_PLAIN, "%s%s", chain->str, stack ? " < ..." : "");
+        printer_paragraph(printer, INK_PLAIN, "%s", chain);
     }
     array_free(&order);
 }
@@ -117,17 +102,11 @@ void diff_print_text(const struct diff_report *report, FILE *out) {
     }
     printer_put(&printer, INK_DIM, "%-8s", "Change");
     printer_put(&printer, INK_BOLD, "%s", quantity_change(unit, change_of(totals)).text);
-    if (totals[BEFORE].value)
-        printer_put(&printer, INK_PLAIN, " (%s%s)", change_of(totals) > 0 ? "+" : "",
-                    quantity_share(change_of(totals), magnitude(totals[BEFORE].value)).text);
+    printer_put(&printer, INK_PLAIN, "%s", diff_wording_share(report).text);
     printer_end_line(&printer);
-    const struct amount *suppressed = report->comparison->suppressed;
-    if (comparison_suppresses(report->comparison))
-        printer_paragraph(&printer, INK_DIM,
-                          "Not counted: %s before and %s after are suppressed; `tracekit leaks` "
-                          "lists the rules.",
-                          quantity_in(unit, suppressed[BEFORE].value).text,
-                          quantity_in(unit, suppressed[AFTER].value).text);
+    g_autofree char *suppressed = diff_wording_suppressed(report);
+    if (suppressed)
+        printer_paragraph(&printer, INK_DIM, "%s", suppressed);
     print_functions(report, &printer, false);
     print_functions(report, &printer, true);
     if (!selection->metric->is_by_path) /* a path already spells its stack */

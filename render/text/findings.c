@@ -19,8 +19,7 @@ static void print_statement(struct printer *printer, struct sources *sources, ui
     if (!sources_file(sources, frame)->newer)
         return;
     print_label(printer, "note");
-    printer_paragraph(printer, INK_PLAIN,
-                      "this file has changed since the capture, so that may be another line");
+    printer_paragraph(printer, INK_PLAIN, CARD_CHANGED_FILE);
 }
 
 static void print_row(struct printer *printer, struct classifier *classifier,

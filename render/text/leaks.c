@@ -2,7 +2,6 @@
 #include "analysis/leaks/evidence.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "model/sampled.h"
 #include "render/text/findings.h"
 #include "render/text/outcome.h"
 #include "render/wording.h"
@@ -74,9 +73,7 @@ static void print_other(struct page *page, size_t rank) {
                     spark);
     printer_put(printer, INK_PLAIN, "%8s %8s  ", quantity_size(leak_line->left.value).text,
                 quantity_size(leak_line->most).text);
-    const char *word = report->baseline ? baseline_word(&report->compared, leak_line) : "unchanged";
-    g_autofree char *remark =
-        g_str_equal(word, "unchanged") ? wording_reason(&report->lines, leak_line) : g_strdup(word);
+    g_autofree char *remark = leaks_wording_remark(report, leak_line);
     printer_label(printer, page->classifier, leak_line->frame, 0);
     bool fits = printer->column + 2 + strlen(remark) <= printer->width;
     if (fits && judged)
@@ -88,28 +85,21 @@ static void print_other(struct page *page, size_t rank) {
         print_stacks(page, rank);
 }
 
-/* Lists those that left most, and those that held most. Returns how many it left out. */
+/* Returns how many it left out. */
 static size_t print_others(struct page *page) {
     const struct leak_lines *leak_lines = &page->report->lines;
-    size_t listed = 0, count = leak_lines->ranked.count - leak_lines->growing_count;
+    size_t count = leak_lines->ranked.count - leak_lines->growing_count;
     if (count == 0)
         return 0;
     printer_put(&page->printer, INK_BOLD, "%-*s", leak_lines->any_judged ? 23 : 3,
-                !leak_lines->any_judged                                  ? ""
-                : profile_sample_bytes(&page->report->analysis->profile) ? "Not seen to grow"
-                                                                         : "Not growing");
+                leak_lines->any_judged ? leaks_wording_others(page->report) : "");
     printer_put(&page->printer, INK_DIM, "%8s %8s", "left", "most");
     printer_end_line(&page->printer);
-    for (size_t rank = leak_lines->growing_count; rank < leak_lines->ranked.count; rank++) {
-        bool huge = leak_lines->ranked.items[rank].most > leak_lines->peak_bytes / 10;
-        bool keeps =
-            findings_name_as_keeper(&page->report->findings, leak_lines->ranked.items[rank].frame);
-        if (page->options->all || (!keeps && leak_line_is_notable(leak_lines, rank) &&
-                                   listed < (size_t)MOST_OTHERS * (huge ? 2 : 1))) {
-            print_other(page, rank);
-            listed++;
-        }
-    }
+    id_array ranks = leaks_choose_others(page->report, page->options->all);
+    size_t listed = ranks.count;
+    for (size_t i = 0; i < listed; i++)
+        print_other(page, ranks.items[i]);
+    array_free(&ranks);
     printer_end_line(&page->printer);
     return count - listed;
 }
@@ -130,21 +120,12 @@ static void print_processes(struct page *page) {
     printer_end_line(&page->printer);
 }
 
-static int most_objects_first(const void *a, const void *b, void *leak_lines) {
-    const struct leak_line *ranked = leak_lines;
-    return ORDER(ranked[*(const uint32_t *)b].objects, ranked[*(const uint32_t *)a].objects);
-}
-
 static void print_objects(struct page *page) {
     const struct leak_lines *leak_lines = &page->report->lines;
-    id_array order = {0};
+    id_array order = leaks_order_objects(page->report);
     int64_t total = 0;
-    for (uint32_t i = 0; i < leak_lines->ranked.count; i++) {
-        total += leak_lines->ranked.items[i].objects;
-        if (leak_lines->ranked.items[i].objects)
-            array_push(&order, i);
-    }
-    array_sort(&order, most_objects_first, leak_lines->ranked.items);
+    for (size_t i = 0; i < order.count; i++)
+        total += leak_lines->ranked.items[order.items[i]].objects;
     printer_paragraph(&page->printer, INK_BOLD, "%s survived",
                       quantity_counted(total, "object").text);
     for (size_t i = 0; i < order.count && (page->options->all || i < MOST_OTHERS); i++) {
@@ -199,11 +180,8 @@ static void print_suppressed(struct page *page) {
 static void print_advice(struct page *page, size_t left_out) {
     const struct leak_lines *leak_lines = &page->report->lines;
     struct printer *printer = &page->printer;
-    g_autofree char *arenas = wording_arenas(leak_lines);
-    bool said = false;
-    for (size_t i = 0; i < page->report->findings.ranked.count; i++)
-        said = said || page->report->findings.ranked.items[i].arena_bytes;
-    if (arenas && !said)
+    g_autofree char *arenas = leaks_wording_arenas(page->report);
+    if (arenas)
         printer_paragraph(printer, INK_PLAIN, "%s", arenas);
     if (leak_lines->growing_count)
         printer_paragraph(printer, INK_DIM, WORDING_CACHE_CAVEAT);
@@ -231,19 +209,13 @@ void leaks_print_text(const struct leak_report *report, const struct leaks_optio
         outcome_print(&page.printer, &report->compared.outcome, page.classifier,
                       options->all ? SIZE_MAX : MOST_FINDINGS);
     evidence_gather(&page.evidence, report->analysis, leak_lines);
-    g_autofree char *run = wording_run(profile), *peak = wording_peak(report->analysis, leak_lines);
-    g_autofree char *growth = wording_growth(leak_lines);
-    printer_paragraph(&page.printer, INK_PLAIN, "%s: %s. %s",
-                      text_basename(profile->processes.items[0]->file), run, peak);
-    struct selection left = report->analysis->selection;
-    left.metric = leak_lines_metric(profile);
-    g_autofree char *when = wording_selection(&left);
+    g_autofree char *run = wording_capture(profile),
+                    *peak = wording_peak(report->analysis, leak_lines);
+    g_autofree char *count = leaks_wording_count(report), *growth = leaks_wording_growth(report);
+    printer_paragraph(&page.printer, INK_PLAIN, "%s %s", run, peak);
+    printer_put(&page.printer, INK_BOLD, "%s", count);
+    printer_paragraph(&page.printer, INK_BOLD, "%s", growth);
     size_t findings = report->findings.ranked.count;
-    if (findings)
-        printer_put(&page.printer, INK_BOLD,
-                    "%s: ", quantity_counted((int64_t)findings, "leak").text);
-    printer_paragraph(&page.printer, INK_BOLD, "%s In all, %s was %s.", growth,
-                      quantity_size(leak_lines->left_bytes).text, when);
     printer_end_line(&page.printer);
     size_t shown = options->all ? findings : MIN(findings, MOST_FINDINGS);
     for (size_t rank = 0; rank < shown; rank++)

@@ -3,7 +3,7 @@
 #include "base/setting.h"
 #include "render/outcome.h"
 
-enum { INDENT = 15, MOST_LEFT_CHANGES = 5, MOST_OWN_LINES = 3 };
+enum { INDENT = 15, MOST_LEFT_CHANGES = 5 };
 
 static void print_place(struct printer *printer, struct classifier *classifier, const char *words,
                         uint32_t frame) {
@@ -17,18 +17,9 @@ static void print_sentence(struct printer *printer, const char *sentence) {
     printer_paragraph(printer, INK_PLAIN, "%s", sentence);
 }
 
-static bool moved(struct classifier *classifier, uint32_t before, uint32_t after) {
-    const struct catalog *catalog = &classifier->profile->catalog;
-    g_autofree char *was = classifier_place(classifier, before),
-                    *is = classifier_place(classifier, after);
-    return !g_str_equal(was, is) ||
-           !g_str_equal(catalog_function(catalog, before), catalog_function(catalog, after));
-}
-
 static void print_cause(struct printer *printer, const struct outcome *outcome,
                         struct classifier *classifier, const struct cause *cause) {
     const struct cause_side *latest = &cause->sides[cause_latest(cause)];
-    uint32_t before = cause->sides[BEFORE].frame;
     g_autofree char *word = g_ascii_strup(fate_names[cause->fate], -1);
     g_autofree char *figures = outcome_figures(cause),
                     *objection = outcome_objection(outcome, cause);
@@ -39,18 +30,9 @@ static void print_cause(struct printer *printer, const struct outcome *outcome,
                 "   %-*s", INDENT - 3, word);
     printer_label(printer, classifier, latest->frame, 0);
     printer_end_line(printer);
-    bool has_own_lines =
-        cause->sides[BEFORE].own_lines.count || cause->sides[AFTER].own_lines.count;
-    if (before && !has_own_lines && moved(classifier, before, latest->frame))
-        print_place(printer, classifier, "was", before);
-    if (latest->kept && latest->kept != latest->frame)
-        print_place(printer, classifier, latest->kept_by_census ? "kept at" : "probably kept at",
-                    latest->kept);
-    for (int side = BEFORE; side < SIDES; side++)
-        for (size_t i = 0; i < MIN(cause->sides[side].own_lines.count, MOST_OWN_LINES); i++)
-            print_place(printer, classifier,
-                        side == BEFORE ? "stopped growing at" : "began growing at",
-                        cause->sides[side].own_lines.items[i]);
+    struct outcome_places places = outcome_places(classifier, cause);
+    for (size_t i = 0; i < places.count; i++)
+        print_place(printer, classifier, places.items[i].words, places.items[i].frame);
     print_sentence(printer, figures);
     if (objection)
         print_sentence(printer, objection);

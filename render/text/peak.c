@@ -8,16 +8,12 @@ enum {
     EIGHTHS = 8,
     CURVE_MARGIN = 15, /* columns, for a curve's name and its most */
     LINE_MARGIN = 18,  /* for a line's size and share */
-    /* A line with under 1/N of the peak is not what made it, and gets only its name. */
-    DETAILED_SHARE = 100,
 };
 
 static void print_heading(struct printer *printer, const struct peak_report *report) {
-    const struct selection *selection = &report->analysis->selection;
-    g_autofree char *run = wording_run(selection->profile);
-    g_autofree char *height = peak_wording_height(report), *doubt = peak_wording_doubt(report);
-    printer_paragraph(printer, INK_PLAIN, "%s: %s. %s",
-                      text_basename(selection->profile->processes.items[0]->file), run, height);
+    g_autofree char *run = wording_capture(&report->analysis->profile);
+    g_autofree char *headline = peak_wording_height(report), *doubt = peak_wording_doubt(report);
+    printer_paragraph(printer, INK_PLAIN, "%s %s", run, headline);
     if (doubt)
         printer_paragraph(printer, INK_ALERT, "%s", doubt);
     printer_end_line(printer);
@@ -38,24 +34,21 @@ static void print_line(struct printer *printer, const struct peak_report *report
     if (line->held.count && printer->column + strlen(blocks) <= printer->width)
         printer_put(printer, INK_DIM, "%s", blocks);
     printer_end_line(printer);
-    if (line->held.value < report->peak_bytes / DETAILED_SHARE)
+    if (line->held.value < report->peak_bytes / PEAK_DETAILED_SHARE)
         return;
     g_autofree char *statement = sources_statement(sources, line->frame);
     if (statement) {
         printer_put(printer, INK_PLAIN, "%*s  %s", LINE_MARGIN, "", statement);
         printer_end_line(printer);
         if (sources_file(sources, line->frame)->newer)
-            print_detail(printer, INK_DIM, "(this file has changed since the capture)");
+            print_detail(printer, INK_DIM, PEAK_CHANGED_FILE);
     }
     g_autofree char *surroundings = peak_wording_surroundings(report, line);
     if (*surroundings)
         print_detail(printer, INK_DIM, surroundings);
-    if (line->frame == report->arenas) {
-        g_autofree char *advice = g_strdup_printf(
-            "pymalloc's arenas hide the lines that fill them; to see those, record with %s",
-            setting_name(SETTING_MEMRAY_PYTHON_ALLOCATORS));
+    g_autofree char *advice = peak_wording_advice(report, line);
+    if (advice)
         print_detail(printer, INK_DIM, advice);
-    }
 }
 
 static void print_lines(struct printer *printer, const struct peak_report *report,
@@ -84,10 +77,7 @@ static void print_rows(struct printer *printer, const struct peak_report *report
     size_t shown = MIN(report->rows.count, options->most_rows);
     for (size_t i = 0; i < shown; i++) {
         const struct peak_row *row = &report->rows.items[i];
-        g_autofree char *doubt =
-            row->bound_bytes - row->peak_bytes > row->peak_bytes / DETAILED_SHARE
-                ? g_strdup_printf("  (or up to %s)", quantity_size(row->bound_bytes).text)
-                : g_strdup("");
+        g_autofree char *doubt = peak_wording_bound(row);
         printer_put(printer, INK_PLAIN, "%9s %9s  ", quantity_size(row->peak_bytes).text,
                     quantity_size(row->leaked_bytes).text);
         g_autofree char *name =

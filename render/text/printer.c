@@ -1,6 +1,7 @@
 #include "render/text/printer.h"
 
 #include "base/text.h"
+#include "render/total.h"
 #include "render/wording.h"
 
 #include <sys/ioctl.h>
@@ -74,4 +75,11 @@ void printer_paragraph(struct printer *printer, enum ink ink, const char *format
         write_text(printer, ink, *line);
         printer_end_line(printer);
     }
+}
+
+void printer_heading(struct printer *printer, const struct selection *selection, int64_t total) {
+    g_autofree char *run = wording_capture(selection->profile);
+    g_autofree char *sentence = total_sentence(selection, total);
+    printer_paragraph(printer, INK_PLAIN, "%s %s", run, sentence);
+    printer_end_line(printer);
 }

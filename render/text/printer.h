@@ -31,8 +31,5 @@ void printer_label(struct printer *printer, struct classifier *classifier, uint3
 void printer_paragraph(struct printer *printer, enum ink ink, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* A value's share of the selection's total; "" if that is a net total, of values with signs. */
-struct quantity printer_share(const struct selection *selection, int64_t value, int64_t total);
-
 /* The first line of a report: the file, the run, and the selection's total. */
 void printer_heading(struct printer *printer, const struct selection *selection, int64_t total);

@@ -6,6 +6,7 @@
 #include "base/setting.h"
 #include "render/json.h"
 #include "render/text/printer.h"
+#include "render/total.h"
 
 struct walk {
     struct analysis *analysis;
@@ -67,8 +68,8 @@ static void print_node(void *context, uint32_t node) {
     }
     printer_put(&walk->printer, INK_PLAIN, "%9s %5s  ",
                 quantity_in(walk->analysis->selection.metric->unit, tree->total[node].value).text,
-                printer_share(&walk->analysis->selection, tree->total[node].value,
-                              tree->total[STACK_EMPTY].value)
+                total_share(&walk->analysis->selection, tree->total[node].value,
+                            tree->total[STACK_EMPTY].value)
                     .text);
     print_branches(walk, node);
     printer_label(&walk->printer, &walk->analysis->classifier, tree->stacks[node].frame,

@@ -5,8 +5,8 @@
 #include "render/leaks.h"
 #include "render/page/page.h"
 #include "render/stats.h"
+#include "render/summary.h"
 #include "render/text/info.h"
-#include "render/text/summary.h"
 #include "render/text/tree.h"
 #include "store/convert.h"
 #include "store/query.h"
@@ -29,7 +29,11 @@ static void write_reports(struct analysis *analysis, FILE *out) {
         abort();
     info_print_text(&analysis->profile, out);
     info_print_json(&analysis->profile, out);
-    summary_print(analysis, &(struct summary_options){GROUP_PACKAGE, ORDER_OWN, 10, false}, out);
+    summary_print(analysis,
+                  &(struct summary_options){GROUP_PACKAGE, ORDER_OWN, 10, summary_print_text}, out);
+    summary_print(analysis,
+                  &(struct summary_options){GROUP_LINE, ORDER_TOTAL, 20, summary_print_markdown},
+                  out);
     tree_print(analysis, &(struct tree_options){GROUP_LINE, 10, true, false}, out);
     stats_print_text(analysis, GROUP_LINE, 5, out);
     for (const struct exporter *const *exporter = exporters; *exporter; exporter++)
@@ -40,8 +44,10 @@ static void write_reports(struct analysis *analysis, FILE *out) {
     sources_init(&sources, &analysis->profile, SOURCE_ALL_CONFIDENTIAL);
     struct leaks_options options = {
         .gates = &(struct gates){.worst = GATE_PASSED}, .sources = &sources, .stacks = true};
-    if (leak_lines_metric(&analysis->profile))
+    if (leak_lines_metric(&analysis->profile)) {
         leaks_print_text(&leaks, &options, out);
+        leaks_print_markdown(&leaks, &options, out);
+    }
     leaks_print_json(&leaks, &options, out);
     sources_free(&sources);
     leak_report_free(&leaks);

@@ -1,7 +1,6 @@
-/* A text report's total: the first line, and shares of it. */
-#include "base/quantity.h"
-#include "base/text.h"
-#include "render/text/printer.h"
+#include "render/total.h"
+
+#include "analysis/select/amounts.h"
 #include "render/wording.h"
 
 static int64_t jit_samples(const struct selection *selection) {
@@ -25,26 +24,22 @@ static int64_t falls(const struct selection *selection) {
     return sum;
 }
 
-struct quantity printer_share(const struct selection *selection, int64_t value, int64_t total) {
+struct quantity total_share(const struct selection *selection, int64_t value, int64_t total) {
     return profile_is_signed(selection->profile, selection->metric) ? (struct quantity){""}
                                                                     : quantity_share(value, total);
 }
 
-void printer_heading(struct printer *printer, const struct selection *selection, int64_t total) {
-    g_autofree char *run = wording_run(selection->profile);
+char *total_sentence(const struct selection *selection, int64_t total) {
     g_autofree char *what = wording_selection(selection);
     const char *unit = selection->metric->unit;
     int64_t in_jit = jit_samples(selection), down = falls(selection);
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s: %s. %s %s",
-                    text_basename(selection->profile->processes.items[0]->file), run,
-                    quantity_in(unit, total).text, what);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s %s", quantity_in(unit, total).text, what);
     if (in_jit)
         g_string_append_printf(text, ", at least %s of them in JIT code",
                                quantity_share(in_jit, total).text);
     if (down)
         g_string_append_printf(text, ": %s up and %s down", quantity_in(unit, total - down).text,
                                quantity_in(unit, -down).text);
-    printer_paragraph(printer, INK_PLAIN, "%s.", text->str);
-    printer_end_line(printer);
+    return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
