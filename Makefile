@@ -72,12 +72,14 @@ help: ## List the targets
 setup: ## Install the packages that the other goals on the command line need
 	@scripts/setup
 
-demo: $(BUILD)/tracekit ## Render the example capture, and say what to try next
+# Python is asked for its own path, to get past a version manager's script.
+demo: all ## Record and render the example service, and say what to try next
 	@mkdir -p $(BUILD)/demo
-	@cp -p examples/service.py examples/service.bin $(BUILD)/demo
-	@$< flamegraph -f $(BUILD)/demo/service.bin -o $(BUILD)/demo/service.html
+	@$(BUILD)/tracekit record -qf -o $(BUILD)/demo/service.bin -- \
+	    "$$($(PYTHON) -c 'import sys; print(sys.executable)')" -S examples/service.py
+	@$(BUILD)/tracekit flamegraph -f $(BUILD)/demo/service.bin -o $(BUILD)/demo/service.html
 	@printf '\n%s\n' 'Open that page in a browser. Then try:'
-	@printf '  $< %s $(BUILD)/demo/service.bin\n' leaks tui
+	@printf '  $(BUILD)/tracekit %s $(BUILD)/demo/service.bin\n' leaks tui
 
 $(BUILD)/tracekit: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY)
 	@echo link $@
