@@ -1,9 +1,9 @@
 /** The Peak tab: the lines that made the peak, and how the RSS stands to the heap. */
 
 import { rowsOwnedBy, showInFlame } from "../actions.js";
-import { formatCount, formatShare, formatSize } from "../format.js";
+import { counted, formatCount, formatShare, formatSize } from "../format.js";
 import { isAsReported, peakLines, selectedLine } from "../lines.js";
-import { make, meter } from "./dom.js";
+import { link, make, meter } from "./dom.js";
 import { nameCell } from "./table.js";
 
 /** @import {Session} from "../session.js" */
@@ -12,6 +12,7 @@ import { nameCell } from "./table.js";
 
 /** A line with less of the peak is not what made it, and gets only its name. */
 const DETAILED_SHARE = 0.01;
+const ALWAYS_LISTED = 10;
 
 /**
  * @param {Session} session
@@ -37,7 +38,7 @@ function columnsOf({ model, total }) {
     },
     {
       id: "held",
-      title: "At the peak",
+      title: "Size",
       kind: "amount",
       key: ({ bytes }) => bytes,
       cell: ({ bytes }) => [
@@ -62,9 +63,16 @@ function columnsOf({ model, total }) {
  * @returns {Listing<PeakLine>}
  */
 export function peakListing(session, peak) {
-  const { model, matches, total } = session;
-  const rows = peakLines(session);
-  const selected = selectedLine(session);
+  const { model, matches, total, state } = session;
+  const [lines, selected] = [peakLines(session), selectedLine(session)];
+  const rows = lines.filter(
+    ({ frame, bytes }, rank) =>
+      matches ||
+      state.all ||
+      rank < ALWAYS_LISTED ||
+      bytes >= total.value * DETAILED_SHARE ||
+      frame === selected,
+  );
   const rest = matches ? 0 : rows.reduce((left, { bytes }) => left - bytes, total.value);
   const scope =
     !isAsReported(session) && make("span", "dim", "(whatever range or process is chosen) ");
@@ -83,6 +91,12 @@ export function peakListing(session, peak) {
     isSelected: ({ frame }) => frame === selected,
     select: ({ frame }) => session.select({ site: frame }),
     open: ({ frame }) => showInFlame(session, rowsOwnedBy(session, frame), model.functionOf[frame]),
-    notes: [rest > 0 && `${formatSize(rest)} is in lines that are not listed.`],
+    notes: [
+      rest > 0 && `${formatSize(rest)} is in lines that are not listed.`,
+      rows.length < lines.length &&
+        link(`Show ${counted(lines.length - rows.length, "smaller line")}`, () =>
+          session.set({ all: true }),
+        ),
+    ],
   };
 }

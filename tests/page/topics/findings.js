@@ -5,12 +5,12 @@ import { exported, run } from "../pages.js";
 import { open } from "../report.js";
 
 const laptop = { viewport: { width: 1366, height: 650 } };
-const words = (text) => text.replace(/\s+/g, " ").replaceAll("→", "->").trim();
+const plain = (text) => text.replace(/\s+/g, " ").replaceAll("→", "->").trim();
 
 test("it opens on the first finding, with every row of the text's card in view", async () => {
   const page = await open("flamegraph audit.bin", laptop);
-  const text = words(run("leaks audit.bin").toString());
-  const card = words(await page.innerText(".finding dl"));
+  const text = plain(run("leaks audit.bin").toString());
+  const card = plain(await page.innerText(".finding dl"));
   assert.match(
     card,
     /^held by app.AUDIT\[\*\] .* kept at keep \S+:20 statement_20\(\) made at make \S+:10 statement_10\(\)/,
@@ -25,8 +25,9 @@ test("it opens on the first finding, with every row of the text's card in view",
 });
 
 test("a click leads to a finding's stacks alone, though its line makes another leak too", async () => {
-  const page = await open("flamegraph audit.bin");
-  const { findings } = JSON.parse(run("leaks --json audit.bin"));
+  const words = "audit.bin --hide main|relay"; // so that the stacks of both look alike
+  const page = await open(`flamegraph ${words}`);
+  const { findings } = JSON.parse(run(`leaks --json ${words}`));
   assert.deepEqual(
     findings.map(({ allocated_at }) => allocated_at[0].line),
     [10, 10],
