@@ -4,9 +4,6 @@
 #include "render/doubts.h"
 #include "render/wording.h"
 
-/* A cause of less than 1/N of its gap is left out of the sentence. */
-enum { NOTABLE_SHARE = 10 };
-
 /* Each phrase follows a size. */
 static const struct {
     const char *name, *phrase;
@@ -101,7 +98,7 @@ static void append_causes(GString *text, const struct rss_account *rss, size_t f
         size_t largest = first;
         for (size_t cause = first; cause < end; cause++)
             largest = left[cause] > left[largest] ? cause : largest;
-        if (left[largest] <= gap / NOTABLE_SHARE)
+        if (left[largest] <= gap / RSS_NOTABLE_SHARE)
             break;
         g_string_append_printf(text, "%s%s %s", lead, quantity_size(left[largest]).text,
                                causes[largest].phrase);

@@ -96,7 +96,6 @@ static void follow_timeline(struct peak_report *report) {
             report->bound_bytes = MAX(report->bound_bytes, peaks.bound_bytes[tick]);
     }
     peaks_free(&peaks);
-    rss_explain(&report->rss, selection, timeline);
 }
 
 void peak_report_explain(struct peak_report *report, struct analysis *analysis,
@@ -123,6 +122,7 @@ bool peak_report_build(struct peak_report *report, struct analysis *analysis, co
     owners_init(&owners, &analysis->classifier);
     peak_report_explain(report, analysis, at_peak, &owners);
     owners_free(&owners);
+    rss_explain(&report->rss, &analysis->selection, false);
     report->leaked_bytes = left ? amounts_sum(left, analysis->profile.sites.count).value : 0;
     report->each = each;
     report->rows = rows;

@@ -42,7 +42,7 @@ MUST_CHECK bool peak_report_build(struct peak_report *report, struct analysis *a
                                   const char *each, struct error *err);
 void peak_report_free(struct peak_report *report);
 
-/* The same without rows or what was left, for a caller that already has the selection's amounts
- * and the owners. */
+/* The same without `rows`, `rss` or what was left, for a caller that already has the selection's
+ * amounts and the owners. */
 void peak_report_explain(struct peak_report *report, struct analysis *analysis,
                          const struct amount *at_peak, const struct owners *owners);

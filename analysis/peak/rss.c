@@ -147,14 +147,15 @@ static void explain_by_blocks(int64_t *bytes, const struct selection *selection,
 }
 
 static void explain_excess(int64_t *bytes, const struct selection *selection, size_t index,
-                           size_t tick) {
+                           size_t tick, bool only_notable) {
     const struct process *process = selection->profile->processes.items[index];
     size_t epoch = ticks_epoch(process, tick);
     struct epoch now = with_lag(process, epoch), first = as_recorded(process, 0);
     int64_t rest = MAX(now.rss_bytes - now.peak_bytes, 0);
     int64_t start_bytes = MAX(first.rss_bytes - first.peak_bytes, 0);
     explain(bytes, process->is_fork_child ? RSS_INHERITED : RSS_AT_START, &rest, start_bytes);
-    if (rest >= NOTABLE_BYTES && process->traces_heap)
+    bool matters = !only_notable || rest > (now.rss_bytes - now.peak_bytes) / RSS_NOTABLE_SHARE;
+    if (matters && rest >= NOTABLE_BYTES && process->traces_heap)
         explain_by_blocks(bytes, selection, index, tick, &rest, start_bytes);
     explain(bytes, RSS_BOOKKEEPING, &rest, resident_recorder_bytes(process));
     int64_t ever_freed = resident_plausible(facts_int(process->facts, FACT_ALLOCATED_BYTES)) -
@@ -164,7 +165,8 @@ static void explain_excess(int64_t *bytes, const struct selection *selection, si
     explain(bytes, could_be_holes ? RSS_UNKNOWN : RSS_UNSEEN, &rest, rest);
 }
 
-static void find_excess(struct rss_account *account, const struct selection *selection) {
+static void find_excess(struct rss_account *account, const struct selection *selection,
+                        bool only_notable) {
     const struct profile *profile = selection->profile;
     g_autofree struct epoch *ticks = sum_by_tick(selection, with_lag);
     size_t widest = selection->range.first;
@@ -180,7 +182,7 @@ static void find_excess(struct rss_account *account, const struct selection *sel
             !ticks_alive(profile->processes.items[i], widest))
             continue;
         int64_t bytes[RSS_CAUSES] = {0};
-        explain_excess(bytes, selection, i, widest);
+        explain_excess(bytes, selection, i, widest, only_notable);
         for (size_t cause = 0; cause < RSS_CAUSES; cause++)
             account->bytes[cause] += bytes[cause];
     }
@@ -239,8 +241,9 @@ static void find_files(struct rss_account *account, const struct selection *sele
 }
 
 void rss_explain(struct rss_account *account, const struct selection *selection,
-                 const struct epoch *timeline) {
+                 bool only_notable) {
     *account = (struct rss_account){0};
+    g_autofree struct epoch *timeline = rss_timeline(selection);
     for (size_t tick = selection->range.first; tick <= selection->range.last; tick++) {
         if (timeline[tick].rss_bytes > account->peak_bytes) {
             account->peak_bytes = timeline[tick].rss_bytes;
@@ -250,6 +253,6 @@ void rss_explain(struct rss_account *account, const struct selection *selection,
     if (account->peak_bytes == 0)
         return;
     find_files(account, selection);
-    find_excess(account, selection);
+    find_excess(account, selection, only_notable);
     find_shortfall(account, selection, timeline);
 }

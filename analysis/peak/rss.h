@@ -19,6 +19,9 @@ enum rss_cause {
     RSS_CAUSES
 };
 
+/* A cause of no more than 1/N of its gap is not worth a sentence. */
+enum { RSS_NOTABLE_SHARE = 10 };
+
 /* The two curves at one time. */
 struct rss_gap {
     bool is_far;
@@ -37,5 +40,5 @@ struct rss_account {
 /* The chosen processes' epochs, summed by tick. `heap_bytes` is only what had lasted a while. */
 MUST_CHECK struct epoch *rss_timeline(const struct selection *selection);
 
-void rss_explain(struct rss_account *account, const struct selection *selection,
-                 const struct epoch *timeline);
+/* With `only_notable`, lesser causes may be mistaken for each other, which saves much reading. */
+void rss_explain(struct rss_account *account, const struct selection *selection, bool only_notable);

@@ -1,5 +1,7 @@
 #include "render/page/content.h"
 
+#include "base/parallel.h"
+
 /* The page opens on one selection, which counts this many times as much as any other. */
 #define OPENING_WEIGHT 2.0F
 
@@ -133,28 +135,36 @@ void content_free(struct content *content) {
     leak_report_free(&content->leaks);
 }
 
-static void tabulate_functions(struct content *content) {
-    const struct profile *profile = &content->analysis->profile;
-    size_t stack_count = content->outline.stacks.count;
-    content->tables = memory_new(struct function_tables, profile->metrics.count);
-    struct function_index index;
-    function_index_build(&index, &content->outline.stacks, &content->analysis->classifier,
-                         GROUP_FUNCTION);
+struct tabulation {
+    struct content *content;
+    struct function_index functions;
     struct call_index calls;
-    call_index_build(&calls, &index);
-    g_autofree struct amount *own = memory_new(struct amount, stack_count);
-    for (size_t i = 0; i < profile->metrics.count; i++) {
-        memset(own, 0, stack_count * sizeof *own);
-        for (size_t site = 0; site < profile->sites.count; site++)
-            if (content->stacks[site] != NO_STACK)
-                amount_add(&own[content->stacks[site]], content->totals[i][site]);
-        struct function_tables *tables = &content->tables[i];
-        functions_tabulate(&index, own, &tables->functions);
-        functions_sort(&tables->functions, &profile->catalog, ORDER_TOTAL);
-        calls_tabulate(&calls, own, &tables->calls);
-    }
-    call_index_free(&calls);
-    function_index_free(&index);
+};
+
+static void tabulate_metric(void *context, size_t metric) {
+    const struct tabulation *work = context;
+    const struct content *content = work->content;
+    const struct profile *profile = &content->analysis->profile;
+    g_autofree struct amount *own = memory_new(struct amount, content->outline.stacks.count);
+    for (size_t site = 0; site < profile->sites.count; site++)
+        if (content->stacks[site] != NO_STACK)
+            amount_add(&own[content->stacks[site]], content->totals[metric][site]);
+    struct function_tables *tables = &content->tables[metric];
+    functions_tabulate(&work->functions, own, &tables->functions);
+    functions_sort(&tables->functions, &profile->catalog, ORDER_TOTAL);
+    calls_tabulate(&work->calls, own, &tables->calls);
+}
+
+static void tabulate_functions(struct content *content) {
+    size_t metric_count = content->analysis->profile.metrics.count;
+    content->tables = memory_new(struct function_tables, metric_count);
+    struct tabulation work = {.content = content};
+    function_index_build(&work.functions, &content->outline.stacks, &content->analysis->classifier,
+                         GROUP_FUNCTION);
+    call_index_build(&work.calls, &work.functions);
+    parallel_for(metric_count, tabulate_metric, &work);
+    call_index_free(&work.calls);
+    function_index_free(&work.functions);
 }
 
 const struct function_tables *content_tables(struct content *content, size_t metric) {

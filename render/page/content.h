@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/leaks/report.h"
+#include "analysis/peak/rss.h"
 #include "analysis/views/calls.h"
 #include "render/page/options.h"
 
@@ -26,7 +27,8 @@ struct content {
     float *frame_weights; /* of the stacks that have it; a metric's whole weighs about 1 */
     size_t frame_count;   /* of those two lists by frame */
     struct function_tables *tables; /* by metric; NULL until content_tables() */
-    struct leak_report leaks;       /* only begun: it is explained while the rows are pooled */
+    struct leak_report leaks;       /* only begun: it is explained beside a draft's work */
+    struct rss_account rss;         /* likewise */
     struct sources sources;
 };
 

@@ -6,6 +6,7 @@
 #include <libdeflate.h>
 #include <string.h>
 
+/* Numbers that fit in one piece are worth the time that text gets. */
 enum { TEXT_LEVEL = 6, NUMBERS_LEVEL = 1, PIECE_BYTES = 1 << 18 };
 
 static const char markup[] = {
@@ -55,7 +56,7 @@ static void encode_piece(void *context, size_t index) {
     size_t start = (index - 1) * PIECE_BYTES;
     pieces->encoded[index] =
         encode(pieces->numbers->items + start, MIN(pieces->numbers->count - start, PIECE_BYTES),
-               NUMBERS_LEVEL);
+               pieces->numbers->count <= PIECE_BYTES ? TEXT_LEVEL : NUMBERS_LEVEL);
 }
 
 GString *document_build(const json_t *data, const number_bytes *numbers) {

@@ -45,6 +45,9 @@ MUST_CHECK json_t *draft_put_stacks(struct draft *draft, const stack_table *stac
 /* In the order that they must be called. */
 void draft_add_rows(struct draft *draft);
 void draft_add_metrics(struct draft *draft);
+/* False if the findings came only after the rows, and one row has sites of two. The draft must then
+ * be begun again. */
+MUST_CHECK bool draft_rows_fit_findings(struct draft *draft);
 void draft_add_functions(struct draft *draft);
 void draft_add_leaks(struct draft *draft);
 void draft_add_peak(struct draft *draft);

@@ -107,7 +107,13 @@ struct work {
     number_bytes lifetimes[LIFETIME_PARTS];
 };
 
-enum part { PART_SERIES, PART_LIFETIMES, PARTS = PART_LIFETIMES + LIFETIME_PARTS };
+enum part {
+    PART_VERDICTS,
+    PART_RSS,
+    PART_SERIES,
+    PART_LIFETIMES,
+    PARTS = PART_LIFETIMES + LIFETIME_PARTS
+};
 
 static void add_series(struct series *series) {
     json_t *metrics = json_array();
@@ -117,12 +123,23 @@ static void add_series(struct series *series) {
     add_scopes(series);
 }
 
+static void explain_rss(struct content *content) {
+    struct selection selection = content->analysis->selection;
+    selection.metric = profile_metric(selection.profile, METRIC_PEAK);
+    if (selection.metric)
+        rss_explain(&content->rss, &selection, true);
+}
+
 /* The parts each read much of the store, and share nothing that they change. */
 static void work_out_part(void *context, size_t part) {
     struct work *work = context;
     struct series *series = work->series;
     if (part == PART_SERIES)
         add_series(series);
+    else if (part == PART_VERDICTS)
+        leak_report_explain(&series->draft->content->leaks);
+    else if (part == PART_RSS)
+        explain_rss(series->draft->content);
     else if (profile_traces_heap(series->profile))
         series_lifetimes(series, part - PART_LIFETIMES, &work->lifetimes[part - PART_LIFETIMES]);
 }

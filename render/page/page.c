@@ -44,7 +44,7 @@ static json_t *head_json(const struct content *content) {
                      content->options->inverted, "split", analysis->outline.split_threads);
 }
 
-static GString *try_scale(struct content *content, double scale) {
+static struct draft draft_begin(struct content *content, double scale) {
     struct draft draft = {.content = content,
                           .detail = detail_at(scale),
                           .data = head_json(content),
@@ -53,6 +53,25 @@ static GString *try_scale(struct content *content, double scale) {
     draft_frame(&draft, FRAME_NONE);
     draft_add_rows(&draft);
     draft_add_metrics(&draft);
+    return draft;
+}
+
+static void draft_free(struct draft *draft) {
+    json_decref(draft->data);
+    array_free(&draft->numbers);
+    table_free(&draft->frames);
+    g_hash_table_unref(draft->merged_functions);
+    g_free(draft->rows);
+    g_free(draft->processes_apart);
+    array_free(&draft->row_findings);
+}
+
+static GString *try_scale(struct content *content, double scale) {
+    struct draft draft = draft_begin(content, scale);
+    if (!draft_rows_fit_findings(&draft)) {
+        draft_free(&draft);
+        draft = draft_begin(content, scale);
+    }
     draft_add_functions(&draft);
     draft_add_leaks(&draft);
     draft_add_peak(&draft);
@@ -61,13 +80,7 @@ static GString *try_scale(struct content *content, double scale) {
     draft_add_compared_series(&draft);
     draft_add_frames(&draft);
     GString *page = document_build(draft.data, &draft.numbers);
-    json_decref(draft.data);
-    array_free(&draft.numbers);
-    table_free(&draft.frames);
-    g_hash_table_unref(draft.merged_functions);
-    g_free(draft.rows);
-    g_free(draft.processes_apart);
-    array_free(&draft.row_findings);
+    draft_free(&draft);
     return page;
 }
 

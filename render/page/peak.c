@@ -44,6 +44,7 @@ void draft_add_peak(struct draft *draft) {
                         ranged ? ranged
                                : content->totals[metric - selection->profile->metrics.items],
                         &content->leaks.lines.owners);
+    report.rss = content->rss;
     if (report.lines.count)
         json_object_set_new(draft->data, "peak", peak_json(draft, &report));
     peak_report_free(&report);

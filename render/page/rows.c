@@ -5,6 +5,10 @@
 #include "render/page/draft.h"
 #include "render/page/prune.h"
 
+/* So many take long enough to pool that the findings are best worked out meanwhile. With fewer,
+ * that is left to be done beside the series. */
+enum { MANY_SITES = 100000 };
+
 struct row {
     uint32_t stack, thread, owner;
 };
@@ -169,27 +173,43 @@ struct split {
     uint32_t row, finding;
 };
 
-/* A row keeps the sites that are in the same finding as its first, and the rest get copies of it.
- */
-static void split_by_finding(struct pooling *pooling) {
-    struct draft *draft = pooling->draft;
+typedef TABLE(struct split) split_table;
+
+/* Gives each row the finding of its first site. The sites of other findings move to new rows, which
+ * are returned, to follow the rest. */
+static split_table assign_findings(struct draft *draft) {
     const uint32_t *findings = draft->content->leaks.findings.by_site;
-    size_t whole_count = pooling->rows.count;
-    TABLE(struct split) splits = {0};
+    split_table splits = {0};
     for (size_t site = 0; findings && site < draft->content->analysis->profile.sites.count;
          site++) {
         struct split split = {draft->rows[site], findings[site]};
         if (split.row == draft->row_findings.count) /* rows are numbered as first seen */
             array_push(&draft->row_findings, split.finding);
         else if (split.row != NO_ROW && draft->row_findings.items[split.row] != split.finding)
-            draft->rows[site] = (uint32_t)whole_count + table_intern(&splits, &split);
+            draft->rows[site] = (uint32_t)draft->row_count + table_intern(&splits, &split);
     }
+    return splits;
+}
+
+static void split_by_finding(struct pooling *pooling) {
+    struct draft *draft = pooling->draft;
+    draft->row_count = pooling->rows.count;
+    split_table splits = assign_findings(draft);
     for (size_t i = 0; i < splits.count; i++) {
         struct row copy = pooling->rows.items[splits.items[i].row];
         array_push(&pooling->rows, copy);
         array_push(&draft->row_findings, splits.items[i].finding);
     }
     table_free(&splits);
+}
+
+bool draft_rows_fit_findings(struct draft *draft) {
+    if (draft->row_findings.count)
+        return true;
+    split_table splits = assign_findings(draft);
+    bool fit = splits.count == 0;
+    table_free(&splits);
+    return fit;
 }
 
 void draft_add_rows(struct draft *draft) {
@@ -205,7 +225,10 @@ void draft_add_rows(struct draft *draft) {
     g_autofree uint32_t *positions = add_threads(draft);
     g_autofree bool *owners = choose_owners(draft);
     struct pooling pooling = {draft, &pruning, positions, .owners = owners};
-    parallel_for(2, pool_or_explain, &pooling);
+    if (content->analysis->profile.sites.count >= MANY_SITES)
+        parallel_for(2, pool_or_explain, &pooling);
+    else
+        pool_sites(&pooling);
     split_by_finding(&pooling);
     json_object_set_new(draft->data, "stacks", draft_put_stacks(draft, &pruning.stacks));
     size_t start = draft->numbers.count;
