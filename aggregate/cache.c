@@ -36,6 +36,15 @@ static bool has_grown_into_padding(const char *path, const fact_list *facts) {
     return grown;
 }
 
+bool cache_is_outdated(const char *path, const fact_list *facts) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return true;
+    g_autofree char *stamp = stamp_of(&status);
+    return !g_str_equal(stamp, facts_text(facts, FACT_CAPTURE_STAMP)) ||
+           has_grown_into_padding(path, facts);
+}
+
 static bool check_process(const char *path, const fact_list *facts,
                           const struct ingest_options *options, struct error *err) {
     const struct {

@@ -15,6 +15,9 @@ MUST_CHECK bool cache_obtain(const char *path, const struct cache_options *optio
                              struct ingest_progress *progress, struct store *store,
                              struct error *err);
 
+/* Whether a capture is gone, or is no longer as it was when those facts were read from it. */
+bool cache_is_outdated(const char *path, const fact_list *facts);
+
 /* Writes a profile into a plain store that has been created. */
 struct store_filler {
     bool (*fill)(void *context, struct store *store, struct error *err);

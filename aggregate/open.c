@@ -94,7 +94,10 @@ static void run(struct jobs *jobs, const struct loading_observer *observer) {
         if (sem_timedwait(&jobs->finished, &due) == 0)
             break;
         struct loading loading = measure(jobs, began_us);
-        observer->show(observer->context, &loading);
+        if (observer->show)
+            observer->show(observer->context, &loading);
+        for (size_t i = 0; observer->cancelled && *observer->cancelled && i < jobs->count; i++)
+            jobs->items[i].progress.file.cancelled = true;
     }
     pthread_join(worker, NULL);
     sem_destroy(&jobs->finished);

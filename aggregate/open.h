@@ -12,8 +12,9 @@ struct loading {
 
 /* Called on the caller's thread about ten times a second, while there is something to wait for. */
 struct loading_observer {
-    void (*show)(void *context, const struct loading *loading);
+    void (*show)(void *context, const struct loading *loading); /* or NULL */
     void *context;
+    const atomic_bool *cancelled; /* or NULL. It cuts captures short, so keep no store of them */
 };
 
 /* Decides by a capture's facts whether it joins the profile. */

@@ -44,7 +44,7 @@ static void show(void *context, const struct loading *loading) {
 }
 
 const struct loading_observer *progress_bar_start(struct progress_bar *bar) {
-    *bar = (struct progress_bar){.observer = {show, bar}};
+    *bar = (struct progress_bar){.observer = {.show = show, .context = bar}};
     bool drawable = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     return drawable ? &bar->observer : NULL;
 }

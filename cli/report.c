@@ -11,21 +11,26 @@
 #include "render/text/gates.h"
 
 static bool open_run(struct analysis *analysis, const text_array *paths,
-                     const struct analysis_settings *settings, struct error *err) {
+                     const struct analysis_settings *settings, bool is_baseline,
+                     struct error *err) {
     if (!analysis_init(analysis, &settings->options, err))
         return false;
     struct profile *profile = &analysis->profile;
     struct progress_bar bar;
     const struct loading_observer *observer = progress_bar_start(&bar);
+    struct cache_options cache = settings->cache;
+    if (settings->background) {
+        observer = is_baseline ? NULL : settings->background;
+        cache.no_store |= !is_baseline;
+    }
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     profile_init(profile);
-    bool ok =
-        profile_add(profile, paths, &settings->cache, observer, NULL, err) &&
-        (!settings->workers || family_add_workers(profile, &settings->cache, observer, notes, err));
+    bool ok = profile_add(profile, paths, &cache, observer, NULL, err) &&
+              (!settings->workers || family_add_workers(profile, &cache, observer, notes, err));
     progress_bar_erase(&bar);
     if (!ok || !series_join(profile, &settings->cache.ingest, false, err))
         return false;
-    for (size_t i = 0; i < notes->len; i++)
+    for (size_t i = 0; i < notes->len && !settings->background; i++)
         text_print_line(stderr, "tracekit: note: %s", (char *)notes->pdata[i]);
     return true;
 }
@@ -44,14 +49,15 @@ static bool complete_run(struct profile *profile, const struct profile *other,
 static bool select_metric(struct analysis *analysis, struct analysis_options options,
                           const char *metric, struct error *err) {
     options.selection.metric = metric;
-    if (!analysis_select(analysis, &options, err))
-        return false;
+    return analysis_select(analysis, &options, err);
+}
+
+static void mention_lacking(const struct analysis *analysis) {
     for (size_t i = 0; i < analysis->profile.processes.count; i++)
         if (selection_lacks(&analysis->selection, i))
             text_print_line(
                 stderr, "tracekit: warning: %s has no metric '%s', and adds nothing to it",
                 analysis->profile.processes.items[i]->path, analysis->selection.metric->name);
-    return true;
 }
 
 static bool select_baseline(struct report *report, const struct report_settings *settings,
@@ -89,8 +95,9 @@ static const char *shared_folded_metric(const struct profile *run, const struct 
 static bool load(struct report *report, const struct report_settings *settings, struct error *err) {
     const struct analysis_options *options = &settings->analysis.options;
     bool compares = settings->baselines.count > 0;
-    if (!open_run(&report->analysis, &report->inputs.paths, &settings->analysis, err) ||
-        (compares && !open_run(&report->baseline, &settings->baselines, &settings->analysis, err)))
+    if (!open_run(&report->analysis, &report->inputs.paths, &settings->analysis, false, err) ||
+        (compares &&
+         !open_run(&report->baseline, &settings->baselines, &settings->analysis, true, err)))
         return false;
     struct profile *run = &report->analysis.profile, *baseline = &report->baseline.profile;
     if (!complete_run(run, baseline, &settings->analysis, err) ||
@@ -112,6 +119,8 @@ static void mention_unread(const struct profile *profile) {
 }
 
 static void warn(const struct report *report) {
+    mention_lacking(&report->analysis);
+    mention_lacking(&report->baseline);
     mention_unread(&report->analysis.profile);
     mention_unread(&report->baseline.profile);
     g_auto(GStrv) notices = notices_list(&report->analysis.profile,
@@ -156,7 +165,7 @@ bool report_begin(struct report *report, struct report_settings *settings,
         protect_workers(&report->baseline.profile, settings->output.path, err) &&
         (!report->has_baseline || plan->first_input > 0 ||
          family_check_sides(&report->analysis.profile, &report->baseline.profile, err));
-    if (ok)
+    if (ok && !settings->analysis.background)
         warn(report);
     return ok;
 }

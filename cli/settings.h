@@ -17,11 +17,15 @@ struct output_settings {
      : (output).markdown ? report##_print_markdown                                                 \
                          : report##_print_text)
 
+struct loading_observer;
+
 struct analysis_settings {
     struct cache_options cache;
     struct analysis_options options;
     bool leaks, temporary; /* memray's ways of naming a metric */
     bool workers;
+    /* Set for a reading behind a screen, which prints nothing, and keeps no store of the run. */
+    const struct loading_observer *background;
 };
 
 struct source_settings {

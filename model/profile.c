@@ -97,6 +97,13 @@ enum ending profile_ending(const struct profile *profile) {
     return worst;
 }
 
+bool profile_is_live(const struct profile *profile) {
+    for (size_t i = 0; i < profile->processes.count; i++)
+        if (profile->processes.items[i]->is_live)
+            return true;
+    return false;
+}
+
 bool profile_has_real_clock(const struct profile *profile) {
     for (size_t i = 0; i < profile->processes.count; i++)
         if (facts_int(profile->processes.items[i]->facts, FACT_MADE_UP_CLOCK))

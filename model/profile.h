@@ -29,6 +29,7 @@ struct process {
     bool traces_heap;               /* it has the heap's changes by site and epoch */
     bool states_heap;   /* those come from what it held at snapshots, and not from its blocks */
     bool is_fork_child; /* of another process in the profile */
+    bool is_live;       /* it has no end yet, and the caller saw that it is still being written */
     int64_t unread_children; /* captures of its forks that the caller saw, and left out */
     ARRAY(struct process_metric) metrics;
     uint32_t first_site, site_count;
@@ -87,6 +88,8 @@ void census_read(const struct process *process, size_t index, struct names *name
 
 /* The worst ending among the processes. */
 enum ending profile_ending(const struct profile *profile);
+
+bool profile_is_live(const struct profile *profile);
 
 /* Whether its times are real, so that a rate means something. */
 bool profile_has_real_clock(const struct profile *profile);

@@ -17,6 +17,8 @@ bool notices_end_is_assumed(const struct process *process) {
 }
 
 char *notices_state(const struct process *process) {
+    if (process->is_live)
+        return g_strdup("live: it is still being written");
     if (notices_end_is_assumed(process))
         return g_strdup("no end mark: it left through os._exit(), as workers do, or was killed");
     if (process->ending == ENDING_COMPLETE)
@@ -57,7 +59,9 @@ static void add_own(GPtrArray *list, const struct profile *profile) {
     add_window(list, profile);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct process *process = profile->processes.items[i];
-        char *ending = notices_ending(process->path, process->ending, process->facts);
+        char *ending = process->is_live
+                           ? NULL
+                           : notices_ending(process->path, process->ending, process->facts);
         if (ending)
             g_ptr_array_add(list, ending);
         const char *warning;

@@ -69,7 +69,8 @@ char *wording_run(const struct profile *profile) {
         g_string_append_printf(text, "%zu processes, ", processes);
     if (profile_duration_ns(profile))
         g_string_append_printf(text, "%s, ", quantity_time(profile_duration_ns(profile)).text);
-    g_string_append(text, profile_ending(profile) == ENDING_COMPLETE ? "complete" : "INCOMPLETE");
+    const char *ending = profile_ending(profile) == ENDING_COMPLETE ? "complete" : "INCOMPLETE";
+    g_string_append(text, profile_is_live(profile) ? "live" : ending);
     g_autofree char *estimate = estimate_remark(profile);
     if (estimate)
         g_string_append_printf(text, ", %s", estimate);
@@ -235,7 +236,9 @@ char *wording_label(struct classifier *classifier, uint32_t frame, size_t width,
     g_autofree char *whole = text_printable(function);
     g_autofree char *plain = wording_short_name(function);
     bool roomy = text_width(whole) + GAP + MIN(strlen(text_basename(place)), 24) <= width;
-    g_autofree char *name = text_fit(roomy ? function : plain, width, TEXT_KEEP_START);
+    /* Names in one namespace or class differ at their ends. */
+    enum text_cut cut = strstr(plain, "::") ? TEXT_KEEP_END : TEXT_KEEP_START;
+    g_autofree char *name = text_fit(roomy ? function : plain, width, cut);
     size_t room = width - MIN(width, text_width(name) + GAP);
     if (name_bytes)
         *name_bytes = strlen(name);

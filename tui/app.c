@@ -58,9 +58,10 @@ static bool type_filter(struct app *app, int key) {
 
 static bool choose_view(struct app *app, struct input input) {
     for (enum view_id view = 0; view < VIEWS; view++) {
-        if (input.key == '1' + (int)view ||
+        if (input.key == views[view]->key ||
             (input.key == INPUT_PRESS && area_has(app->tabs[view], input.x, input.y))) {
-            view_switch(app, view);
+            if (view_of_key(app, views[view]->key) != VIEWS)
+                view_switch(app, view_of_key(app, views[view]->key));
             return true;
         }
     }
@@ -83,6 +84,12 @@ static bool scroll_detail(struct app *app, struct input input) {
     return list_scroll(&app->detail.list, input);
 }
 
+static void back_to_workers(struct app *app) {
+    view_switch(app, VIEW_WORKERS);
+    model_choose(&app->model, (struct who){WHO_ALL, 0});
+    app->tree.is_placed = false;
+}
+
 static void browse(struct app *app, struct input input) {
     bool back = input.key == 'q' || input.key == INPUT_ESCAPE;
     if (back && app->model.query->len)
@@ -92,6 +99,10 @@ static void browse(struct app *app, struct input input) {
     else if (choose_view(app, input) || scroll_detail(app, input) || view_take(app, input) ||
              timeline_take(app, input) || actions_take(app, input.key))
         return;
+    else if (back && app->detour.metric && view_applies(app, VIEW_LEAKS))
+        view_switch(app, VIEW_LEAKS);
+    else if (back && app->model.who.kind == WHO_PROCESS && view_applies(app, VIEW_WORKERS))
+        back_to_workers(app);
     else if (input.key == 'q')
         app->request = REQUEST_QUIT;
 }
@@ -109,7 +120,7 @@ static int without_vi_keys(int key) {
 void app_take(struct app *app, struct input input) {
     if (input.key == INPUT_CLOSED)
         app->request = REQUEST_QUIT;
-    if (input.key == INPUT_NOTHING || input.key == INPUT_CLOSED)
+    if (input.key == INPUT_NOTHING || input.key == INPUT_RESIZE || input.key == INPUT_CLOSED)
         return;
     if (input.key != INPUT_RELEASE)
         g_clear_pointer(&app->message, g_free);

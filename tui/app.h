@@ -1,8 +1,8 @@
 /* The terminal UI without a terminal: inputs go in and a canvas comes out.
  *
  * Its layers, each of which includes only those after it: app; layout; actions; menus, detail and
- * timeline; views (the table of them); views/; view; table; cells; state; model, sheet and list;
- * screen/. */
+ * timeline; views (the table of them); views/; view and leak_notes; table; cells, notes and detour;
+ * state; model, sheet and list; rows and holdings; screen/. */
 #pragma once
 
 #include "tui/layout.h"

@@ -19,7 +19,27 @@ struct quantity view_share(struct app *app, int64_t value) {
 
 char *view_caption(struct app *app) {
     g_autofree char *words = wording_selection(app_selection(app));
-    return g_strdup_printf("%s %s", view_value(app, model_total(&app->model).value).text, words);
+    g_autofree char *whose = view_narrowing(app);
+    return g_strdup_printf("%s %s%s%s", view_value(app, model_total(&app->model).value).text, words,
+                           *whose ? ", " : "", whose);
+}
+
+char *view_narrowing(struct app *app) {
+    if (app_selection(app)->metric->is_by_path)
+        return g_strdup(app->model.who.kind == WHO_THREAD ? "by all threads of the process" : "");
+    if (!app->model.only)
+        return g_strdup("");
+    g_autofree char *label = wording_label(app_classifier(app), app->detour.row.frame, 60, NULL);
+    return g_strdup_printf("only the %s of %s",
+                           app->detour.row.kind == ROW_FINDING ? "leak" : "stacks", label);
+}
+
+/* What the fold of imports has taken from the functions that import. */
+static int64_t pooled_imports(struct model *model) {
+    struct branches *branches = model_branches(model);
+    uint32_t found = branches_follow(branches, &(id_array){&model->owners.imports, 1, 0});
+    return model->folds.imports && found != BRANCH_ROOT ? branches->all.items[found].amount.value
+                                                        : 0;
 }
 
 char *view_tree_caption(struct app *app) {
@@ -29,7 +49,12 @@ char *view_tree_caption(struct app *app) {
     if (model->query->len) {
         int64_t matched = model_branches(model)->all.items[BRANCH_ROOT].amount.value;
         g_string_append_printf(text, "; %s matches", view_value(app, matched).text);
+        if (!has_signs(app))
+            g_string_append_printf(text, " (%s)", view_share(app, matched).text);
     }
+    if (pooled_imports(model))
+        g_string_append_printf(text, "; imports (%s) pooled",
+                               view_value(app, pooled_imports(model)).text);
     if (model->inverted)
         g_string_append(text, ", innermost first");
     return g_string_free(text, FALSE);

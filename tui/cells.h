@@ -7,7 +7,10 @@
 /* "80.4 MB in 790 blocks at the peak" */
 MUST_CHECK char *view_caption(struct app *app);
 
-/* The same, with what the query leaves of the tree, and its direction. */
+/* "only the leak of handle  app.py:7"; "" if the figures are all that the user has chosen. */
+MUST_CHECK char *view_narrowing(struct app *app);
+
+/* The caption, with what the query leaves of the tree, and its direction. */
 MUST_CHECK char *view_tree_caption(struct app *app);
 
 /* In the selection's unit, with a plus sign if the metric has signs. */

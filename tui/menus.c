@@ -4,8 +4,6 @@
 #include "tui/timeline.h"
 #include "tui/views.h"
 
-#include <inttypes.h>
-
 void menus_close(struct app *app) {
     for (size_t i = 0; i < app->menu.items.count; i++)
         g_free(app->menu.items.items[i].label);
@@ -32,7 +30,7 @@ static void choose_metric(struct app *app, const struct menu_item *item) {
     model_changed(&app->model, CHANGED_METRIC);
     if (metric->timeline == TIMELINE_NONE && timeline_take(app, (struct input){.key = '0'}))
         app_say(app, "%s is known for the whole run only.", metric->name);
-    if (app->view == VIEW_LEAKS || app->view == VIEW_INFO)
+    if (views[app->view]->is_report && (app->view != VIEW_PEAK || metric->rule != RULE_PEAK))
         view_switch(app, VIEW_TREE);
 }
 
@@ -50,8 +48,12 @@ void menus_offer_metrics(struct app *app) {
 
 char *menus_describe(const struct app *app, struct who who, bool split) {
     const struct profile *profile = app_profile(app);
-    if (who.kind == WHO_PROCESS)
-        return g_strdup_printf("process %" PRId64, profile->processes.items[who.id]->pid);
+    if (who.kind == WHO_PROCESS) {
+        g_autofree char *name = wording_process(profile->processes.items[who.id]);
+        return g_strconcat("process ", name, NULL);
+    }
+    if (who.kind == WHO_ALL && !split && profile->processes.count > 1)
+        return g_strdup("all processes");
     if (who.kind == WHO_ALL)
         return g_strdup(split ? "threads apart" : "all threads");
     g_autofree char *label = profile_thread_label(profile, who.id);

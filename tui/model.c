@@ -9,7 +9,11 @@ enum part {
     FUNCTIONS = 1 << 5,
     LEAKS = 1 << 6,
     COMPARISON = 1 << 7,
-    OF_SELECTION = AMOUNTS | BRANCHES | FUNCTIONS | COMPARISON,
+    WORKERS = 1 << 8,
+    PEAK = 1 << 9,
+    HOLDINGS = 1 << 10,
+    LEAK_MATCHES = 1 << 11,
+    OF_SELECTION = AMOUNTS | BRANCHES | FUNCTIONS | COMPARISON | PEAK | HOLDINGS,
 };
 
 static bool has_own_code(struct classifier *classifier) {
@@ -27,6 +31,7 @@ void model_init(struct model *model, struct analysis *analysis, struct analysis 
                        .baseline = baseline,
                        .suppressions = suppressions,
                        .given = analysis->selection.filter,
+                       .is_given_by_path = analysis->selection.metric->is_by_path,
                        .folds = {folds && has_own_code(&analysis->classifier), folds, folds, false},
                        .query = g_string_new(NULL)};
     sources_init(&model->sources, &analysis->profile, policy);
@@ -52,14 +57,62 @@ static void discard(struct model *model, unsigned parts) {
         g_clear_pointer(&model->by_stack, g_free);
         array_free(&model->functions);
     }
-    if (parts & LEAKS)
+    if (parts & LEAKS) {
         leak_report_free(&model->leaks);
+        array_free(&model->leak_rows);
+    }
+    if (parts & LEAK_MATCHES) {
+        g_clear_pointer(&model->matching_lines, g_free);
+        g_clear_pointer(&model->matching_findings, g_free);
+    }
+    if (parts & WORKERS)
+        array_free(&model->workers);
+    if (parts & PEAK)
+        peak_report_free(&model->peak);
+    if (parts & HOLDINGS)
+        holdings_free(model->holdings);
     if (parts & COMPARISON)
         comparison_free(&model->comparison);
 }
 
+static void restore_filter(struct model *model) {
+    if (model->owns_filter)
+        filter_free(&model->analysis->selection.filter);
+    model->analysis->selection.filter = model->given;
+    model->owns_filter = false;
+}
+
+/* A reference path belongs to a process, but to no thread and no leak. */
+static void set_filter(struct model *model, struct who who, const bool *only) {
+    const struct profile *profile = &model->analysis->profile;
+    struct filter *filter = &model->analysis->selection.filter;
+    bool by_path = model->analysis->selection.metric->is_by_path;
+    bool given_applies = by_path == model->is_given_by_path || !model->given.sites;
+    restore_filter(model);
+    if (by_path && who.kind == WHO_THREAD)
+        who = (struct who){WHO_PROCESS, profile->threads.items[who.id].process};
+    only = by_path ? NULL : only;
+    if (who.kind == WHO_ALL && !only && given_applies)
+        return;
+    model->owns_filter = true;
+    *filter = (struct filter){memory_new(bool, profile->processes.count),
+                              memory_new(bool, profile->sites.count),
+                              given_applies ? model->given.unmatched_focus : NULL};
+    for (size_t i = 0; i < profile->processes.count; i++)
+        filter->processes[i] =
+            filter_has_process(&model->given, i) && (who.kind != WHO_PROCESS || who.id == i);
+    for (uint32_t site = 0; site < profile->sites.count; site++) {
+        uint32_t thread = profile_context(profile, site)->thread;
+        filter->sites[site] = filter->processes[profile->threads.items[thread].process] &&
+                              (who.kind != WHO_THREAD || who.id == thread) &&
+                              (!given_applies || filter_has_site(&model->given, site)) &&
+                              (!only || only[site]);
+    }
+}
+
 void model_free(struct model *model) {
-    model_choose(model, (struct who){WHO_ALL, 0});
+    restore_filter(model);
+    g_free(model->only);
     discard(model, ~0U);
     sources_free(&model->sources);
     owners_free(&model->owners);
@@ -69,10 +122,10 @@ void model_free(struct model *model) {
 
 void model_changed(struct model *model, enum change change) {
     static const unsigned outdated[] = {
-        [CHANGED_QUERY] = BRANCHES,
+        [CHANGED_QUERY] = BRANCHES | LEAK_MATCHES,
         [CHANGED_FOLDS] = FOLDING | BRANCHES,
         [CHANGED_METRIC] = OF_SELECTION,
-        [CHANGED_SCOPE] = OF_SELECTION | LEAKS,
+        [CHANGED_SCOPE] = OF_SELECTION | LEAKS | LEAK_MATCHES | WORKERS,
         [CHANGED_SPLIT] = OUTLINE | INDEX | FOLDING | OF_SELECTION,
     };
     discard(model, outdated[change]);
@@ -80,29 +133,31 @@ void model_changed(struct model *model, enum change change) {
         model->matched.count = 0;
         model->is_query_too_costly = false;
     }
+    if (change == CHANGED_METRIC || change == CHANGED_SCOPE)
+        set_filter(model, model->who, model->only);
     model->generation++;
 }
 
 void model_choose(struct model *model, struct who who) {
-    const struct profile *profile = &model->analysis->profile;
-    struct filter *filter = &model->analysis->selection.filter;
-    if (model->who.kind != WHO_ALL)
-        filter_free(filter);
-    *filter = model->given;
     model->who = who;
     model_changed(model, CHANGED_SCOPE);
-    if (who.kind == WHO_ALL)
-        return;
-    *filter = (struct filter){memory_new(bool, profile->processes.count),
-                              memory_new(bool, profile->sites.count), model->given.unmatched_focus};
-    for (size_t i = 0; i < profile->processes.count; i++)
-        filter->processes[i] =
-            filter_has_process(&model->given, i) && (who.kind == WHO_THREAD || who.id == i);
-    for (uint32_t site = 0; site < profile->sites.count; site++) {
-        uint32_t thread = profile_context(profile, site)->thread;
-        uint32_t id = who.kind == WHO_THREAD ? thread : profile->threads.items[thread].process;
-        filter->sites[site] = filter_has_site(&model->given, site) && id == who.id;
-    }
+}
+
+size_t model_process_count(const struct model *model) {
+    size_t count = 0;
+    for (size_t i = 0; i < model->analysis->profile.processes.count; i++)
+        count += filter_has_process(&model->analysis->selection.filter, i);
+    return count;
+}
+
+bool model_is_uncounted(const struct model *model) {
+    const struct selection *selection = &model->analysis->selection;
+    for (size_t i = 0; i < selection->profile->processes.count; i++)
+        if (filter_has_process(&selection->filter, i) &&
+            ticks_censuses_before(selection->profile->processes.items[i],
+                                  selection->range.last + 1))
+            return false;
+    return selection->metric->is_by_path;
 }
 
 /* Whether the part must be worked out, which the caller then does. */
@@ -141,7 +196,10 @@ static void search_frames(struct model *model) {
     for (uint32_t frame = 0; frame < catalog->frames.count; frame++) {
         g_autofree char *place = classifier_place(classifier, frame);
         const char *colon = catalog->frames.items[frame].line > 0 ? strrchr(place, ':') : NULL;
-        array_push(&texts, catalog_function(catalog, frame));
+        g_autofree char *path =
+            census_is_step(catalog, frame) ? census_step_text(catalog, frame) : NULL;
+        array_push(&texts,
+                   path ? g_string_chunk_insert(places, path) : catalog_function(catalog, frame));
         array_push(&texts, g_string_chunk_insert(places, place));
         array_push(&texts, colon ? g_string_chunk_insert_len(places, place, colon - place) : "");
     }
@@ -175,6 +233,26 @@ static bool *sites_through(struct model *model, uint32_t function) {
     for (size_t site = 0; site < model->analysis->profile.sites.count; site++)
         sites[site] = marked[model->site_stacks[site]];
     return sites;
+}
+
+bool model_leak_row_matches(struct model *model, const struct leak_row *row) {
+    const struct leak_report *report = model_leaks(model);
+    if (is_due(model, LEAK_MATCHES)) {
+        need_outline(model);
+        g_autofree bool *sites = sites_through(model, FRAME_NONE);
+        model->matching_lines = memory_new(bool, report->lines.ranked.count);
+        model->matching_findings = memory_new(bool, report->findings.ranked.count);
+        for (size_t site = 0; site < model->analysis->profile.sites.count; site++) {
+            if (!sites[site] || report->lines.by_site[site] == NO_GROUP)
+                continue;
+            model->matching_lines[report->lines.by_site[site]] = true;
+            if (report->findings.by_site && report->findings.by_site[site] != NO_GROUP)
+                model->matching_findings[report->findings.by_site[site]] = true;
+        }
+    }
+    if (row->kind == ROW_FINDING)
+        return model->matching_findings[row->index];
+    return row->line && model->matching_lines[row->line - report->lines.ranked.items];
 }
 
 struct branches *model_branches(struct model *model) {
@@ -247,18 +325,82 @@ void model_align_baseline(struct model *model) {
             : ticks_all(earlier).last};
 }
 
+/* A report that has a metric of its own borrows the selection, and then gives it back. */
+struct loan {
+    const struct metric *metric;
+    struct range range;
+};
+
+static struct loan borrow(struct model *model, const struct metric *metric, struct who who,
+                          const bool *only) {
+    struct selection *selection = &model->analysis->selection;
+    struct loan loan = {selection->metric, selection->range};
+    selection->metric = metric;
+    set_filter(model, who, only);
+    return loan;
+}
+
+static void give_back(struct model *model, struct loan loan) {
+    model->analysis->selection.metric = loan.metric;
+    model->analysis->selection.range = loan.range;
+    set_filter(model, model->who, model->only);
+}
+
+static struct loan borrow_for_leaks(struct model *model, struct who who) {
+    struct loan loan = borrow(model, leak_lines_metric(&model->analysis->profile), who, NULL);
+    if (model->is_moment)
+        model->analysis->selection.range.first = 0;
+    return loan;
+}
+
 const struct leak_report *model_leaks(struct model *model) {
     if (!is_due(model, LEAKS))
         return &model->leaks;
-    struct selection *selection = &model->analysis->selection;
-    struct range chosen = selection->range;
-    if (model->is_moment)
-        selection->range.first = 0;
+    struct loan loan = borrow_for_leaks(model, model->who);
     if (model->baseline)
         model_align_baseline(model);
     leak_report_build(&model->leaks, model->analysis, model->suppressions, model->baseline);
-    selection->range = chosen;
+    leak_rows_build(&model->leak_rows, &model->leaks);
+    give_back(model, loan);
     return &model->leaks;
+}
+
+const leak_row_array *model_leak_rows(struct model *model) {
+    model_leaks(model);
+    return &model->leak_rows;
+}
+
+const worker_row_array *model_workers(struct model *model) {
+    if (!is_due(model, WORKERS))
+        return &model->workers;
+    struct leak_report everyone = {0};
+    const struct leak_report *report = model->who.kind == WHO_ALL ? model_leaks(model) : &everyone;
+    struct loan loan = borrow_for_leaks(model, (struct who){WHO_ALL, 0});
+    if (report == &everyone)
+        leak_report_build(&everyone, model->analysis, model->suppressions, NULL);
+    worker_rows_build(&model->workers, report, &model->analysis->selection);
+    give_back(model, loan);
+    if (report == &everyone)
+        leak_report_free(&everyone);
+    return &model->workers;
+}
+
+const struct peak_report *model_peak(struct model *model) {
+    if (!is_due(model, PEAK))
+        return &model->peak;
+    struct analysis *analysis = model->analysis;
+    const struct metric *metric = profile_metric(&analysis->profile, METRIC_PEAK);
+    struct loan loan = borrow(model, metric, model->who, model->only);
+    g_autofree struct amount *at_peak = selection_amounts(&analysis->selection);
+    peak_report_explain(&model->peak, analysis, at_peak, &model->owners);
+    give_back(model, loan);
+    return &model->peak;
+}
+
+const struct holdings *model_holdings(struct model *model) {
+    if (is_due(model, HOLDINGS))
+        model->holdings = holdings_new(model->analysis);
+    return model->holdings;
 }
 
 const struct comparison *model_comparison(struct model *model) {
@@ -268,13 +410,12 @@ const struct comparison *model_comparison(struct model *model) {
     if (!metric || !g_str_equal(metric->unit, selection->metric->unit))
         return NULL;
     if (is_due(model, COMPARISON)) {
-        struct filter chosen = selection->filter;
-        selection->filter = model->given;
+        struct loan loan = borrow(model, selection->metric, (struct who){WHO_ALL, 0}, NULL);
         model->baseline->selection.metric = metric;
         model->baseline->outline.split_threads = model->analysis->outline.split_threads;
         model_align_baseline(model);
         comparison_build(&model->comparison, model->baseline, model->analysis, model->suppressions);
-        selection->filter = chosen;
+        give_back(model, loan);
     }
     return &model->comparison;
 }

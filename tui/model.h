@@ -5,16 +5,18 @@
  * the text reports, and a page written from here shows the same. */
 #pragma once
 
-#include "analysis/leaks/report.h"
+#include "analysis/peak/report.h"
 #include "analysis/views/branches.h"
 #include "analysis/views/comparison.h"
 #include "render/source.h"
+#include "tui/holdings.h"
+#include "tui/rows.h"
 
 enum change {
     CHANGED_QUERY,
-    CHANGED_FOLDS, /* or the direction */
-    CHANGED_METRIC,
-    CHANGED_SCOPE, /* the range, or the threads */
+    CHANGED_FOLDS,  /* or the direction */
+    CHANGED_METRIC, /* or `only` */
+    CHANGED_SCOPE,  /* the range, or the threads */
     CHANGED_SPLIT,
 };
 
@@ -29,8 +31,11 @@ struct model {
     const struct suppressions *suppressions; /* the user's, or NULL */
     struct sources sources;
     struct owners owners;
-    struct filter given; /* on the command line */
+    struct filter given;   /* on the command line */
+    bool is_given_by_path; /* its patterns are for reference paths, and not for code */
+    bool owns_filter;      /* the selection's is made from that one, `who` and `only` */
     struct who who;
+    bool *only; /* by site: those of one leak; or NULL. The leak report does not go by it */
     struct folds folds;
     bool inverted;
     bool is_moment; /* the range is a cursor, and the leak report covers the run up to it */
@@ -46,6 +51,11 @@ struct model {
     struct branches branches;
     function_rows functions;
     struct leak_report leaks;
+    leak_row_array leak_rows;
+    worker_row_array workers;
+    bool *matching_lines, *matching_findings; /* by rank: a stack of theirs has the query */
+    struct peak_report peak;
+    struct holdings *holdings;
     struct comparison comparison;
     ARRAY(bool) matched;      /* by frame */
     bool is_query_too_costly; /* so nothing matches */
@@ -64,6 +74,16 @@ struct amount model_total(struct model *model);
 struct branches *model_branches(struct model *model); /* of the stacks that match the query */
 const function_rows *model_functions(struct model *model);
 const struct leak_report *model_leaks(struct model *model);
+const leak_row_array *model_leak_rows(struct model *model);
+const worker_row_array *model_workers(struct model *model); /* whoever is chosen */
+const struct peak_report *model_peak(struct model *model);  /* whatever the metric */
+const struct holdings *model_holdings(struct model *model); /* if the metric is by path */
+
+/* Whether the metric comes from censuses, and none was taken by the end of the range. */
+bool model_is_uncounted(const struct model *model);
+
+/* How many processes are chosen. */
+size_t model_process_count(const struct model *model);
 
 /* NULL if the baseline lacks the metric. It is for all the threads that the command chose. */
 const struct comparison *model_comparison(struct model *model);
@@ -82,6 +102,9 @@ void model_unwind(struct model *model, uint32_t site, id_array *frames);
 
 /* Whether pattern_search() finds the query in the frame's name, file or place. */
 bool model_matches(struct model *model, uint32_t frame);
+
+/* Whether it finds it in any frame of the row's stacks. */
+bool model_leak_row_matches(struct model *model, const struct leak_row *row);
 
 static inline uint32_t model_function(struct model *model, uint32_t frame) {
     return outline_group(&model->analysis->classifier, frame, GROUP_FUNCTION);

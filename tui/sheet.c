@@ -25,7 +25,8 @@ void sheet_add_wrapped(struct sheet *sheet, enum style style, const char *label,
                        const char *text) {
     g_auto(GStrv) lines = text_wrap(text, (size_t)MAX((int)sheet->width - indent, 10));
     for (size_t i = 0; lines[i]; i++)
-        sheet_add(sheet, style, i ? 0 : strlen(label), "%-*s%s", indent, i ? "" : label, lines[i]);
+        sheet_add(sheet, style, i ? 0 : strlen(label), "%s%*s%s", i ? "" : label,
+                  MAX(indent - (i ? 0 : (int)text_width(label)), 0), "", lines[i]);
 }
 
 size_t sheet_draw(struct sheet *sheet, struct canvas *canvas, struct area area) {

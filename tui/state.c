@@ -14,6 +14,15 @@ void app_toggle_detail(struct app *app) {
     *pane = is_open ? PANE_CLOSED : PANE_OPEN;
 }
 
+void app_stretch_moment(struct app *app) {
+    if (!app->model.is_moment)
+        return;
+    app->model.is_moment = false;
+    app->timeline.anchor = (struct range){0, 0};
+    app_selection(app)->range.first = 0;
+    model_changed(&app->model, CHANGED_METRIC); /* the leak report stays as it is */
+}
+
 const struct metric *app_metric_with_ranges(const struct app *app) {
     const struct profile *profile = app_profile(app);
     for (size_t i = 0; profile->ticks.count > 1 && i < profile->metrics.count; i++)

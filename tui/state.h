@@ -6,13 +6,23 @@
 
 struct app;
 
-enum view_id { VIEW_LEAKS, VIEW_TREE, VIEW_FLAME, VIEW_FUNCTIONS, VIEW_INFO, VIEW_COMPARE, VIEWS };
+enum view_id {
+    VIEW_LEAKS,
+    VIEW_PEAK,
+    VIEW_TREE,
+    VIEW_FLAME,
+    VIEW_FUNCTIONS,
+    VIEW_INFO,
+    VIEW_COMPARE,
+    VIEW_WORKERS,
+    VIEWS
+};
 
 /* What is selected, in terms that every view and the detail pane share. */
 struct subject {
     uint32_t frame;
-    uint32_t site;                     /* the heaviest that it has; NO_SITE to have it looked for */
-    const struct leak_line *leak_line; /* if it is a line of the leak report */
+    uint32_t site;   /* the heaviest that it has; NO_SITE to have it looked for */
+    uint32_t keeper; /* of a finding: the line that keeps it, and so the one to edit */
 };
 
 struct app_options {
@@ -33,7 +43,9 @@ struct table {
     struct list list;
     id_array order; /* the source's rows */
     size_t sort;    /* how many times `s` was pressed */
-    uint32_t frame; /* that the user last put the cursor on */
+    bool has_place; /* the user put the cursor on a row, which it keeps to */
+    uint32_t frame; /* that row's */
+    size_t twin;    /* how many of the source's rows before it have the same frame */
     bool is_sorted;
     unsigned generation; /* the model's, when it was */
 };
@@ -42,10 +54,20 @@ struct timeline {
     struct area chart;   /* as last drawn; each column shows one bucket of ticks */
     struct range anchor; /* the end of the range that stays, and the one that moves */
     struct range cursor;
-    bool is_set; /* otherwise the range is the whole run */
-    bool is_dragging;
+    bool is_set;                /* otherwise the range is the whole run */
+    bool is_dragging, is_moved; /* the second: it is no longer as the command line had it */
+    /* By tick, for the chosen processes. */
+    struct epoch *sums;
+    int64_t *samples;
     const struct metric *sampled; /* that `samples` is of */
-    int64_t *samples;             /* by tick */
+    struct who who;               /* that both are of */
+};
+
+/* A visit from a row of Leaks to the flame graph of its stacks or its holders. */
+struct detour {
+    const struct metric *metric; /* to go back to; NULL if there is no such visit */
+    struct leak_row row;         /* whose stacks alone are shown, by its kind and frame; or zeros */
+    size_t twin;                 /* how many such rows come before it */
 };
 
 struct menu_item {
@@ -70,11 +92,15 @@ struct app {
     struct model model;
     struct app_options options;
     struct timeline timeline;
+    struct detour detour;
     enum view_id view;
     enum mode mode;
     enum request request;
-    char *message; /* shown in place of the keys until the next input */
+    char *message;      /* shown in place of the keys until the next input */
+    bool is_unreadable; /* the capture is followed, and cannot be read any more */
     bool lists_all;
+    bool is_unicode; /* the canvas, as last drawn */
+    bool has_folded; /* the user has changed the folds from those that suit the capture */
     bool has_chosen; /* the user has moved the selection, so another view should follow it */
 
     struct table tables[VIEWS];
@@ -93,7 +119,10 @@ struct app {
         unsigned generation;
     } flame;
     struct sheet detail, info, help;
-    struct subject detailed; /* what `detail` was last about */
+    struct {
+        uint32_t frame;
+        size_t row; /* tells apart the rows of a table that share a frame */
+    } detailed;     /* what `detail` was last about */
     struct menu menu;
 
     /* As last drawn, for the mouse. */
@@ -104,6 +133,9 @@ void app_say(struct app *app, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Shows the detail pane, or hides it. */
 void app_toggle_detail(struct app *app);
+
+/* Makes the cursor the range from the start up to it, which is what Leaks judges. */
+void app_stretch_moment(struct app *app);
 
 /* The first metric that takes a range of time, or NULL; and whether a range can be chosen. */
 const struct metric *app_metric_with_ranges(const struct app *app);

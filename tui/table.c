@@ -49,6 +49,24 @@ static int compare_rows(const void *left, const void *right, void *context) {
     return order ? order : ORDER(a, b);
 }
 
+static size_t placed_row(struct app *app, const struct table *table,
+                         const struct table_source *source) {
+    size_t found = NO_TABLE_ROW;
+    for (size_t row = 0, twins = 0, count = source->count(app); row < count; row++)
+        if (source->frame(app, row) == table->frame && twins++ <= table->twin)
+            found = row;
+    return found;
+}
+
+static void keep_place(struct app *app, const struct table_source *source, size_t row) {
+    struct table *table = &app->tables[app->view];
+    table->has_place = true;
+    table->frame = source->frame(app, row);
+    table->twin = 0;
+    while (row-- > 0)
+        table->twin += source->frame(app, row) == table->frame;
+}
+
 static struct table *arranged(struct app *app, const struct table_source *source) {
     struct table *table = &app->tables[app->view];
     if (table->is_sorted && table->generation == app->model.generation)
@@ -64,14 +82,23 @@ static struct table *arranged(struct app *app, const struct table_source *source
                (&(struct sorting){app, source, sort_column(app, table, source)}));
     table->list.count = table->order.count;
     table->list.cursor = 0;
-    for (size_t i = 0; table->frame && i < table->order.count; i++)
-        if (source->frame(app, table->order.items[i]) == table->frame)
+    size_t wanted = table->has_place ? placed_row(app, table, source) : NO_TABLE_ROW;
+    for (size_t i = 0; i < table->order.count; i++)
+        if (table->order.items[i] == wanted)
             table->list.cursor = i;
     return table;
 }
 
 void table_reset(struct app *app, uint32_t frame) {
-    app->tables[app->view].frame = frame;
+    struct table *table = &app->tables[app->view];
+    table->has_place = frame != FRAME_NONE;
+    table->frame = frame;
+    table->twin = 0;
+    table->is_sorted = false;
+}
+
+void table_select(struct app *app, const struct table_source *source, size_t row) {
+    keep_place(app, source, row);
     app->tables[app->view].is_sorted = false;
 }
 
@@ -89,7 +116,7 @@ bool table_take(struct app *app, const struct table_source *source, struct input
     }
     if (!table->order.count || !list_move(&table->list, input))
         return false;
-    table->frame = source->frame(app, table->order.items[table->list.cursor]);
+    keep_place(app, source, table->order.items[table->list.cursor]);
     app->has_chosen = true;
     return true;
 }
@@ -109,8 +136,9 @@ static void draw_titles(struct app *app, const struct table *table,
             title_of(app, source, column).text, column == sorted ? arrow : "");
         pen_take(&pen, GAP);
     }
+    const char *usual = app_selection(app)->metric->is_by_path ? "PATH" : "FUNCTION";
     pen_put(&pen, sorted ? STYLE_DIM : STYLE_BOLD, " %s%s",
-            app_selection(app)->metric->is_by_path ? "PATH" : "FUNCTION", sorted ? "" : arrow);
+            source->label_title ? source->label_title : usual, sorted ? "" : arrow);
 }
 
 static void draw_row(struct app *app, const struct table_source *source, size_t row,

@@ -22,6 +22,7 @@ struct table_source {
     bool (*is_listed)(struct app *app, size_t row);              /* NULL: if it matches the query */
     void (*label)(struct app *app, size_t row, struct pen *pen); /* NULL: the frame's */
     bool ends_with_counts; /* its last column is named by the metric, or left out if it has none */
+    const char *label_title; /* NULL: FUNCTION, or PATH */
     const char *if_empty;
 };
 
@@ -34,3 +35,6 @@ size_t table_selected(struct app *app, const struct table_source *source);
 
 /* For when the source has other rows. Puts the cursor on that frame, or else on the first row. */
 void table_reset(struct app *app, uint32_t frame);
+
+/* Puts the cursor on one of the source's rows. */
+void table_select(struct app *app, const struct table_source *source, size_t row);

@@ -3,7 +3,7 @@
 #include "analysis/select/peaks.h"
 #include "tui/views.h"
 
-enum { LABEL_WIDTH = 10, USUAL_COLUMNS = 68, LEVELS = 8 };
+enum { LABEL_WIDTH = 12 /* besides the name of the RSS */, USUAL_COLUMNS = 64, LEVELS = 8 };
 
 void timeline_init(struct app *app) {
     struct range range = app_selection(app)->range;
@@ -15,6 +15,7 @@ void timeline_init(struct app *app) {
 
 void timeline_free(struct timeline *timeline) {
     g_clear_pointer(&timeline->samples, g_free);
+    g_clear_pointer(&timeline->sums, g_free);
 }
 
 bool timeline_exists(const struct app *app) {
@@ -49,7 +50,7 @@ static void set_cursor(struct app *app, struct range cursor, bool extends) {
     timeline->cursor = cursor;
     if (!extends)
         timeline->anchor = cursor;
-    timeline->is_set = true;
+    timeline->is_set = timeline->is_moved = true;
     selection->range = (struct range){MIN(timeline->anchor.first, cursor.first),
                                       MAX(timeline->anchor.last, cursor.last)};
     app->model.is_moment = timeline->anchor.first == cursor.first;
@@ -91,10 +92,11 @@ static void go_to_tick(struct app *app, size_t tick) {
     app_selection(app)->metric = peak ? peak : app_selection(app)->metric;
     set_cursor(app, (struct range){tick, tick}, false);
     if (!views[app->view]->is_tree && app->view != VIEW_FUNCTIONS && app->view != VIEW_COMPARE)
-        view_switch(app, VIEW_TREE);
+        view_switch(app, view_applies(app, VIEW_PEAK) ? VIEW_PEAK : VIEW_TREE);
 }
 
 static void clear(struct app *app) {
+    app->timeline.is_moved = true;
     app->timeline.is_set = app->model.is_moment = false;
     app_selection(app)->range = ticks_all(app_profile(app));
     model_changed(&app->model, CHANGED_SCOPE);
@@ -111,6 +113,14 @@ static bool take_mouse(struct app *app, struct input input) {
     return true;
 }
 
+static size_t rss_peak_tick(struct app *app) {
+    g_autofree struct epoch *sums = rss_timeline(app_selection(app));
+    size_t highest = 0;
+    for (size_t tick = 1; tick < app_profile(app)->ticks.count; tick++)
+        highest = sums[tick].rss_bytes > sums[highest].rss_bytes ? tick : highest;
+    return highest;
+}
+
 bool timeline_take(struct app *app, struct input input) {
     const struct profile *profile = app_profile(app);
     int key = input.key;
@@ -123,7 +133,7 @@ bool timeline_take(struct app *app, struct input input) {
     else if (key == 'p' && profile->peak_bytes)
         go_to_tick(app, peak_tick(app));
     else if (key == 'P' && profile->ticks.items[profile->rss_peak_tick].rss_bytes)
-        go_to_tick(app, profile->rss_peak_tick);
+        go_to_tick(app, rss_peak_tick(app));
     else if ((key == '0' || key == INPUT_ESCAPE) && app->timeline.is_set)
         clear(app);
     else
@@ -131,29 +141,59 @@ bool timeline_take(struct app *app, struct input input) {
     return true;
 }
 
-struct bucket_figures {
-    int64_t value, rss_bytes;
-};
+/* The curves, from the top. Each has lines and a scale of its own. */
+enum strip { STRIP_METRIC, STRIP_HEAP, STRIP_RSS, STRIPS };
 
-/* The highest point of the heap or of a level, or the sum of the samples. */
-static struct bucket_figures figures_of(struct app *app, struct range range) {
+static int64_t *samples_of_chosen(const struct selection *selection) {
+    struct profile chosen = *selection->profile;
+    memset(&chosen.processes, 0, sizeof chosen.processes);
+    for (size_t i = 0; i < selection->profile->processes.count; i++)
+        if (filter_has_process(&selection->filter, i))
+            array_push(&chosen.processes, selection->profile->processes.items[i]);
+    int64_t *samples = selection_by_tick(&chosen, selection->metric);
+    array_free(&chosen.processes);
+    return samples;
+}
+
+static void need_curves(struct app *app) {
     struct timeline *timeline = &app->timeline;
     const struct selection *selection = app_selection(app);
-    bool sampled = selection->metric->timeline == TIMELINE_SAMPLES;
-    if (sampled && timeline->sampled != selection->metric) {
-        g_free(timeline->samples);
-        timeline->samples = selection_by_tick(selection->profile, selection->metric);
-        timeline->sampled = selection->metric;
-    }
-    struct bucket_figures figures = {0};
-    for (size_t tick = range.first; tick <= range.last; tick++) {
-        const struct epoch *epoch = &selection->profile->ticks.items[tick];
-        int64_t value = sampled ? timeline->samples[tick] : epoch->peak_bytes;
-        figures.value = sampled && selection->metric->rule == RULE_SUM ? figures.value + value
-                                                                       : MAX(figures.value, value);
-        figures.rss_bytes = MAX(figures.rss_bytes, epoch->rss_bytes);
-    }
-    return figures;
+    bool is_sampled = selection->metric->timeline == TIMELINE_SAMPLES &&
+                      !(views[app->view]->is_report && app_profile(app)->peak_bytes);
+    const struct metric *sampled = is_sampled ? selection->metric : NULL;
+    if (timeline->sums && timeline->sampled == sampled && timeline->who.id == app->model.who.id &&
+        timeline->who.kind == app->model.who.kind)
+        return;
+    timeline_free(timeline);
+    timeline->sums = rss_timeline(selection);
+    timeline->samples = sampled ? samples_of_chosen(selection) : NULL;
+    timeline->sampled = sampled;
+    timeline->who = app->model.who;
+}
+
+static int64_t value_at(const struct timeline *timeline, enum strip strip, size_t tick) {
+    if (strip == STRIP_METRIC)
+        return timeline->samples ? timeline->samples[tick] : 0;
+    return strip == STRIP_HEAP ? timeline->sums[tick].peak_bytes : timeline->sums[tick].rss_bytes;
+}
+
+/* The highest point of a level, or the sum of the samples. */
+static int64_t value_in(const struct timeline *timeline, enum strip strip, struct range range) {
+    bool adds_up =
+        strip == STRIP_METRIC && timeline->sampled && timeline->sampled->rule == RULE_SUM;
+    int64_t value = 0;
+    for (size_t tick = range.first; tick <= range.last; tick++)
+        value = adds_up ? value + value_at(timeline, strip, tick)
+                        : MAX(value, value_at(timeline, strip, tick));
+    return value;
+}
+
+static size_t highest_tick(const struct app *app, enum strip strip) {
+    size_t highest = 0;
+    for (size_t tick = 1; tick < app_profile(app)->ticks.count; tick++)
+        if (value_at(&app->timeline, strip, tick) > value_at(&app->timeline, strip, highest))
+            highest = tick;
+    return highest;
 }
 
 static void draw_column(struct canvas *canvas, struct area area, double share, enum style style) {
@@ -166,81 +206,101 @@ static void draw_column(struct canvas *canvas, struct area area, double share, e
     }
 }
 
-/* Marks the columns, and writes the text on whichever side has more room. */
+/* Marks the columns, and writes the text on whichever side has more room. The pen has the columns
+ * of the labels too. */
 static void draw_axis(struct app *app, struct pen pen, struct range range, const char *text) {
     int first = column_of(app, range.first), last = column_of(app, range.last);
-    struct pen before = pen_take(&pen, first), marked = pen_take(&pen, last - first + 1);
+    int margin = app->timeline.chart.x - pen.x;
+    struct pen before = pen_take(&pen, margin + first), marked = pen_take(&pen, last - first + 1);
     pen_fill(&marked, STYLE_BOLD, first == last ? "▲" : "━", first == last ? "^" : "=");
-    if (pen_room(&before) > pen_room(&pen))
+    if (pen_room(&pen) <= (int)strlen(text) || pen_room(&before) - margin > pen_room(&pen))
         pen_put_right(&before, STYLE_BOLD, "%s ", text);
     else
         pen_put(&pen, STYLE_BOLD, " %s", text);
     struct quantity duration = quantity_time(profile_duration_ns(app_profile(app)));
+    pen_take(&before, margin);
     if (pen_room(&before) > 3)
         pen_put(&before, STYLE_DIM, "0 s");
     if (pen_room(&pen) > (int)strlen(duration.text))
         pen_put_right(&pen, STYLE_DIM, "%s", duration.text);
 }
 
-static char *describe(struct app *app, struct range range, bool is_heap) {
+static const char *rss_name(const struct app *app) {
+    return model_process_count(&app->model) > 1 ? "RSS sum" : "RSS";
+}
+
+static char *describe(struct app *app, struct range range) {
     const struct profile *profile = app_profile(app);
     struct quantity end = quantity_time(profile->ticks.items[range.last].end_ns);
-    if (!app->timeline.is_set)
-        return g_strdup_printf(is_heap ? "peak %s" : "most at %s", end.text);
     if (!app->model.is_moment)
         return g_strdup_printf("%s to %s", quantity_time(ticks_start_ns(profile, range.first)).text,
                                end.text);
-    struct bucket_figures figures = figures_of(app, range);
+    int64_t heap = value_in(&app->timeline, STRIP_HEAP, range);
+    int64_t rss = value_in(&app->timeline, STRIP_RSS, range);
     GString *text = g_string_new(end.text);
-    if (is_heap)
-        g_string_append_printf(text, ", heap %s", quantity_size(figures.value).text);
-    if (figures.rss_bytes)
-        g_string_append_printf(text, ", RSS %s", quantity_size(figures.rss_bytes).text);
+    if (heap)
+        g_string_append_printf(text, ", heap up to %s", quantity_size(heap).text);
+    if (rss)
+        g_string_append_printf(text, ", %s %s", rss_name(app), quantity_size(rss).text);
     return g_string_free(text, FALSE);
+}
+
+/* The area has the label's columns too. Returns the column that is highest. */
+static int draw_strip(struct app *app, struct canvas *canvas, struct area area, enum strip strip) {
+    const struct timeline *timeline = &app->timeline;
+    struct range range = app_selection(app)->range;
+    struct area chart = area_take_right(&area, timeline->chart.width);
+    g_autofree int64_t *values = memory_new(int64_t, chart.width);
+    int highest = 0;
+    for (int x = 0; x < chart.width; x++) {
+        values[x] = value_in(timeline, strip, bucket_at(app, x));
+        highest = values[x] > values[highest] ? x : highest;
+    }
+    for (int x = 0; x < chart.width; x++) {
+        bool inside = x >= column_of(app, range.first) && x <= column_of(app, range.last);
+        enum style style = strip == STRIP_RSS ? STYLE_DOWN : STYLE_ACCENT;
+        draw_column(canvas, (struct area){chart.x + x, chart.y, 1, chart.height},
+                    (double)values[x] / (double)MAX(values[highest], 1),
+                    inside || !timeline->is_set ? style : STYLE_DIM);
+    }
+    struct pen label = canvas_pen(canvas, area, 0);
+    const char *unit = strip == STRIP_METRIC ? timeline->sampled->unit : "bytes";
+    pen_put_right(&label, STYLE_DIM, " %s ", quantity_in(unit, values[highest]).text);
+    if (strip == STRIP_METRIC && pen_room(&label) <= (int)strlen(timeline->sampled->name) &&
+        area.height > 1)
+        label = canvas_pen(canvas, area, 1);
+    pen_put(&label, STYLE_DIM, " %s",
+            strip == STRIP_METRIC ? timeline->sampled->name
+            : strip == STRIP_HEAP ? "heap"
+                                  : rss_name(app));
+    return highest;
 }
 
 void timeline_draw(struct app *app, struct canvas *canvas, struct area area) {
     struct timeline *timeline = &app->timeline;
-    const struct selection *selection = app_selection(app);
+    need_curves(app);
     area_take_right(&area, 1);
-    timeline->chart = area_take_right(&area, area.width - LABEL_WIDTH);
-    struct area chart = timeline->chart, axis = area_take_bottom(&chart, 1);
-    if (chart.width == 0)
+    struct area label = area;
+    timeline->chart =
+        area_take_right(&label, area.width - (int)strlen(rss_name(app)) - LABEL_WIDTH);
+    struct area axis = area_take_bottom(&area, 1);
+    if (timeline->chart.width == 0)
         return;
-    g_autofree struct bucket_figures *columns = memory_new(struct bucket_figures, chart.width);
-    struct bucket_figures most = {0};
-    for (int x = 0; x < chart.width; x++) {
-        columns[x] = figures_of(app, bucket_at(app, x));
-        most.value = MAX(most.value, columns[x].value);
-        most.rss_bytes = MAX(most.rss_bytes, columns[x].rss_bytes);
-    }
-    bool sampled = selection->metric->timeline == TIMELINE_SAMPLES,
-         is_heap = most.value && !sampled;
-    struct range range = selection->range;
-    for (int x = 0; x < chart.width; x++) {
-        bool inside = x >= column_of(app, range.first) && x <= column_of(app, range.last);
-        double share = most.value ? (double)columns[x].value / (double)most.value
-                                  : (double)columns[x].rss_bytes / (double)MAX(most.rss_bytes, 1);
-        draw_column(canvas, (struct area){chart.x + x, chart.y, 1, chart.height}, share,
-                    inside || !timeline->is_set ? STYLE_ACCENT : STYLE_DIM);
-    }
-    struct pen top = canvas_pen(canvas, area, 0),
-               name = canvas_pen(canvas, area, chart.height > 1 ? 1 : -1);
-    pen_put_right(&top, STYLE_DIM, "%s ",
-                  (most.value && sampled ? quantity_in(selection->metric->unit, most.value)
-                                         : quantity_size(most.value ? most.value : most.rss_bytes))
-                      .text);
-    pen_put_right(&name, STYLE_DIM, "%s ",
-                  is_heap      ? "heap"
-                  : most.value ? selection->metric->name
-                               : "RSS");
-    if (!timeline->is_set) {
-        int highest = 0;
-        for (int x = 0; x < chart.width; x++)
-            highest = columns[x].value > columns[highest].value ? x : highest;
-        range.last = is_heap ? selection->profile->peak_tick : bucket_at(app, highest).last;
-        range.first = range.last = most.value ? range.last : selection->profile->rss_peak_tick;
-    }
-    g_autofree char *text = describe(app, range, is_heap);
+    enum strip shown[STRIPS] = {STRIP_HEAP};
+    int count = 0, highest = 0;
+    for (enum strip strip = 0; strip < STRIPS && count < area.height; strip++)
+        if (value_at(timeline, strip, highest_tick(app, strip)) > 0)
+            shown[count++] = strip;
+    for (int i = count - 1; i >= 0; i--) /* the first gets any odd line */
+        highest = draw_strip(app, canvas, area_take_bottom(&area, area.height / (i + 1)), shown[i]);
+    struct range range = app_selection(app)->range;
+    if (!timeline->is_set)
+        range.first = range.last =
+            shown[0] == STRIP_METRIC ? bucket_at(app, highest).last : highest_tick(app, shown[0]);
+    g_autofree char *text =
+        timeline->is_set
+            ? describe(app, range)
+            : g_strdup_printf(shown[0] == STRIP_HEAP ? "peak %s" : "most at %s",
+                              quantity_time(app_profile(app)->ticks.items[range.last].end_ns).text);
     draw_axis(app, canvas_pen(canvas, axis, 0), range, text);
 }

@@ -1,12 +1,22 @@
 #include "tui/views.h"
 
+#include "tui/detour.h"
+
 const struct view *const views[VIEWS] = {
-    [VIEW_LEAKS] = &leaks_view,         [VIEW_TREE] = &tree_view, [VIEW_FLAME] = &flame_view,
-    [VIEW_FUNCTIONS] = &functions_view, [VIEW_INFO] = &info_view, [VIEW_COMPARE] = &compare_view,
+    [VIEW_LEAKS] = &leaks_view,     [VIEW_PEAK] = &peak_view,           [VIEW_TREE] = &tree_view,
+    [VIEW_FLAME] = &flame_view,     [VIEW_FUNCTIONS] = &functions_view, [VIEW_INFO] = &info_view,
+    [VIEW_COMPARE] = &compare_view, [VIEW_WORKERS] = &workers_view,
 };
 
 bool view_applies(const struct app *app, enum view_id view) {
     return !views[view]->applies || views[view]->applies(app);
+}
+
+enum view_id view_of_key(const struct app *app, int key) {
+    for (enum view_id view = 0; view < VIEWS; view++)
+        if (views[view]->key == key && view != app->view && view_applies(app, view))
+            return view;
+    return VIEWS;
 }
 
 void view_draw(struct app *app, struct canvas *canvas, struct area area) {
@@ -35,7 +45,7 @@ struct subject view_subject(struct app *app) {
         return view->subject(app);
     size_t row = view->table ? table_selected(app, view->table) : NO_TABLE_ROW;
     return (struct subject){row == NO_TABLE_ROW ? FRAME_NONE : view->table->frame(app, row),
-                            NO_SITE, NULL};
+                            NO_SITE, FRAME_NONE};
 }
 
 void view_locate(struct app *app, struct subject subject) {
@@ -55,5 +65,8 @@ void view_switch(struct app *app, enum view_id view) {
         return;
     struct subject subject = view_subject(app);
     app->view = view;
-    view_locate(app, subject);
+    if ((view == VIEW_LEAKS || view == VIEW_WORKERS) && app->detour.metric)
+        detour_end(app);
+    else
+        view_locate(app, subject);
 }

@@ -7,6 +7,9 @@ extern const struct view *const views[VIEWS];
 
 bool view_applies(const struct app *app, enum view_id view);
 
+/* The first other view with that key that applies; VIEWS if there is none. */
+enum view_id view_of_key(const struct app *app, int key);
+
 /* Makes it the current one, if it applies. The selection comes along. */
 void view_switch(struct app *app, enum view_id view);
 

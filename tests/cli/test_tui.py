@@ -29,7 +29,7 @@ class Terminal(Case):
         return self.press(f"{before} {shlex.quote(TRACEKIT)} tui {words}", "Enter", until=until)
 
     def see(self, pattern, *flags):
-        """The screen, once it has the pattern and has stopped changing."""
+        """The screen, once it has the pattern and is the same twice running."""
         deadline, last = time.monotonic() + 60, None
         while (screen := self.tmux("capture-pane", "-p", *flags)) != last or not re.search(
             pattern, screen, re.MULTILINE
@@ -72,7 +72,7 @@ class Views(Terminal):
 
     def test_focused_code_is_shown_at_its_own_peak(self):
         self.start("out.bin --focus leak --metric peak", size=(120, 24))
-        self.assertIn("unfiltered peak 9.", self.press("2", until="1.2 MB at the selection's own"))
+        self.assertIn("unfiltered peak 9.", self.see("1.2 MB at the selection's own"))
 
     def test_suppressions_apply_to_leaks_and_to_the_comparison(self):
         self.write("leak:^leak$\n", "rules")
@@ -85,18 +85,18 @@ class Views(Terminal):
         self.see("Nothing has changed")
 
     def test_leaks_has_the_figures_of_the_text_report(self):
-        screen = self.start("out.bin")
+        screen = self.start("out.bin", size=(80, 34))
         self.assertRegex(screen, r"> GROWING +\+[\d.]+ kB +1.2 MB +1.2 MB [▁-█]+  leak  app.py:7")
-        self.assertRegex(screen, r">    7  statement_7\(\).*\n.*\n.*3 frames in json")
+        self.assertRegex(screen, r"made at +leak  app.py:7\n +statement_7\(\)(?s:.*)3 frames in json")
         report = self.run_tool("leaks", "out.bin").stdout
         rows = re.findall(rf"^   ([a-z -]+?) +\S+ +({SIZE}) +({SIZE})  (\S+)", report, re.MULTILINE)
         self.assertGreater(len(rows), 3)
         for verdict, left, most, name in rows:
             self.assertRegex(screen, rf"{verdict} +{left} +{most} \S+  {re.escape(name)}")
 
-    def test_peak_is_walked_a_level_at_a_time(self):
+    def test_the_tree_is_walked_a_level_at_a_time(self):
         self.start("out.bin")
-        screen = self.press("2", until=self.total("out.bin"))
+        screen = self.press("2", "2", until=self.total("out.bin"))
         self.assertRegex(screen, r"> +8.0 MB +85% ■+ +1  serve  app.py:5 > spike")
         self.press("j", "Enter", until=r"all > main > leak > dumps\n.*\n>.*\(frames in json\)")
         self.press("Left", until=r"^>.* main  app.py:2")
@@ -141,7 +141,7 @@ class Views(Terminal):
 
     def test_every_view_follows_the_timeline_metric_and_thread(self):
         self.start("out.bin")
-        self.press("P", until=self.total("out.bin", "--snapshots", "45:45"))
+        self.press("P", "2", until=self.total("out.bin", "--snapshots", "45:45"))
         self.see(r"RSS 60.0 MB")
         self.press("p", "[", "[", "[", until=self.total("out.bin", "--snapshots", "29:29"))
         self.press("m", "j", "j", "Enter", "{", "{", "]", until="net growth")
@@ -152,8 +152,8 @@ class Views(Terminal):
         self.press("t", "g", "j", "Enter", until=r"thread 0x1.*\n.*thread 0x2")
 
     def test_a_baseline_adds_a_comparison(self):
-        self.assertIn("leak stopped growing", self.start("fixed.bin --baseline out.bin"))
-        self.press("6", "m", "j", "Enter", until=r"> +-1.2 MB +-1.2 MB +1.2 MB +0 B  iterencode")
+        self.assertIn("1 leak fixed (leak)", self.start("fixed.bin --baseline out.bin"))
+        self.press("6", "m", "j", "Enter", until=r" -1.2 MB +-1.2 MB +1.2 MB +0 B  iterencode")
 
     def test_several_processes_can_be_told_apart(self):
         self.start("out.bin second.bin --leaks")
@@ -169,7 +169,7 @@ class Views(Terminal):
         self.see(r"^>.* spike")
         self.mouse(65, 50, 10)
         self.see(r"^>.* walk")
-        self.mouse(0, 10, 3, to_x=30)
+        self.mouse(0, 15, 3, to_x=34)
         self.see(self.total("out.bin", "--snapshots", "0:17"))
 
     def test_an_incomplete_capture_says_so_and_an_empty_one_opens(self):
@@ -237,7 +237,7 @@ class Surroundings(Terminal):
         self.press("C-z", until="Stopped")
         self.assert_restored(148)
         self.press("clear; fg", "Enter", until="GROWING")
-        self.press("2", until="at the peak")
+        self.press("2", until="The RSS peaked")
         self.tmux("send-keys", "C-c")
         self.assert_restored(130)
 

@@ -9,20 +9,20 @@ from tests.support.writer import Capture
 MARKUP = "</script><img src=//localhost:9/x onerror=window.hacked=1><!--&amp;\x1b[31m"
 LIBRARY = "/usr/lib/python3.12/json/encoder.py"
 SOURCE = "".join(f"statement_{number}()\n" for number in range(1, 30))
+THROUGH_JSON = [("main", "app.py", 2), ("leak", "app.py", 7)]
+THROUGH_JSON += [(name, LIBRARY, 5) for name in ("dumps", "encode", "iterencode")]
 
 
-def service(leaks=True, pid=100, start_ms=0, spike_bytes=8_000_000):
+def service(leaks=True, pid=100, start_ms=0, spike_bytes=8_000_000, capture=None):
     """60 snapshots. `leak` grows, `cache` turns over, and `spike` makes the peak in epoch 30."""
-    capture = Capture(pid=pid, start_ms=start_ms)
+    capture = capture or Capture(pid=pid, start_ms=start_ms)
     importer = ("_find_and_load", "<frozen importlib._bootstrap>", 9)
     capture.allocate([("main", "app.py", 1), importer, ("<module>", LIBRARY, 1)], 70_000)
     capture.allocate("main>" + "walk:20>" * 50 + "walk:21", 90_000)
-    through_json = [("main", "app.py", 2), ("leak", "app.py", 7)]
-    through_json += [(name, LIBRARY, 5) for name in ("dumps", "encode", "iterencode")]
     cache = []
     for epoch in range(60):
         capture.thread(1)
-        block = capture.allocate(through_json, 20_000)
+        block = capture.allocate(THROUGH_JSON, 20_000)
         if not leaks:
             capture.free(block)
         capture.thread(2, "worker")

@@ -1,8 +1,10 @@
 /* The terminal UI without a terminal: keys in, a canvas out. */
+#include "base/quantity.h"
 #include "base/text.h"
 #include "tests/support/analysis.h"
 #include "tests/support/unit.h"
-#include "tui/app.h"
+#include "tui/carry.h"
+#include "tui/follow.h"
 
 struct session {
     struct analysis analysis, baseline;
@@ -120,8 +122,8 @@ TEST(the_first_level_of_the_inverted_tree_is_what_functions_hold_themselves) {
 TEST(any_inputs_at_any_size_give_a_whole_screen) {
     static const char *const captures[] = {"memray/v13-plain.bin", "memray/v11-killed.bin",
                                            "memray/v12-aggregate.bin", "memray/v11-forkchild.bin",
-                                           "memray/v13-objects.bin"};
-    static const char keys[] = "123456\t\n\n\n\033jjjkhlldJK/sa[]{}0pPmtvfir?q";
+                                           "memray/v13-objects.bin", "tracer/census.bin"};
+    static const char keys[] = "1234567SH\t\n\n\n\033jjjkhlldJK/sa[]{}0pPmtvfir?q";
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (size_t i = 0; i < G_N_ELEMENTS(captures); i++) {
         struct session *session = session_new(captures[i]);
@@ -143,12 +145,43 @@ TEST(any_inputs_at_any_size_give_a_whole_screen) {
     }
 }
 
+TEST(a_second_reading_of_the_same_capture_shows_the_same_screen) {
+    static const char keys[] = "1223344SSH\n\n\njjjkldsa[]{}pPvfirq";
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    struct session *earlier = session_new("memray/v13-plain.bin");
+    for (int round = 0; round < 25; round++) {
+        for (int step = 0; step < 8; step++) {
+            draw(earlier, 80, 24);
+            type(earlier, (char[]){keys[g_rand_int_range(random, 0, sizeof keys - 1)], 0});
+        }
+        draw(earlier, 80, 24);
+        struct session *later = session_new("memray/v13-plain.bin");
+        carry_choices(&later->app, &earlier->app);
+        carry_places(&later->app, &earlier->app);
+        draw(later, 80, 24);
+        for (int y = 0; y < 24; y++) {
+            g_autofree char *line = line_of(&earlier->canvas, y);
+            assert_owned_string(line_of(&later->canvas, y), line);
+        }
+        session_free(earlier);
+        earlier = later;
+    }
+    session_free(earlier);
+}
+
+TEST(following_takes_a_fifth_of_a_core_however_long_a_reading_is) {
+    assert_int_equal(follower_interval_ns(NS_PER_MS), NS_PER_SECOND / 2);
+    assert_int_equal(follower_interval_ns(60 * NS_PER_SECOND), 300 * NS_PER_SECOND);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pen_measures_wide_and_combining_characters_and_escapes_controls),
         cmocka_unit_test(no_fold_or_direction_changes_the_total),
         cmocka_unit_test(the_first_level_of_the_inverted_tree_is_what_functions_hold_themselves),
         cmocka_unit_test(any_inputs_at_any_size_give_a_whole_screen),
+        cmocka_unit_test(a_second_reading_of_the_same_capture_shows_the_same_screen),
+        cmocka_unit_test(following_takes_a_fifth_of_a_core_however_long_a_reading_is),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,8 +5,9 @@
 enum key {
     INPUT_ENTER = '\n',
     INPUT_ESCAPE = 27,
-    INPUT_NOTHING = 0x110000, /* but the screen may need drawing again */
-    INPUT_CLOSED,             /* the terminal has gone */
+    INPUT_NOTHING = 0x110000,
+    INPUT_RESIZE,
+    INPUT_CLOSED, /* the terminal has gone */
     INPUT_BACKSPACE,
     INPUT_UP,
     INPUT_DOWN,

@@ -128,19 +128,20 @@ static struct input next_mouse_input(void) {
     return (struct input){.key = INPUT_NOTHING};
 }
 
-struct input terminal_read(bool wait) {
+struct input terminal_read(int wait_ms) {
     static const int keys[][2] = {
         {KEY_UP, INPUT_UP},         {KEY_DOWN, INPUT_DOWN},
         {KEY_LEFT, INPUT_LEFT},     {KEY_RIGHT, INPUT_RIGHT},
         {KEY_PPAGE, INPUT_PAGE_UP}, {KEY_NPAGE, INPUT_PAGE_DOWN},
         {KEY_HOME, INPUT_HOME},     {KEY_END, INPUT_END},
         {KEY_ENTER, INPUT_ENTER},   {KEY_BACKSPACE, INPUT_BACKSPACE},
-        {KEY_SLEFT, '{'},           {KEY_SRIGHT, '}'},
+        {KEY_RESIZE, INPUT_RESIZE}, {KEY_SLEFT, '{'},
+        {KEY_SRIGHT, '}'},
     };
     if (terminal.mouse_count)
         return next_mouse_input();
     wint_t code;
-    timeout(wait ? -1 : 0);
+    timeout(wait_ms);
     int kind = get_wch(&code);
     if (kind == ERR)
         return (struct input){.key =

@@ -15,8 +15,10 @@ void terminal_close(void);
 void terminal_clear(struct canvas *canvas);
 void terminal_show(const struct canvas *canvas);
 
-/* Without `wait`, gives INPUT_NOTHING if no input is there. */
-struct input terminal_read(bool wait);
+enum { TERMINAL_FOR_EVER = -1 };
+
+/* Gives INPUT_NOTHING if no input comes in that time. */
+struct input terminal_read(int wait_ms);
 
 /* Lends the terminal to a program until it ends. No shell sees the words. */
 MUST_CHECK bool terminal_run(char **words, struct error *err);

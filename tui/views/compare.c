@@ -1,5 +1,6 @@
 /* What each function holds, beside what it held in the baseline. */
 #include "base/text.h"
+#include "render/outcome.h"
 #include "render/wording.h"
 #include "tui/view.h"
 
@@ -70,15 +71,23 @@ static char *caption(struct app *app) {
     if (!comparison)
         return g_strdup_printf("%s has no %s to compare with", name, metric->name);
     g_autofree char *words = wording_selection(app_selection(app));
-    return g_strdup_printf("%s %s: %s in %s, now %s%s",
-                           quantity_change(metric->unit, change_of(comparison->total)).text, words,
-                           view_value(app, comparison->total[BEFORE].value).text, name,
-                           view_value(app, comparison->total[AFTER].value).text,
-                           comparison_suppresses(comparison) ? ", without what is suppressed" : "");
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s %s: %s in %s, now %s%s",
+                    quantity_change(metric->unit, change_of(comparison->total)).text, words,
+                    view_value(app, comparison->total[BEFORE].value).text, name,
+                    view_value(app, comparison->total[AFTER].value).text,
+                    comparison_suppresses(comparison) ? ", without what is suppressed" : "");
+    if (leak_lines_metric(app_profile(app)) && app->model.who.kind == WHO_ALL) {
+        g_autofree char *headline = outcome_headline(&model_leaks(&app->model)->compared.outcome,
+                                                     &app_profile(app)->catalog);
+        g_string_append_printf(text, "\n%s", headline);
+    }
+    return g_string_free(text, FALSE);
 }
 
 const struct view compare_view = {
     .name = "Compare",
+    .key = '6',
     .page_tab = "compare",
     .table = &source,
     .applies = applies,

@@ -42,12 +42,16 @@ static void draw_bar(struct app *app, struct pen pen, uint32_t id, bool selected
     struct branch branch = model_branches(&app->model)->all.items[id];
     struct pen whole = pen, edge = pen_take(&pen, 1);
     struct quantity value = view_value(app, branch.amount.value);
-    const char *name = catalog_function(&app_profile(app)->catalog, branch.frame);
+    const struct catalog *catalog = &app_profile(app)->catalog;
+    const char *name = catalog_function(catalog, branch.frame);
     pen_fill(&edge, STYLE_PLAIN, selected ? ">" : "▏", selected ? ">" : "|");
     if ((size_t)pen_room(&pen) > strlen(name) + strlen(value.text) + 1)
         pen_put_right(&pen, STYLE_PLAIN, " %s", value.text);
     if (id == BRANCH_ROOT)
         pen_put(&pen, STYLE_PLAIN, "all");
+    else if (pen_room(&pen) >= SHORTEST_LABEL && census_is_step(catalog, branch.frame) &&
+             branch.depth > app->flame.zoom_depth && !app->model.inverted)
+        pen_put(&pen, STYLE_PLAIN, "%s", name); /* the bars above spell the rest of its path */
     else if (pen_room(&pen) >= SHORTEST_LABEL)
         view_put_label(app, &pen, branch.frame, branch.repeats);
     pen_restyle(whole, selected ? STYLE_SELECTED : style_of(app, &branch));
@@ -72,6 +76,23 @@ static void add_children(struct app *app, struct flame_box box, uint32_t wanted_
                 (struct flame_box){{x, box.area.y + 1, width, 1}, branch.first_child + i, leads});
         x += width;
     }
+}
+
+/* Says what the colours in view mean, if there is room. */
+static void draw_key(struct app *app, struct pen pen, struct area area) {
+    static const char *const meanings[STYLES] = {
+        [STYLE_BAR_MINE] = "yours",    [STYLE_BAR_PACKAGE] = "package",
+        [STYLE_BAR_STDLIB] = "system", [STYLE_BAR_NATIVE] = "native",
+        [STYLE_BAR_UP] = "grew",       [STYLE_BAR_DOWN] = "shrank"};
+    bool shown[STYLES] = {0};
+    for (size_t i = 0; i < app->flame.boxes.count; i++) {
+        struct flame_box box = app->flame.boxes.items[i];
+        if (area_has(area, box.area.x, box.area.y))
+            shown[style_of(app, &model_branches(&app->model)->all.items[box.branch])] = true;
+    }
+    for (enum style style = STYLES; style-- > 0;)
+        if (shown[style] && meanings[style] && pen_room(&pen) > (int)strlen(meanings[style]) + 3)
+            pen_put_right(&pen, style, " %s ", meanings[style]);
 }
 
 static void draw(struct app *app, struct canvas *canvas, struct area area) {
@@ -103,6 +124,7 @@ static void draw(struct app *app, struct canvas *canvas, struct area area) {
     pen_put(&status, STYLE_DIM, "%s  ", view_share(app, chosen.amount.value).text);
     if (selected != BRANCH_ROOT)
         view_put_label(app, &status, chosen.frame, chosen.repeats);
+    draw_key(app, status, area);
 }
 
 /* Selects a bar, or zooms into it if it was selected. */
@@ -164,7 +186,7 @@ static bool take(struct app *app, struct input input) {
 
 static struct subject subject(struct app *app) {
     struct branch branch = opened(app, selected_id(app));
-    return (struct subject){branch.frame, branch.heaviest_site, NULL};
+    return (struct subject){branch.frame, branch.heaviest_site, FRAME_NONE};
 }
 
 static void locate(struct app *app, struct subject found) {
@@ -178,6 +200,7 @@ static const char *hints(struct app *app) {
 
 const struct view flame_view = {
     .name = "Flame",
+    .key = '3',
     .page_tab = "flame",
     .is_tree = true,
     .caption = view_tree_caption,

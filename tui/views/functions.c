@@ -57,6 +57,7 @@ static const struct table_source source = {
 
 const struct view functions_view = {
     .name = "Functions",
+    .key = '4',
     .page_tab = "functions",
     .table = &source,
     .caption = view_caption,

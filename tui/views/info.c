@@ -3,7 +3,7 @@
 
 #include "analysis/views/statistics.h"
 #include "render/notices.h"
-#include "render/wording.h"
+#include "render/peak.h"
 #include "tui/view.h"
 
 enum { LABEL_WIDTH = 18, BAR_WIDTH = 30 };
@@ -35,6 +35,11 @@ static void add_lines(struct app *app, bool unicode) {
     for (char **notice = notices; *notice; notice++)
         sheet_add_wrapped(sheet, STYLE_WARNING, "", 0, *notice);
     for (size_t i = 0; i < profile->processes.count; i++) {
+        g_autofree char *unread = notices_unread(profile->processes.items[i]);
+        if (unread)
+            sheet_add_wrapped(sheet, STYLE_WARNING, "", 0, unread);
+    }
+    for (size_t i = 0; i < profile->processes.count; i++) {
         fact_list rows = {0};
         info_describe(profile, profile->processes.items[i], &rows);
         sheet_add_wrapped(sheet, STYLE_BOLD, "Capture", LABEL_WIDTH,
@@ -45,9 +50,9 @@ static void add_lines(struct app *app, bool unicode) {
         sheet_add(sheet, STYLE_PLAIN, 0, " ");
         facts_free(&rows);
     }
-    g_autofree char *gap = wording_rss_gap(profile);
-    if (gap) {
-        sheet_add_wrapped(sheet, STYLE_PLAIN, "At the RSS peak", LABEL_WIDTH, gap);
+    if (profile_metric(profile, METRIC_PEAK)) {
+        g_autofree char *gap = peak_wording_rss(model_peak(&app->model));
+        sheet_add_wrapped(sheet, STYLE_PLAIN, "Heap and RSS", LABEL_WIDTH, gap);
         sheet_add(sheet, STYLE_PLAIN, 0, " ");
     }
     add_histogram(app, unicode);
@@ -71,6 +76,8 @@ static const char *hints(struct app *app) {
 
 const struct view info_view = {
     .name = "Info",
+    .key = '5',
+    .is_report = true,
     .page_tab = "info",
     .draw = draw,
     .take = take,

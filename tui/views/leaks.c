@@ -1,25 +1,39 @@
-/* Lines of the user's code, ranked by growth. */
+/* Findings, then lost blocks, then the lines of the user's code that do not grow. */
+#include "render/outcome.h"
 #include "render/wording.h"
+#include "tui/leak_notes.h"
 #include "tui/view.h"
 
-enum { SPARK_WIDTH = 8 };
+enum { SPARK_WIDTH = 8, MOST_NAMED_PROCESSES = 4 };
 
-static const struct leak_lines *lines_of(struct app *app) {
-    return &model_leaks(&app->model)->lines;
+static const struct leak_report *report_of(struct app *app) {
+    return model_leaks(&app->model);
 }
 
-static const struct leak_line *leak_line_at(struct app *app, size_t row) {
-    return &lines_of(app)->ranked.items[row];
+static const struct leak_row *row_at(struct app *app, size_t row) {
+    return &model_leak_rows(&app->model)->items[row];
 }
 
-static bool is_growing(struct app *app, size_t row) {
-    return leak_line_at(app, row)->judgement.verdict == VERDICT_GROWING;
+static const struct finding *finding_at(struct app *app, size_t row) {
+    return leak_row_finding(row_at(app, row), report_of(app));
+}
+
+static const struct cause *former_at(struct app *app, size_t row) {
+    return &report_of(app)->compared.outcome.causes.items[row_at(app, row)->index];
 }
 
 static void draw_shape(struct app *app, size_t row, struct pen *pen) {
-    const char *name = verdict_names[leak_line_at(app, row)->judgement.verdict];
-    pen_put(pen, is_growing(app, row) ? STYLE_UP : STYLE_PLAIN, "%s",
-            is_growing(app, row) ? "GROWING" : name);
+    const struct leak_row *found = row_at(app, row);
+    if (found->kind == ROW_FINDING)
+        pen_put(pen, STYLE_UP, "GROWING");
+    else if (found->kind == ROW_LOST)
+        pen_put(pen, STYLE_UP, "lost");
+    else if (found->kind == ROW_LINE)
+        pen_put(pen, STYLE_PLAIN, "%s", verdict_names[found->line->judgement.verdict]);
+    else if (former_at(app, row)->fate == FATE_FIXED)
+        pen_put(pen, STYLE_DOWN, "FIXED");
+    else
+        pen_put(pen, STYLE_BOLD, "unsure");
 }
 
 static int64_t rank_key(struct app *app, size_t row) {
@@ -28,55 +42,86 @@ static int64_t rank_key(struct app *app, size_t row) {
 }
 
 static void draw_growth(struct app *app, size_t row, struct pen *pen) {
-    int64_t growth = leak_line_at(app, row)->judgement.growth_bytes;
-    if (growth)
-        pen_put_right(pen, STYLE_UP, "%s", quantity_change("bytes", growth).text);
+    const struct finding *finding = finding_at(app, row);
+    if (finding)
+        pen_put_right(pen, STYLE_UP, "%s",
+                      quantity_change("bytes", finding->judgement.growth_bytes).text);
 }
 
 static int64_t left_key(struct app *app, size_t row) {
-    return leak_line_at(app, row)->left.value;
+    const struct leak_row *found = row_at(app, row);
+    if (found->kind == ROW_FORMER)
+        return former_at(app, row)->sides[AFTER].left_bytes;
+    if (found->kind == ROW_LOST)
+        return report_of(app)->lost.lines.items[found->index].amount.value;
+    return found->line ? found->line->left.value : finding_at(app, row)->left.value;
 }
 
 static void draw_left(struct app *app, size_t row, struct pen *pen) {
     pen_put_right(pen, STYLE_PLAIN, "%s", quantity_size(left_key(app, row)).text);
 }
 
+/* Lost blocks and the baseline's leaks have no curve. */
+static const int64_t *spark_at(struct app *app, size_t row) {
+    if (row_at(app, row)->kind == ROW_LINE)
+        return row_at(app, row)->line->spark;
+    return finding_at(app, row) ? finding_at(app, row)->spark : NULL;
+}
+
 static int64_t most_key(struct app *app, size_t row) {
-    return leak_line_at(app, row)->most;
+    if (row_at(app, row)->kind == ROW_LINE)
+        return row_at(app, row)->line->most;
+    return finding_at(app, row) ? finding_at(app, row)->most : 0;
 }
 
 static void draw_most(struct app *app, size_t row, struct pen *pen) {
-    pen_put_right(pen, STYLE_PLAIN, "%s", quantity_size(most_key(app, row)).text);
+    if (spark_at(app, row))
+        pen_put_right(pen, STYLE_PLAIN, "%s", quantity_size(most_key(app, row)).text);
 }
 
 static void draw_spark(struct app *app, size_t row, struct pen *pen) {
-    g_autofree char *spark =
-        wording_spark(leak_line_at(app, row)->spark, SPARK_WIDTH, pen->canvas->unicode);
-    if (app_has_ranges(app))
-        pen_put(pen, is_growing(app, row) ? STYLE_UP : STYLE_ACCENT, "%s", spark);
+    if (!spark_at(app, row) || !app_has_ranges(app))
+        return;
+    g_autofree char *spark = wording_spark(spark_at(app, row), SPARK_WIDTH, pen->canvas->unicode);
+    pen_put(pen, finding_at(app, row) ? STYLE_UP : STYLE_ACCENT, "%s", spark);
 }
 
 static void draw_label(struct app *app, size_t row, struct pen *pen) {
-    const char *word = app->model.baseline ? baseline_word(&model_leaks(&app->model)->compared,
-                                                           leak_line_at(app, row))
-                                           : "unchanged";
-    if (!g_str_equal(word, "unchanged"))
-        pen_put(pen, g_str_equal(word, "new") ? STYLE_UP : STYLE_DOWN, "%s ", word);
-    view_put_label(app, pen, leak_line_at(app, row)->frame, 0);
+    const struct finding *finding = finding_at(app, row);
+    if (finding && app->model.baseline) {
+        enum fate fate =
+            outcome_cause(&report_of(app)->compared.outcome, AFTER, row_at(app, row)->index)->fate;
+        pen_put(pen, fate == FATE_BETTER ? STYLE_DOWN : STYLE_UP, "%s ", fate_names[fate]);
+    }
+    view_put_label(app, pen, row_at(app, row)->frame, 0);
 }
 
 static size_t count(struct app *app) {
-    return lines_of(app)->ranked.count;
+    return model_leak_rows(&app->model)->count;
 }
 
 static uint32_t frame_at(struct app *app, size_t row) {
-    return leak_line_at(app, row)->frame;
+    return row_at(app, row)->frame;
+}
+
+/* By any frame of its stacks, a line that keeps it, or its holder. */
+static bool matches(struct app *app, size_t row) {
+    const struct finding *finding = finding_at(app, row);
+    bool found = model_matches(&app->model, frame_at(app, row)) ||
+                 model_leak_row_matches(&app->model, row_at(app, row));
+    for (size_t i = 0; finding && i < finding->kept_at.count; i++)
+        found = found || model_matches(&app->model, finding->kept_at.items[i].frame);
+    return found ||
+           (finding && finding->holder.kind && model_matches(&app->model, finding->holder.step));
 }
 
 static bool is_listed(struct app *app, size_t row) {
+    const struct leak_row *found = row_at(app, row);
     if (app->model.query->len)
-        return model_matches(&app->model, frame_at(app, row));
-    return app->lists_all || leak_line_is_notable(lines_of(app), row);
+        return matches(app, row);
+    return app->lists_all || found->kind != ROW_LINE ||
+           (leak_line_is_notable(&report_of(app)->lines, found->index) &&
+            !findings_name_as_keeper(&report_of(app)->findings, found->frame));
 }
 
 static const struct table_source source = {
@@ -90,6 +135,7 @@ static const struct table_source source = {
     .frame = frame_at,
     .is_listed = is_listed,
     .label = draw_label,
+    .label_title = "LINE",
     .if_empty = "Nothing was held here.",
 };
 
@@ -97,8 +143,46 @@ static bool applies(const struct app *app) {
     return leak_lines_metric(app_profile(app)) != NULL;
 }
 
+/* " in process 238", " in 12 of 40 processes" */
+static void append_processes(GString *text, struct app *app) {
+    const worker_row_array *workers = model_workers(&app->model);
+    g_autoptr(GString) names = g_string_new(NULL);
+    size_t growing = 0;
+    for (size_t i = 0; i < workers->count; i++) {
+        if (!workers->items[i].frame || ++growing > MOST_NAMED_PROCESSES)
+            continue;
+        g_autofree char *name =
+            wording_process(app_profile(app)->processes.items[workers->items[i].process]);
+        g_string_append_printf(names, "%s%s", growing > 1 ? ", " : "", name);
+    }
+    if (growing > MOST_NAMED_PROCESSES)
+        g_string_append_printf(text, " in %zu of %zu processes", growing, workers->count);
+    else if (growing)
+        g_string_append_printf(text, " in process%s %s", growing > 1 ? "es" : "", names->str);
+}
+
+static void append_growth(GString *text, struct app *app) {
+    const struct leak_report *report = report_of(app);
+    if (!report->findings.ranked.count) {
+        g_autofree char *growth = wording_growth(&report->lines);
+        g_string_append(text, growth);
+        return;
+    }
+    g_string_append(text, quantity_counted((int64_t)report->findings.ranked.count, "leak").text);
+    if (app_profile(app)->processes.count > 1 && app->model.who.kind == WHO_ALL)
+        append_processes(text, app);
+    g_string_append_c(text, '.');
+}
+
+static void append_outcome(GString *text, struct app *app) {
+    const struct outcome *outcome = &report_of(app)->compared.outcome;
+    g_autofree char *headline = outcome_headline(outcome, &app_profile(app)->catalog);
+    g_autofree char *doubt = outcome_doubt(outcome, BEFORE);
+    g_string_append_printf(text, "%s%s%s\n", headline, doubt ? " " : "", doubt ? doubt : "");
+}
+
 static char *caption(struct app *app) {
-    const struct leak_lines *leak_lines = lines_of(app);
+    const struct leak_report *report = report_of(app);
     const struct profile *profile = app_profile(app);
     struct range range = app_selection(app)->range;
     GString *text = g_string_new(NULL);
@@ -107,16 +191,18 @@ static char *caption(struct app *app) {
             text, "From %s to %s: ",
             quantity_time(app->model.is_moment ? 0 : ticks_start_ns(profile, range.first)).text,
             quantity_time(profile->ticks.items[range.last].end_ns).text);
-    g_autofree char *growth = wording_growth(leak_lines);
-    g_string_append_printf(text, "%s %s was left.", growth,
-                           quantity_size(leak_lines->left_bytes).text);
-    if (leak_lines->suppressed_bytes)
+    if (report->baseline)
+        append_outcome(text, app);
+    append_growth(text, app);
+    g_string_append_printf(text, " %s %s.", quantity_size(report->lines.left_bytes).text,
+                           profile_is_live(profile) && !app->timeline.is_set ? "is held now"
+                                                                             : "was left");
+    if (report->lost.amount.value)
+        g_string_append_printf(text, " %s was lost.",
+                               quantity_size(report->lost.amount.value).text);
+    if (report->lines.suppressed_bytes)
         g_string_append_printf(text, " %s suppressed.",
-                               quantity_size(leak_lines->suppressed_bytes).text);
-    const struct leak_baseline *compared = &model_leaks(&app->model)->compared;
-    if (compared->gone.count)
-        g_string_append_printf(text, " %s stopped growing.",
-                               catalog_function(&profile->catalog, compared->gone.items[0]));
+                               quantity_size(report->lines.suppressed_bytes).text);
     return g_string_free(text, FALSE);
 }
 
@@ -124,40 +210,53 @@ static struct subject subject(struct app *app) {
     size_t row = table_selected(app, &source);
     if (row == NO_TABLE_ROW)
         return (struct subject){0};
-    const struct leak_line *leak_line = leak_line_at(app, row);
-    return (struct subject){leak_line->frame, leak_line->example_site, leak_line};
+    const struct finding *finding = finding_at(app, row);
+    return (struct subject){frame_at(app, row), leak_notes_site(app, row_at(app, row)),
+                            finding && finding->kept_at.count ? finding->kept_at.items[0].frame
+                                                              : FRAME_NONE};
 }
 
-/* The line that answers for the subject's heaviest stack. */
+static void describe(struct app *app) {
+    size_t row = table_selected(app, &source);
+    if (row != NO_TABLE_ROW)
+        leak_notes_add(app, row_at(app, row));
+}
+
+/* The row that answers for the subject's heaviest stack. */
 static void locate(struct app *app, struct subject found) {
-    const struct leak_lines *leak_lines = lines_of(app);
     uint32_t site =
         found.site == NO_SITE ? model_heaviest_site(&app->model, found.frame) : found.site;
-    if (app->has_chosen && site != NO_SITE && leak_lines->by_site[site] != NO_GROUP)
-        table_reset(app, frame_at(app, leak_lines->by_site[site]));
+    for (size_t row = 0; app->has_chosen && site != NO_SITE && row < count(app); row++) {
+        if (leak_row_has_site(row_at(app, row), report_of(app), site)) {
+            table_select(app, &source, row);
+            return;
+        }
+    }
 }
 
-static bool take(struct app *app, struct input input) {
-    if (input.key != 'a')
-        return false;
-    uint32_t frame = subject(app).frame;
-    app->lists_all = !app->lists_all;
-    table_reset(app, frame);
-    return true;
+static const struct leak_row *selected(struct app *app) {
+    size_t row = table_selected(app, &source);
+    return row == NO_TABLE_ROW ? NULL : row_at(app, row);
 }
 
 static const char *hints(struct app *app) {
     bool hides = app->tables[VIEW_LEAKS].order.count < count(app) && !app->model.query->len;
-    return hides ? "Enter detail|a all" : "Enter detail";
+    if (!selected(app) || selected(app)->kind == ROW_FORMER)
+        return hides ? "a all" : "d detail";
+    if (profile_metric(app_profile(app), METRIC_HELD))
+        return hides ? "S stacks|H holders|a all" : "S stacks|H holders";
+    return hides ? "S stacks|a all" : "S stacks";
 }
 
 const struct view leaks_view = {
     .name = "Leaks",
+    .key = '1',
     .page_tab = "leaks",
+    .is_report = true,
     .applies = applies,
     .caption = caption,
+    .describe = describe,
     .table = &source,
-    .take = take,
     .subject = subject,
     .locate = locate,
     .hints = hints,

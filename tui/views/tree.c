@@ -1,4 +1,4 @@
-/* The tree one level at a time. It is called Peak while that is the metric. */
+/* The tree one level at a time. */
 #include "tui/view.h"
 
 enum { BAR_WIDTH = 10, LONGEST_CHAIN = 1000 };
@@ -176,7 +176,7 @@ static struct subject subject(struct app *app) {
     size_t row = table_selected(app, &source);
     if (row == NO_TABLE_ROW)
         return (struct subject){0};
-    return (struct subject){frame_at(app, row), branch_at(app, row).heaviest_site, NULL};
+    return (struct subject){frame_at(app, row), branch_at(app, row).heaviest_site, FRAME_NONE};
 }
 
 static void locate(struct app *app, struct subject found) {
@@ -191,6 +191,7 @@ static const char *hints(struct app *app) {
 
 const struct view tree_view = {
     .name = "Tree",
+    .key = '2',
     .page_tab = "flame",
     .is_tree = true,
     .caption = view_tree_caption,
