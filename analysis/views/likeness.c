@@ -51,6 +51,7 @@ struct candidate {
     uint32_t before, after; /* indexes */
     int agreements;
     int64_t distance; /* in lines, measured from each end of the code around them */
+    bool has_moved;
 };
 
 static int likeliest_first(const void *left, const void *right, void *unused) {
@@ -60,6 +61,8 @@ static int likeliest_first(const void *left, const void *right, void *unused) {
         return ORDER(b->agreements, a->agreements);
     if (a->distance != b->distance)
         return ORDER(a->distance, b->distance);
+    if (a->has_moved != b->has_moved)
+        return ORDER(a->has_moved, b->has_moved);
     return a->before != b->before ? ORDER(a->before, b->before) : ORDER(a->after, b->after);
 }
 
@@ -91,7 +94,7 @@ void likeness_pair(code_array *before, code_array *after, bool needs_like_blocks
                              blocks_within(a->allocated, b->allocated, SAME_BLOCKS_FACTOR);
             int64_t distance =
                 magnitude(shift - (is.first - was.first)) + magnitude(shift - (is.last - was.last));
-            array_push(&candidates, (struct candidate){i, j, agreements, distance});
+            array_push(&candidates, (struct candidate){i, j, agreements, distance, shift != 0});
         }
     }
     array_sort(&candidates, likeliest_first, NULL);

@@ -237,3 +237,13 @@ class Arenas(Compared):
                 self.assertEqual((own[owner], own["mapper"]), (ARENA, 3 * ARENA))
                 self.assertEqual(sum(own.values()), 4 * ARENA)
         self.assertEqual(self.stacks("--leaks")["main>first"], ARENA)
+
+
+class TiedLines(Case):
+    def test_a_line_that_has_not_moved_is_paired_with_itself(self):
+        """A sparse sample may show only one line of a function, and nothing that it calls."""
+        work = {"main:5>handle:39": 50, "main:5>handle:40>store:7": 5000, "main:5>handle:41": 50}
+        self.write(run(LEAK, work), "before.bin")
+        self.write(run(LEAK, until=30), "after.bin")
+        text = self.run_tool("diff", "before.bin", "after.bin").stdout
+        self.assertIn("left 1.0 MB before, 300.0 kB now", text)
