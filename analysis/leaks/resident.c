@@ -92,19 +92,20 @@ static int64_t count_events(const struct process *process) {
            resident_plausible(facts_int(process->facts, FACT_FREES));
 }
 
-static int64_t recorder_bytes(int64_t events) {
+static int64_t recorder_bytes(const struct process *process, int64_t events) {
     return LEAST_UNSEEN_BYTES +
+           resident_plausible(facts_int(process->facts, FACT_RECORDER_TABLE_BYTES)) +
            MIN(events, RECORDER_BUFFER_BYTES / RECORDER_BYTES_PER_EVENT) * RECORDER_BYTES_PER_EVENT;
 }
 
 int64_t resident_recorder_bytes(const struct process *process) {
-    return recorder_bytes(count_events(process));
+    return recorder_bytes(process, count_events(process));
 }
 
 static int64_t unseen_growth(const struct profile *profile, size_t index,
                              const epoch_array *epochs) {
     const struct process *process = profile->processes.items[index];
-    int64_t noise = recorder_bytes(count_events(process) / 2); /* in the second half */
+    int64_t noise = recorder_bytes(process, count_events(process) / 2); /* in the second half */
     int64_t of_rss = growth_of(epochs, rss_of), of_overhead = growth_of(epochs, overhead_of);
     if (MIN(of_rss, of_overhead) < noise ||
         of_overhead <= of_rss * (MOST_BLOCK_INFLATION - 1) / MOST_BLOCK_INFLATION)

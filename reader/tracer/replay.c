@@ -301,6 +301,16 @@ static void describe_python(const struct replay *replay) {
                   (replay->python_flags & TRACE_PYTHON_ALLOCATORS) != 0);
 }
 
+/* The library keeps each node in a slot of 32 bytes, in a table that is a quarter full or more. A
+ * sampled run's stays small. */
+static void describe_table(const struct replay *replay) {
+    enum { BYTES_PER_NODE = 128, NOTABLE_BYTES = 1 << 20 };
+    fact_list *facts = &replay->capture->facts;
+    size_t bytes = (replay->nodes.depths.count - replay->nodes.earlier_nodes) * BYTES_PER_NODE;
+    if (bytes >= NOTABLE_BYTES && !facts_int(facts, FACT_SAMPLE_BYTES))
+        facts_add_int(facts, FACT_RECORDER_TABLE_BYTES, (int64_t)bytes);
+}
+
 void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
     struct replay *replay = memory_new(struct replay, 1);
     replay->stream = decoder->stream;
@@ -328,6 +338,7 @@ void tracer_replay(struct tracer_decoder *decoder, struct capture *capture) {
     if (replay->largest_file_mapping)
         facts_add_int(&capture->facts, FACT_LARGEST_FILE_MAPPING, replay->largest_file_mapping);
     describe_python(replay);
+    describe_table(replay);
     g_free(replay->python_allocator);
     tracer_censuses_free(&replay->censuses);
     tracer_labels_clear(&replay->labels);

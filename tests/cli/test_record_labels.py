@@ -148,6 +148,16 @@ class Records(RecordingCase):
             trace.record(LABEL, 0, b"k", b""), block(7, 8), trace.EXIT))
         self.assertEqual(peaks(self, "k"), {"own": 1, "all": 6})
 
+    def test_the_recorders_table_of_stacks_is_not_unseen_memory(self):
+        """As in a short pytest run, whose imports meet new stacks to its end."""
+        for nodes, status in ((1000, 0), (1, 3)):
+            turns = [trace.record(trace.CODE_NODE, 0, 0, 0, 1, turn) * nodes
+                     + trace.record(trace.SNAPSHOT, turn * 10**8, 10**7 + turn * 128_000)
+                     for turn in range(1, 61)]
+            self.write(trace.capture(trace.CALL, trace.record(LABEL, 0, b"test", b"t"), trace.BLOCK,
+                                     *turns, trace.record(trace.END, 6 * 10**9, 0, 0, b"")))
+            self.run_tool("peak", "--each", "test", "--fail-on-peak", "1MB", status=status)
+
     def test_too_many_keys_are_refused(self):
         labels = [trace.record(LABEL, 7, b"k%d" % i, b"v") for i in range(16)]
         self.write(trace.capture(trace.CALL, trace.BLOCK, *labels, trace.EXIT))
