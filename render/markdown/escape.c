@@ -11,6 +11,9 @@ enum {
     LEAST_HASH_DIGITS = 7 /* that GitHub takes for a commit */
 };
 
+/* Messages quote a command like this, and it counts as one word. */
+#define COMMAND_START "`tracekit "
+
 static char *shortened(const char *printable) {
     size_t size = strlen(printable);
     if (size <= MOST_CODE_BYTES)
@@ -69,6 +72,8 @@ static void append_word(GString *out, const char *word, bool is_first, bool in_t
     g_string_append_len(out, word, start - word);
     if (is_plain(core) && !begins_list)
         g_string_append(out, core);
+    else if (g_str_has_prefix(core, COMMAND_START) && g_str_has_suffix(core, "`"))
+        markdown_append_code(out, g_strstrip(g_strdelimit(core, "`", ' ')), in_table);
     else
         markdown_append_code(out, core, in_table);
     g_string_append(out, end);
@@ -76,14 +81,15 @@ static void append_word(GString *out, const char *word, bool is_first, bool in_t
 
 void markdown_append_prose(GString *out, const char *text, bool in_table) {
     g_autofree char *printable = text_printable(text);
-    g_auto(GStrv) words = g_strsplit(printable, " ", -1);
     size_t start = out->len;
-    for (char **word = words; *word; word++) {
-        if (!**word)
-            continue;
+    for (const char *at = printable; *(at += strspn(at, " "));) {
+        const char *quote = g_str_has_prefix(at, COMMAND_START) ? strchr(at + 1, '`') : NULL;
+        const char *end = strchrnul(quote ? quote : at, ' ');
+        g_autofree char *word = g_strndup(at, (size_t)(end - at));
+        at = end;
         size_t before = out->len;
         g_string_append(out, before > start ? " " : "");
-        append_word(out, *word, before == start, in_table);
+        append_word(out, word, before == start, in_table);
         if (out->len - start > MOST_PROSE_BYTES) {
             g_string_append(g_string_truncate(out, before), " ...");
             break;

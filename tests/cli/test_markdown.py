@@ -108,6 +108,11 @@ class Markdown(Case):
         self.assertIn("cannot judge, as `out.bin` is incomplete; record a run to its end", text)
         self.assertRegex(text, r"\*\*Warning:\*\* `out.bin`.*cut short")
 
+    def test_a_quoted_command_is_one_span(self):
+        self.write(leaking(["keep"]))
+        self.assertIn("record with `tracekit record`, without `--no-census`, and",
+                      self.report("leaks", "--fail-on-lost", 0, status=3))
+
     def test_a_finding_has_the_lines_that_the_text_has(self):
         self.write((ROOT / "examples/service.bin").read_bytes())
         text, markdown = self.run_tool("leaks").stdout, self.report("leaks")
