@@ -47,7 +47,9 @@ static void draw_header(struct app *app, struct pen pen) {
     if (profile_is_live(profile))
         pen_put(&pen, STYLE_SELECTED, " LIVE ");
     pen_put(&pen, STYLE_BOLD, " %s", text_basename(profile->processes.items[0]->file));
-    pen_put(&pen, STYLE_PLAIN, "  %s", run);
+    /* How the run ended, and whether its figures are estimates, matter more than its name. */
+    g_autofree char *fitted = text_fit(run, (size_t)MAX(pen_room(&pen) - 3, 0), TEXT_KEEP_END);
+    pen_put(&pen, STYLE_PLAIN, "  %s", fitted);
     if (profile->peak_bytes && pen_room(&pen) >= (int)strlen(peak))
         pen_put(&pen, STYLE_PLAIN, "%s", peak);
 }

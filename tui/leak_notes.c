@@ -63,6 +63,7 @@ static void add_verdict(struct app *app, const struct leak_line *line) {
     g_autofree char *reason = wording_reason(&model_leaks(&app->model)->lines, line);
     g_autofree char *blocks = wording_blocks(app_profile(app), line->left);
     notes_add_sentence(app, "%s. Left %s", reason, blocks);
+    notes_add_arenas(app, line->frame);
 }
 
 uint32_t leak_notes_site(struct app *app, const struct leak_row *row) {

@@ -393,6 +393,7 @@ const struct peak_report *model_peak(struct model *model) {
     struct loan loan = borrow(model, metric, model->who, model->only);
     g_autofree struct amount *at_peak = selection_amounts(&analysis->selection);
     peak_report_explain(&model->peak, analysis, at_peak, &model->owners);
+    rss_explain(&model->peak.rss, &analysis->selection, true);
     give_back(model, loan);
     return &model->peak;
 }

@@ -14,6 +14,13 @@ void notes_add_sentence(struct app *app, const char *format, ...) {
     sheet_add_wrapped(&app->detail, STYLE_PLAIN, "", 0, sentence);
 }
 
+void notes_add_arenas(struct app *app, uint32_t frame) {
+    const struct leak_lines *lines = &model_leaks(&app->model)->lines;
+    g_autofree char *advice = frame == lines->arenas ? wording_arenas(lines) : NULL;
+    if (advice)
+        notes_add_sentence(app, "%s", advice);
+}
+
 void notes_add_statement(struct app *app, uint32_t frame, int indent) {
     g_autofree char *statement = sources_statement(&app->model.sources, frame);
     if (!statement)

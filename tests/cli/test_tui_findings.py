@@ -36,6 +36,12 @@ class Findings(Diagnosis):
         self.assertRegex(screen, r"still rising.\n holding +355.0 kB  355 str\n made at .* make")
         self.press("q", "4", until=self.total("audit.bin"))
 
+    def test_the_editor_opens_at_the_line_that_keeps(self):
+        self.write('#!/bin/sh\necho "opened at $1"; read -r _\n', "ed").chmod(0o755)
+        screen = self.start("audit.bin", before="EDITOR=./ed")
+        self.assertRegex(screen, r"kept at +keep  \S*app.py:20\n +statement_20\(\)")
+        self.press("e", until=r"opened at \+20")
+
     def test_what_was_freed_at_exit_is_shown_at_its_own_peak(self):
         self.start("tidy.bin")
         self.press("S", until="1.2 MB at the selection's own peak, only the leak of make")

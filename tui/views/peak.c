@@ -98,6 +98,8 @@ static void describe(struct app *app) {
     notes_add_source(app, line->frame);
     if (*surroundings)
         notes_add_sentence(app, "%s", surroundings);
+    if (line->frame == model_peak(&app->model)->arenas && leak_lines_metric(app_profile(app)))
+        notes_add_arenas(app, line->frame);
     notes_add_stack(app, line->largest_site, line->frame);
 }
 
