@@ -242,7 +242,8 @@ class Arenas(Compared):
 class TiedLines(Case):
     def test_a_line_that_has_not_moved_is_paired_with_itself(self):
         """A sparse sample may show only one line of a function, and nothing that it calls."""
-        work = {"main:5>handle:39": 50, "main:5>handle:40>store:7": 5000, "main:5>handle:41": 50}
+        work = {"main:5>handle:39": 50, "main:5>handle:40>store:7": 5000, "main:5>handle:41": 50,
+                "main:5>handle:40": 3000}
         self.write(run(LEAK, work), "before.bin")
         self.write(run(LEAK, until=30), "after.bin")
         text = self.run_tool("diff", "before.bin", "after.bin").stdout
