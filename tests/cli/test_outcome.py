@@ -244,7 +244,7 @@ class TiedLines(Case):
         """A sparse sample may show only one line of a function, and nothing that it calls."""
         work = {"main:5>handle:39": 50, "main:5>handle:40>store:7": 5000, "main:5>handle:41": 50,
                 "main:5>handle:40": 3000}
-        self.write(run(LEAK, work), "before.bin")
-        self.write(run(LEAK, until=30), "after.bin")
+        self.write(run(LEAK, work, held={"main:5>handle:39": 50}), "before.bin")
+        self.write(run(held=LEAK), "after.bin")
         text = self.run_tool("diff", "before.bin", "after.bin").stdout
-        self.assertIn("left 1.0 MB before, 300.0 kB now", text)
+        self.assertIn("left 1.0 MB before, 10.0 kB now", text)
