@@ -32,7 +32,7 @@ static holding_parts sum_shares(const holder_shares *shares, const bool *paths) 
         if (!paths[share.holder] || !share.key)
             continue;
         uint32_t id = table_intern(&keys, &share.key);
-        if (id == parts.count)
+        if (id >= parts.count)
             array_push(&parts, (struct holding_part){.key = share.key});
         amount_add(&parts.items[id].amount, share.amount);
     }

@@ -87,7 +87,8 @@ class Views(Terminal):
     def test_leaks_has_the_figures_of_the_text_report(self):
         screen = self.start("out.bin", size=(80, 34))
         self.assertRegex(screen, r"> GROWING +\+[\d.]+ kB +1.2 MB +1.2 MB [▁-█]+  leak  app.py:7")
-        self.assertRegex(screen, r"made at +leak  app.py:7\n +statement_7\(\)(?s:.*)3 frames in json")
+        self.assertRegex(screen, r"made at +leak  app.py:7\n +statement_7\(\)")
+        self.assertIn("3 frames in json", screen)
         report = self.run_tool("leaks", "out.bin").stdout
         rows = re.findall(rf"^   ([a-z -]+?) +\S+ +({SIZE}) +({SIZE})  (\S+)", report, re.MULTILINE)
         self.assertGreater(len(rows), 3)

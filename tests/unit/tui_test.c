@@ -120,9 +120,9 @@ TEST(the_first_level_of_the_inverted_tree_is_what_functions_hold_themselves) {
 }
 
 TEST(any_inputs_at_any_size_give_a_whole_screen) {
-    static const char *const captures[] = {"memray/v13-plain.bin", "memray/v11-killed.bin",
+    static const char *const captures[] = {"memray/v13-plain.bin",     "memray/v11-killed.bin",
                                            "memray/v12-aggregate.bin", "memray/v11-forkchild.bin",
-                                           "memray/v13-objects.bin", "tracer/census.bin"};
+                                           "memray/v13-objects.bin",   "tracer/census.bin"};
     static const char keys[] = "1234567SH\t\n\n\n\033jjjkhlldJK/sa[]{}0pPmtvfir?q";
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (size_t i = 0; i < G_N_ELEMENTS(captures); i++) {
