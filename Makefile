@@ -163,7 +163,7 @@ dist: ## Make an archive of the committed sources in build/
 	@mkdir -p $(BUILD)
 	git archive --prefix=tracekit-$(VERSION)/ -o $(BUILD)/tracekit-$(VERSION).tar.gz HEAD
 
-test: test-unit test-cli test-page ## Run the tests
+test: test-page test-unit test-cli ## Run the tests
 
 checked:
 	@$(MAKE) BUILD=$(CHECKED) CFLAGS='$(SANITIZE)' all unit-tests
@@ -180,8 +180,10 @@ $(UNIT_TESTS) $(BUILD)/tests/fuzz/fuzz $(BUILD)/bench/floor: %: %.o $(LIBRARY)
 test-unit: checked
 	@set -e; for test in $(UNIT_TESTS:$(BUILD)/%=$(CHECKED)/%); do $$test; done
 
-test-cli: checked
-	TRACEKIT=$(CHECKED)/tracekit $(PYTHON) -m unittest discover -t . -s tests/cli
+# A target for each file, such as test-cli-leaks, so that they run side by side.
+test-cli: $(patsubst tests/cli/test_%.py,test-cli-%,$(wildcard tests/cli/test_*.py))
+test-cli-%: checked
+	@TRACEKIT=$(CHECKED)/tracekit $(PYTHON) -m unittest tests.cli.test_$*
 
 test-pythons: all ## Run the tests of recording Python on every version, or on PYTHONS
 	TRACEKIT=$(BUILD)/tracekit scripts/each-python -m unittest discover -t . -s tests/cli -p 'test_record_python*'
