@@ -53,6 +53,7 @@ static bool run_pass(const struct format *format, struct stream *stream, struct 
                      struct tally *tally, struct store *store, struct error *err) {
     struct source_progress *progress = stream->progress;
     const char *path = stream->path;
+    memory_expect_growth(true);
     struct pipeline *pipeline = pipeline_start(format, stream, capture);
     for (struct batch batch; pipeline_next(pipeline, &batch);) {
         if (store->sql.failed || tally_overflow(tally)) {
@@ -62,6 +63,7 @@ static bool run_pass(const struct format *format, struct stream *stream, struct 
         tally_add_scopes(tally, batch.scopes);
         tally_events(tally, batch.events, batch.count, batch.site_count);
     }
+    memory_expect_growth(false);
     return pipeline_finish(pipeline, err) && sql_check(&store->sql, err) &&
            (!tally_overflow(tally) || error_set(err, "%s: %s", path, tally_overflow(tally)));
 }

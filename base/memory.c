@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -26,6 +27,10 @@ void *memory_zeroed(size_t count, size_t item_size) {
     if (!items)
         memory_exhausted();
     return items;
+}
+
+void memory_expect_growth(bool grows) {
+    mallopt(M_MMAP_THRESHOLD, grows ? 512 << 10 : 32 << 20);
 }
 
 /* Rounds up to whole huge pages; the kernel splits them in a mapping of any other length. */

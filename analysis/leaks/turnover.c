@@ -36,11 +36,9 @@ static struct entry_reader open_rows(const struct process *process, enum entry_k
     return entries_open(&process->entries, (struct entry_key){kind, METRIC_ID_HEAP, first}, last);
 }
 
-id_array turnover_epochs(const struct process *process, int64_t first, int64_t last) {
-    id_array found = {0};
-    int64_t usual = usual_change(process->epochs.items, first, last);
-    if (!usual)
-        return found;
+/* The heap is level through these epochs, which is not yet to say that every site is. */
+static void search_level(const struct process *process, int64_t first, int64_t last, int64_t least,
+                         id_array *found) {
     g_autofree int64_t *replaced = memory_new(int64_t, (size_t)(last + 1 - first));
     struct entry_reader rows = open_rows(process, ENTRY_LIFETIME, first, last);
     while (entries_next(&rows))
@@ -52,7 +50,19 @@ id_array turnover_epochs(const struct process *process, int64_t first, int64_t l
         replaced[CLAMP(rows.epoch, first, last) - first] = 0;
     entries_close(&rows);
     for (int64_t epoch = first; epoch <= last; epoch++)
-        if (replaced[epoch - first] > usual / USUAL_SHARE)
-            array_push(&found, (uint32_t)epoch);
+        if (replaced[epoch - first] > least)
+            array_push(found, (uint32_t)epoch);
+}
+
+id_array turnover_epochs(const struct process *process, int64_t first, int64_t last) {
+    const struct epoch *epochs = process->epochs.items;
+    id_array found = {0};
+    int64_t usual = usual_change(epochs, first, last);
+    for (int64_t start = MAX(first, 1), end; usual && start <= last; start = end + 1) {
+        for (end = start; end <= last && epochs[end].heap_bytes == epochs[end - 1].heap_bytes;)
+            end++;
+        if (end > start)
+            search_level(process, start, end - 1, usual / USUAL_SHARE, &found);
+    }
     return found;
 }

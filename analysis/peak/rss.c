@@ -17,6 +17,8 @@ enum {
     /* Touching or giving back a large block takes a while, so the RSS lags the heap by so many
        epochs. */
     LAG_EPOCHS = 2,
+    /* Mappings that are under 1/N of the heap's peak cannot move the blocks' own peak by much. */
+    MAPPED_SHARE = 64,
 };
 
 static bool is_far(int64_t gap_bytes, int64_t peak_bytes) {
@@ -100,14 +102,14 @@ static struct selection select_blocks(const struct selection *selection, size_t 
     return (struct selection){profile, selection->metric, .filter = filter};
 }
 
-/* The most that the selected sites of a process held in a tick. */
-static struct amount held_in(const struct peaks *peaks, size_t index, size_t tick) {
-    const struct selection *selection = peaks->selection;
-    g_autofree struct amount *amounts = memory_new(struct amount, selection->profile->sites.count);
+/* What a process's blocks held in a tick, at the moment that `peaks` has for it. */
+static struct amount held_in(const struct peaks *peaks, const struct selection *blocks, size_t index,
+                             size_t tick) {
+    g_autofree struct amount *amounts = memory_new(struct amount, blocks->profile->sites.count);
     amounts_add_peak(peaks, index, tick, amounts);
     struct amount sum = {0};
-    for (size_t site = 0; site < selection->profile->sites.count; site++)
-        if (filter_has_site(&selection->filter, site))
+    for (size_t site = 0; site < blocks->profile->sites.count; site++)
+        if (filter_has_site(&blocks->filter, site))
             amount_add(&sum, amounts[site]);
     return sum;
 }
@@ -135,10 +137,20 @@ static void explain_by_blocks(int64_t *bytes, const struct selection *selection,
                               size_t tick, int64_t *rest, int64_t start_bytes) {
     const struct process *process = selection->profile->processes.items[index];
     struct selection blocks = select_blocks(selection, index);
+    struct selection whole = blocks;
+    whole.filter.sites = NULL;
+    struct range so_far = {process->first_tick, tick};
     struct peaks peaks;
-    peaks_find(&peaks, &blocks);
-    size_t peak_tick = peaks_highest(&peaks, (struct range){process->first_tick, tick});
-    struct amount then = held_in(&peaks, index, peak_tick), now = held_in(&peaks, index, tick);
+    peaks_find(&peaks, &whole);
+    size_t peak_tick = peaks_highest(&peaks, so_far);
+    struct amount then = held_in(&peaks, &blocks, index, peak_tick);
+    if (peaks.bytes[peak_tick] - then.value > peaks.bytes[peak_tick] / MAPPED_SHARE) {
+        peaks_free(&peaks);
+        peaks_find(&peaks, &blocks); /* this reads all of the process's entries */
+        peak_tick = peaks_highest(&peaks, so_far);
+        then = held_in(&peaks, &blocks, index, peak_tick);
+    }
+    struct amount now = tick == peak_tick ? then : held_in(&peaks, &blocks, index, tick);
     int64_t touched = resident_by(process, ticks_epoch(process, peak_tick)) - start_bytes;
     explain(bytes, RSS_KEPT, rest, MIN(with_overhead(then), touched) - with_overhead(now));
     explain(bytes, RSS_BOOKKEEPING, rest, with_overhead(now) - resident_plausible(now.value));
