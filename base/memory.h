@@ -13,9 +13,12 @@ void memory_before_exhausted(void (*prepare)(void));
 MUST_CHECK void *memory_zeroed(size_t count, size_t item_size) G_GNUC_MALLOC;
 #define memory_new(type, count) ((type *)memory_zeroed(count, sizeof(type)))
 
-/* Says whether large arrays are now mostly being grown, or made and freed again. The one needs pages
- * of their own, or each leaves its smaller selves behind. The other is quicker in the heap, since
- * touching a new page costs more than filling it. */
+/* Tunes the C library's allocator. It comes before any thread is started. */
+void memory_prepare(void);
+
+/* Says whether large arrays are now mostly being grown, or made and freed again. The one needs
+ * pages of their own, or each leaves its smaller selves behind. The other is quicker in the heap,
+ * since touching a new page costs more than filling it. */
 void memory_expect_growth(bool grows);
 
 /* Pages for something large that is used all over: huge ones, where the system has them. Begins

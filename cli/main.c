@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "base/scratch.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -6,7 +7,6 @@
 
 #include <fcntl.h>
 #include <locale.h>
-#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -42,13 +42,7 @@ static void prepare_process(void) {
         signal(SIGXFSZ, SIG_IGN);
     setlocale(LC_CTYPE, "");
     atexit(scratch_remove_all);
-    /* The largest arrays go back to the system when they are freed, instead of fragmenting the
-     * heap. The rest is kept for any thread to reuse, since touching a new page costs more than
-     * filling it. */
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    mallopt(M_TOP_PAD, 4 << 20);
-    mallopt(M_ARENA_MAX, 1);
+    memory_prepare();
 }
 
 static int run_command(int argc, char **argv, struct error *err) {

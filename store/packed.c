@@ -206,10 +206,14 @@ void unpacker_close(struct unpacker *unpacker) {
 
 void packed_delete(struct sql *sql, int64_t first_epoch, int64_t last_epoch) {
     pthread_mutex_lock(&sql->lock);
-    struct stmt delete = stmt_prepare(sql, "DELETE FROM packed WHERE epoch BETWEEN ? AND ?");
-    stmt_bind_int(&delete, first_epoch);
-    stmt_bind_int(&delete, last_epoch);
-    stmt_next(&delete);
+    struct stmt delete =
+        stmt_prepare(sql, "DELETE FROM packed WHERE kind = ? AND epoch BETWEEN ? AND ?");
+    for (enum entry_kind kind = 0; kind < ENTRY_KINDS; kind++) {
+        stmt_bind_text(&delete, kind_names[kind]);
+        stmt_bind_int(&delete, first_epoch);
+        stmt_bind_int(&delete, last_epoch);
+        stmt_next(&delete);
+    }
     stmt_finish(&delete);
     pthread_mutex_unlock(&sql->lock);
 }

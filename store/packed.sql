@@ -61,4 +61,4 @@ CREATE TABLE packed (
     site_base INTEGER, value_base INTEGER, count_base INTEGER, born_base INTEGER,
     site_digits TEXT, value_digits TEXT, count_digits TEXT, born_digits TEXT
 );
-CREATE INDEX packed_by_epoch ON packed (epoch, kind, metric_id);
+CREATE INDEX packed_by_kind ON packed (kind, epoch, metric_id);

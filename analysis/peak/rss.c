@@ -103,8 +103,8 @@ static struct selection select_blocks(const struct selection *selection, size_t 
 }
 
 /* What a process's blocks held in a tick, at the moment that `peaks` has for it. */
-static struct amount held_in(const struct peaks *peaks, const struct selection *blocks, size_t index,
-                             size_t tick) {
+static struct amount held_in(const struct peaks *peaks, const struct selection *blocks,
+                             size_t index, size_t tick) {
     g_autofree struct amount *amounts = memory_new(struct amount, blocks->profile->sites.count);
     amounts_add_peak(peaks, index, tick, amounts);
     struct amount sum = {0};
