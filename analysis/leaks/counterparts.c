@@ -37,9 +37,11 @@ static struct counterpart describe(struct matching *matching, enum side side,
     counterpart.caller =
         later_function(matching, side, caller_of(&matching->runs[side], finding->site, frame));
     for (size_t i = 0; i < finding->lines.count; i++) {
-        uint32_t line =
-            later_line(matching, side, lines->ranked.items[finding->lines.items[i]].frame);
+        uint32_t own = lines->ranked.items[finding->lines.items[i]].frame;
+        uint32_t line = later_line(matching, side, own);
+        uint32_t function = later_function(matching, side, own);
         array_push(&counterpart.lines, line);
+        array_push(&counterpart.functions, function);
     }
     return counterpart;
 }
@@ -121,8 +123,10 @@ void counterparts_find(struct counterparts *counterparts, struct matching *match
 
 void counterparts_free(struct counterparts *counterparts) {
     for (int side = BEFORE; side < SIDES; side++) {
-        for (size_t i = 0; i < counterparts->sides[side].count; i++)
+        for (size_t i = 0; i < counterparts->sides[side].count; i++) {
             array_free(&counterparts->sides[side].items[i].lines);
+            array_free(&counterparts->sides[side].items[i].functions);
+        }
         array_free(&counterparts->sides[side]);
     }
 }

@@ -16,7 +16,7 @@ struct counterpart {
     const struct finding *finding;
     uint32_t line, kept;       /* the likeliest to allocate, and to keep */
     uint32_t function, caller; /* of the first; both are functions */
-    id_array lines;            /* one for each of the finding's leak lines */
+    id_array lines, functions; /* one for each of the finding's leak lines */
     uint32_t cause;            /* the same number in all findings that have one cause */
     bool is_shared;            /* the other run has the cause too */
 };

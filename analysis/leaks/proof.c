@@ -36,26 +36,36 @@ int64_t judged_run_duration_ns(const struct judged_run *run) {
     return ticks[range.last].end_ns - (range.first ? ticks[range.first - 1].end_ns : 0);
 }
 
-/* Only the functions of the later run's findings have their lines paired, which takes time. What
+static struct tally tally_of(const struct leak_line *line) {
+    return (struct tally){line->left.value, MAX(line->left.value, line->spark[BEFORE_SHUTDOWN])};
+}
+
+/* Only the functions of findings that one run lacks have their lines paired, which takes time. What
  * grew in the baseline is counted in its own findings. */
 static void find_left_before(struct prover *prover, const struct counterparts *counterparts) {
     struct classifier *later = prover->matching->runs[AFTER].classifier;
     TABLE(uint32_t) functions = {0};
-    for (size_t i = 0; i < counterparts->sides[AFTER].count; i++) {
-        const struct counterpart *counterpart = &counterparts->sides[AFTER].items[i];
-        for (size_t j = 0; !counterpart->is_shared && j < counterpart->lines.count; j++) {
-            uint32_t function = matching_function(later, counterpart->lines.items[j]);
-            (void)table_intern(&functions, &function);
+    for (int side = BEFORE; side < SIDES; side++) {
+        for (size_t i = 0; i < counterparts->sides[side].count; i++) {
+            const struct counterpart *counterpart = &counterparts->sides[side].items[i];
+            for (size_t j = 0; !counterpart->is_shared && j < counterpart->functions.count; j++)
+                (void)table_intern(&functions, &counterpart->functions.items[j]);
+            if (!counterpart->is_shared && side == BEFORE)
+                (void)table_intern(&functions, &counterpart->caller);
         }
     }
     const struct leak_lines *lines = prover->runs[BEFORE].lines;
-    for (size_t i = lines->growing_count; functions.count && i < lines->ranked.count; i++) {
+    for (size_t i = 0; functions.count && i < lines->ranked.count; i++) {
         uint32_t function = matching_frame(prover->matching, lines->ranked.items[i].frame);
         if (table_find(&functions, &function) == TABLE_ABSENT)
             continue;
         uint32_t line = matching_line(prover->matching, lines->ranked.items[i].frame);
+        struct tally tally = tally_of(&lines->ranked.items[i]);
         array_resize(&prover->left_before, later->profile->catalog.frames.count);
-        prover->left_before.items[line] += lines->ranked.items[i].left.value;
+        array_resize(&prover->before, later->profile->catalog.frames.count);
+        prover->left_before.items[line] += i < lines->growing_count ? 0 : tally.left_bytes;
+        prover->before.items[line].left_bytes += tally.left_bytes;
+        prover->before.items[line].late_bytes += tally.late_bytes;
     }
     table_free(&functions);
 }
@@ -66,10 +76,8 @@ void prover_init(struct prover *prover, struct matching *matching,
     find_left_before(prover, counterparts);
     size_t frames = runs[AFTER].analysis->profile.catalog.frames.count;
     array_resize(&prover->left_before, frames);
-    array_resize(&prover->ranks, frames);
+    array_resize(&prover->before, frames);
     array_resize(&prover->has_run, frames);
-    for (uint32_t rank = 0; rank < runs[AFTER].lines->ranked.count; rank++)
-        prover->ranks.items[runs[AFTER].lines->ranked.items[rank].frame] = rank + 1;
     const id_array *functions = &matching->runs[AFTER].functions;
     for (size_t frame = 1; frame < functions->count; frame++)
         if (functions->items[frame])
@@ -77,7 +85,7 @@ void prover_init(struct prover *prover, struct matching *matching,
 }
 
 void prover_free(struct prover *prover) {
-    array_free(&prover->ranks);
+    array_free(&prover->before);
     array_free(&prover->left_before);
     array_free(&prover->has_run);
 }
@@ -126,34 +134,75 @@ static int64_t left_through(const struct prover *prover, uint32_t rank, uint32_t
 
 /* What has become of a finding's lines in the later run. */
 struct remnant {
-    int64_t left_bytes;
-    int64_t late_bytes; /* held before any shutdown began */
+    int64_t left_bytes, late_bytes;
     bool rises;
 };
 
-static void add_remnant(struct remnant *remnant, const struct prover *prover,
-                        const struct counterpart *counterpart, uint32_t rank) {
-    const struct leak_line *line = &prover->runs[AFTER].lines->ranked.items[rank];
-    int64_t left = line->left.value, held = MAX(left, line->spark[BEFORE_SHUTDOWN]);
-    bool grows = line->judgement.verdict == VERDICT_GROWING;
-    /* It may grow for another caller. If all was freed at exit, there is no telling for which. */
-    if (grows && left >= line->judgement.growth_bytes)
-        held = left = left_through(prover, rank, counterpart->caller);
-    enum evidence evidence = line->judgement.evidence;
-    if (grows || line->judgement.verdict == VERDICT_CREEPING || evidence == EVIDENCE_SLOWING ||
-        evidence == EVIDENCE_SLIGHT || evidence == EVIDENCE_FEW_PICKS)
-        remnant->rises = remnant->rises || held >= counterpart->finding->most / REMNANT_SHARE;
-    remnant->left_bytes += left;
-    remnant->late_bytes += held;
+static void add_remnant(struct remnant *remnant, const struct finding *finding,
+                        struct judgement judgement, struct tally tally) {
+    if (judgement.verdict == VERDICT_GROWING || judgement.verdict == VERDICT_CREEPING ||
+        judgement.evidence == EVIDENCE_SLOWING || judgement.evidence == EVIDENCE_SLIGHT ||
+        judgement.evidence == EVIDENCE_FEW_PICKS)
+        remnant->rises = remnant->rises || tally.late_bytes >= finding->most / REMNANT_SHARE;
+    remnant->left_bytes += tally.left_bytes;
+    remnant->late_bytes += tally.late_bytes;
+}
+
+static bool has_id(const id_array *ids, uint32_t id) {
+    for (size_t i = 0; i < ids->count; i++)
+        if (ids->items[i] == id)
+            return true;
+    return false;
+}
+
+/* Whether the leak could be at that line, though it was paired with another or with none. */
+static bool is_neighbour(const struct prover *prover, const struct counterpart *counterpart,
+                         uint32_t line) {
+    uint32_t function = matching_function(prover->matching->runs[AFTER].classifier, line);
+    return has_id(&counterpart->functions, function) ||
+           (function == counterpart->caller && !prover->has_run.items[counterpart->function]);
+}
+
+/* Pairing lines is a guess, so what their neighbours have gained counts as theirs. A neighbour that
+ * grows is in a finding of its own. */
+static struct remnant find_remnant(const struct prover *prover,
+                                   const struct counterpart *counterpart) {
+    const struct leak_lines *lines = prover->runs[AFTER].lines;
+    struct remnant remnant = {0};
+    for (uint32_t rank = 0; rank < lines->ranked.count; rank++) {
+        const struct leak_line *line = &lines->ranked.items[rank];
+        struct tally tally = tally_of(line), before = prover->before.items[line->frame];
+        bool grows = line->judgement.verdict == VERDICT_GROWING;
+        if (!has_id(&counterpart->lines, line->frame)) {
+            if (grows || !is_neighbour(prover, counterpart, line->frame))
+                continue;
+            tally = (struct tally){MAX(tally.left_bytes - before.left_bytes, 0),
+                                   MAX(tally.late_bytes - before.late_bytes, 0)};
+        } else if (grows && tally.left_bytes >= line->judgement.growth_bytes) {
+            /* It may grow for another caller. If all was freed at exit, there is no telling. */
+            tally.late_bytes = tally.left_bytes = left_through(prover, rank, counterpart->caller);
+        }
+        add_remnant(&remnant, counterpart->finding, line->judgement, tally);
+    }
+    return remnant;
+}
+
+/* Whether the run that lacks the finding could have drawn so little of it by chance. A shorter run
+ * would have leaked less. */
+static bool could_be_undrawn(const struct prover *prover, enum side side,
+                             const struct finding *finding, int64_t held_bytes) {
+    const struct judged_run *having = &prover->runs[side];
+    const struct judged_run *lacking = &prover->runs[side == BEFORE ? AFTER : BEFORE];
+    int64_t period = profile_sample_bytes(&lacking->analysis->profile);
+    double share =
+        (double)judged_run_duration_ns(lacking) / (double)MAX(judged_run_duration_ns(having), 1);
+    return period &&
+           (double)finding->most * MIN(share, 1) <= (double)sampling_most(period, held_bytes);
 }
 
 static struct proof weigh_fix(const struct prover *prover, const struct counterpart *counterpart) {
     const struct finding *finding = counterpart->finding;
-    struct remnant remnant = {0};
-    for (size_t i = 0; i < counterpart->lines.count; i++)
-        if (prover->ranks.items[counterpart->lines.items[i]])
-            add_remnant(&remnant, prover, counterpart,
-                        prover->ranks.items[counterpart->lines.items[i]] - 1);
+    struct remnant remnant = find_remnant(prover, counterpart);
     struct proof proof = {objection_to_run(prover->runs, BEFORE), remnant.left_bytes};
     if (proof.objection)
         return proof;
@@ -177,6 +226,8 @@ static struct proof weigh_fix(const struct prover *prover, const struct counterp
         proof.objection = OBJECTION_STILL_RISING;
     else if (!far_longer && fall < growth / LEAST_FALL_SHARE)
         proof.objection = OBJECTION_HOLDS_AS_MUCH;
+    else if (could_be_undrawn(prover, BEFORE, finding, remnant.late_bytes))
+        proof.objection = OBJECTION_SAMPLED;
     return proof;
 }
 
@@ -185,16 +236,12 @@ static struct proof weigh_novelty(const struct prover *prover,
     struct proof proof = {.objection = objection_to_run(prover->runs, AFTER)};
     for (size_t i = 0; i < counterpart->lines.count; i++)
         proof.left_bytes += prover->left_before.items[counterpart->lines.items[i]];
+    if (!proof.objection && could_be_undrawn(prover, AFTER, counterpart->finding, proof.left_bytes))
+        proof.objection = OBJECTION_SAMPLED;
     return proof;
 }
 
 struct proof prover_weigh(const struct prover *prover, enum side side,
                           const struct counterpart *counterpart) {
-    struct proof proof = (side == BEFORE ? weigh_fix : weigh_novelty)(prover, counterpart);
-    int64_t period =
-        profile_sample_bytes(&prover->runs[side == BEFORE ? AFTER : BEFORE].analysis->profile);
-    if (!proof.objection && period &&
-        counterpart->finding->most <= sampling_most(period, proof.left_bytes))
-        proof.objection = OBJECTION_SAMPLED;
-    return proof;
+    return (side == BEFORE ? weigh_fix : weigh_novelty)(prover, counterpart);
 }

@@ -22,11 +22,17 @@ struct proof {
     int64_t left_bytes; /* at the finding's lines, in the run that lacks it */
 };
 
+/* What a line holds. */
+struct tally {
+    int64_t left_bytes;
+    int64_t late_bytes; /* before any shutdown began */
+};
+
 struct prover {
     struct matching *matching;
     const struct judged_run *runs;
-    id_array ranks;             /* by the later run's frames: its leak line's rank, plus 1 */
-    ARRAY(int64_t) left_before; /* by those frames: what the baseline left at that line */
+    ARRAY(int64_t) left_before; /* by the later run's frames: what the baseline left at that line */
+    ARRAY(struct tally) before; /* the same, with the lines that grew there */
     ARRAY(bool) has_run;        /* by its functions */
 };
 

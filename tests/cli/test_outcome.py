@@ -157,6 +157,20 @@ class Evidence(Compared):
             after = run(held={"main:5>handle:40": size})
             self.assertEqual(self.fates(before, after), [(fate, "handle", 40)])
 
+    def test_a_line_that_is_paired_with_its_neighbour_is_not_fixed(self):
+        before = run({"main:5>handle:40": 2_000})
+        decoy = {"main:5>handle:40": 2_000}
+        for after, fate in (
+            (run({"main:5>handle:41": 400}, work=decoy), "still-rising"),
+            (run(held={"main:5>handle:41": 200_000}, work=decoy), "holds-as-much"),
+        ):
+            self.assertEqual(self.fates(before, after), [(fate, "handle", 40)])
+
+    def test_what_a_neighbour_held_all_along_stands_against_no_fix(self):
+        table = {"main:5>handle:41": 5_000_000}
+        self.assertEqual(self.fates(run(LEAK, held=table), run(work=LEAK, held=table)),
+                         [("fixed", "handle", 40)])
+
     def test_a_bounded_cache_is_a_fix(self):
         self.assertEqual(self.fates(run(LEAK), run(LEAK, until=20)), [("fixed", "handle", 40)])
 
