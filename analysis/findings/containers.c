@@ -51,6 +51,7 @@ struct records {
     uint32_t site, count;
     int64_t successor_bytes; /* the most that came in one epoch after `last`, and stayed */
     bool linked;             /* `last` was born as its forerunner died */
+    bool was_rebuilt;        /* ever, at any size */
     bool restarted;          /* a far smaller block came after a record: it may have been emptied */
 };
 
@@ -100,8 +101,10 @@ static void note_block(struct records *records, uint32_t site, struct outgrown b
     if (block.bytes <= records->last.bytes + margin) {
         /* A block of this size that does not take over from the last is another container's. */
         if (block.bytes >= records->last.bytes - margin && block.born <= records->rebuilt &&
-            block.born >= handover_start(records->last))
+            block.born >= handover_start(records->last)) {
             records->rebuilt = block.died;
+            records->was_rebuilt = true;
+        }
         records->restarted |=
             block.born >= records->last.died && block.bytes < records->last.bytes / 2;
         return;
@@ -117,6 +120,7 @@ static void note_block(struct records *records, uint32_t site, struct outgrown b
         .rebuilt = block.died,
         .site = site,
         .restarted = records->restarted,
+        .was_rebuilt = records->was_rebuilt,
         .count = follows || overlaps ? records->count + 1 : 1,
         .linked = follows && (block.born <= records->last.died || block.born == records->rebuilt)};
 }
@@ -314,6 +318,7 @@ static void add_container(container_array *containers, const struct search *sear
     if (brief && !reallocates(search, records->site))
         container.rank = CONTAINER_COPIED;
     container.last = records->last;
+    container.was_rebuilt = records->was_rebuilt;
     container.before = brief ? records->last : records->before; /* brief ones have no pause */
     /* A table may be rebuilt at one size, in several blocks. Nothing is reallocated to its size. */
     bool extends = reallocates(search, records->site);

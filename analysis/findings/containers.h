@@ -30,6 +30,7 @@ struct container {
     struct route route;
     struct outgrown last, before; /* if it resizes */
     bool outlived;                /* a larger block took the place of `last` */
+    bool was_rebuilt;             /* at one size, as a table is that also loses entries */
     const struct trend *chunks;   /* if it gains those; borrowed */
 };
 

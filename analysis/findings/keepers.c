@@ -132,6 +132,33 @@ static void add_earlier_storers(place_array *places, const struct censuses *cens
     }
 }
 
+/* Whether the line enlarged a container all by itself, and no entries were seen to leave. */
+static bool only_adds(const struct censuses *censuses, uint32_t site) {
+    const container_array *all = &censuses->parts->containers;
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i].line == censuses->parts->leak_lines->by_site[site] &&
+            !all->items[i].was_rebuilt)
+            return true;
+    return false;
+}
+
+/* A line that stores only briefly may be the one that finds a table full each time. So one that is
+ * far from where the items are made, and makes none itself, is only probable. */
+static void doubt_strangers(place_array *places, const struct censuses *censuses,
+                            const struct hold *hold) {
+    for (size_t i = 0; i < places->count && hold->items; i++) {
+        struct finding_place *place = &places->items[i];
+        if (*path_step(censuses, hold->items) != '{' || only_adds(censuses, place->site) ||
+            distance_to_lead(censuses, hold, place->site) <= ONE_CALL)
+            continue;
+        place_array makers = {0};
+        add_gainers(&makers, censuses, hold, (struct choice){hold->items, .through = place->frame},
+                    KEEPING_CENSUS);
+        place->evidence = makers.count ? place->evidence : KEEPING_RESIZES;
+        array_free(&makers);
+    }
+}
+
 /* A library's container serves many lines, and any of them may be the one to fill it up, as a brief
  * sleep does a loop's timers. If the function that stores also makes the items, those tell whose
  * entries stay. */
@@ -141,6 +168,7 @@ static void add_storers(place_array *places, const struct censuses *censuses,
                 KEEPING_CENSUS);
     if (places->count && censuses_count(censuses, hold->census, hold->container) == 1)
         add_earlier_storers(places, censuses, hold);
+    doubt_strangers(places, censuses, hold);
     if (!places->count || !hold->items ||
         site_rank(censuses->parts->leak_lines, places->items[0].site) != CONTAINER_LIBRARY)
         return;

@@ -3,7 +3,8 @@
 #include "analysis/findings/keepers.h"
 
 enum {
-    /* Of a cause's gain: a library's holder with less may only keep track of the rest. */
+    /* Of a cause's growth: a library's holder with less may only keep track of the rest. Its gain
+     * is no measure, since that has the caches which the library filled early on. */
     REGISTRY_SHARE = 10,
     /* Of a part's bytes: so much may be of other types, and it still may only refill a list. */
     OTHER_TYPES_SHARE = 4,
@@ -63,9 +64,9 @@ static bool stands_alone(const struct regrouping *all, const struct cause *cause
         return false;
     int64_t own = 0, whole = 0;
     for (size_t i = 0; i < cause->parts.count; i++) {
-        int64_t gained = all->parts[cause->parts.items[i]].gained.value;
-        whole += gained;
-        own += owner_of(all, cause->parts.items[i]) == owner_of(all, part) ? gained : 0;
+        int64_t growth = all->parts[cause->parts.items[i]].judgement.growth_bytes;
+        whole += growth;
+        own += owner_of(all, cause->parts.items[i]) == owner_of(all, part) ? growth : 0;
     }
     return own >= whole / REGISTRY_SHARE || is_users_own(all, hold);
 }

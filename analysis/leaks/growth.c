@@ -39,6 +39,8 @@ enum {
     FULL_BUCKETS = 3,
     /* Of the third quarter's gain: flat, but for entries that replace smaller ones. */
     FULL_SHARE = 40,
+    /* Fewer blocks may be buffers, which stay level between two resizes. */
+    LEAST_CACHED_BLOCKS = 50,
 
     /* Of the rise after it: a fall this deep makes that rise the next tooth of a sawtooth, since
      * teeth are uneven. */
@@ -175,6 +177,14 @@ static bool is_slowing(const struct buckets *cut) {
     return rises == steps && (stopped || slowed);
 }
 
+/* A full cache whose entries gave way to larger ones: as many blocks as before, and level again. */
+static bool has_refilled(const struct buckets *cut, int64_t growth) {
+    return cut->blocks[LAST] >= LEAST_CACHED_BLOCKS &&
+           cut->blocks[LAST] <= highest(cut->blocks, HALF + 1) &&
+           cut->floor[LAST] - cut->floor[LAST - FULL_BUCKETS] < growth / FULL_SHARE &&
+           cut->first[LAST] > cut->first[LAST - FULL_BUCKETS] && !find_rises(cut, growth).doubling;
+}
+
 static bool keeps_rising(const struct buckets *cut, int64_t growth) {
     const int64_t *floor = cut->floor;
     /* Growth in nearly every bucket is believed even on top of something far larger. */
@@ -252,7 +262,7 @@ struct judgement growth_judge(const struct point *points, const int64_t *end_ns,
             found.verdict = VERDICT_CREEPING;
         return found;
     }
-    if (!saws && is_slowing(&cut))
+    if (!saws && (is_slowing(&cut) || has_refilled(&cut, growth)))
         return (struct judgement){.evidence = EVIDENCE_SLOWING};
     return growing(&cut, growth, HALF, saws ? EVIDENCE_TROUGHS : EVIDENCE_PLAIN);
 }

@@ -139,6 +139,37 @@ class Holders(HolderCase):
         self.assertIn("app.AUDIT[*],20", self.run_tool(
             "sql", "SELECT holder, kept_line FROM findings", "out.bin", "--csv").stdout)
 
+    def test_a_distant_line_that_rebuilds_a_table_only_probably_keeps_its_items(self):
+        def rebuilds(run, tick):
+            if tick % 7 == 0:
+                old, held = next(each for each in run.live.items() if each[1][2] == STORAGE)
+                run.add("main:2>ping:20", held[3], "app .pending", STORAGE)
+                run.free(old)
+        table = (*a_list("main:2>ping:20", "app .pending", "dict"),
+                 items("main:3>make:10", "app .pending {*}"))
+        for actors, evidence in (table, "census"), ((*table, rebuilds), "resizes"):
+            kept = self.only(*actors)["kept_at"]
+            self.assertEqual([(p["line"], p["evidence"]) for p in kept], [(20, evidence)])
+
+    def test_a_full_cache_whose_entries_got_larger_is_no_leak(self):
+        def cache(larger_until):
+            def actor(run, tick):
+                for _ in range(5):
+                    if len(run.live) == 100:
+                        run.free(min(run.live))
+                    size = 1000 + 100 * max(min(tick, larger_until) - 60, 0)
+                    run.add("main:3>make:10", size, "app .cache {*}", "str")
+            return actor
+        self.assertEqual(self.findings(cache(80)), [])
+        self.assertEqual(len(self.findings(cache(TICKS))), 1)
+
+    def test_a_librarys_full_cache_is_not_made_a_leak_by_a_trickle_on_its_line(self):
+        commit = "main:3>make:11>library:5"
+        finding = self.only(*AUDIT, items("main:3>make:10", "app .AUDIT [*]", size=8000),
+                            items(commit, "db .pages {*}", size=8000, ticks=range(50)),
+                            items(commit, "db .states {*}", size=320))
+        self.assertEqual(finding["holder"]["path"], "app.AUDIT[*]")
+
     def test_without_a_census_nothing_is_claimed(self):
         finding = self.only(*AUDIT, at=(), last=None)
         self.assertEqual((finding["holder"], finding["lost"]), (None, None))
