@@ -59,6 +59,11 @@ static const struct {
                    "nor enters a sandbox"},
     [TRACE_GAP_LABELS] = {.before = "labels were dropped, since a thread had 15 already; take "
                                     "those that it is done with away, with a NULL value"},
+    [TRACE_GAP_UNSEEN_FREES] =
+        {"the recorder missed the freeing of at least ", "block",
+         ", as when the program took free's address before attaching. Such blocks count as live "
+         "until their memory is used again, so sizes are too high and none is called lost; record "
+         "from the start to be sure of a leak"},
 };
 
 char *gap_describe(enum trace_gap kind, int64_t count) {

@@ -1,6 +1,7 @@
 #include "tracer/blocks.h"
 
 #include "tracer/picks.h"
+#include "tracer/process.h"
 
 /* The threads that are inside realloc(); under the ring's lock. */
 static struct thread *resizing;
@@ -16,13 +17,26 @@ void blocks_write_free(const void *block) {
 
 /* Whether realloc() frees its block is known only afterwards, and by then another thread may have
  * been given the address. That thread then writes the free. */
-void blocks_write(const void *block, size_t size, uint32_t node, enum trace_function from) {
+static void take_over(const void *block) {
     for (struct thread *other = resizing; other; other = other->next_resizing) {
         if (other->resized == block) {
             blocks_write_free(block);
             other->resized = NULL;
         }
     }
+}
+
+void blocks_note_reuse(const void *block) {
+    take_over(block);
+    if (picks_remove(block)) {
+        process.misses_frees = true;
+        ring_write_free(block);
+        ring_count_gap(TRACE_GAP_UNSEEN_FREES, 1);
+    }
+}
+
+void blocks_write(const void *block, size_t size, uint32_t node, enum trace_function from) {
+    take_over(block);
     if (picks.period_bytes && !picks_add(block))
         ring_abandon(CHANNEL_NO_MEMORY);
     ring_write_allocate(block, size, node, from);

@@ -7,6 +7,10 @@
 void blocks_write(const void *block, size_t size, uint32_t node, enum trace_function from);
 void blocks_write_free(const void *block);
 
+/* A block that is not picked has this address, so one that was picked there has been freed. Needs
+ * the lock too. */
+void blocks_note_reuse(const void *block);
+
 /* Before realloc(). Gives the calling thread, or NULL if the recording has ended. */
 struct thread *blocks_begin_resizing(const void *block);
 

@@ -138,6 +138,7 @@ enum trace_gap {
     TRACE_GAP_ALLOCATOR_LIBRARY, /* one whose own functions could not be bound anew */
     TRACE_GAP_WAITS,             /* wall time, from some moment on */
     TRACE_GAP_LABELS,            /* that a thread had no room for */
+    TRACE_GAP_UNSEEN_FREES,      /* blocks whose addresses were given out again with no free */
     TRACE_GAPS
 };
 
@@ -154,7 +155,7 @@ static const enum trace_gap_effect trace_gap_effects[TRACE_GAPS] = {
     [TRACE_GAP_DIRECT_CALLS] = TRACE_ONLY_TELLS,   [TRACE_GAP_BUSY_COMMANDS] = TRACE_ONLY_COUNTS,
     [TRACE_GAP_FOLLOWED] = TRACE_ONLY_COUNTS,      [TRACE_GAP_PYTHON] = TRACE_ONLY_TELLS,
     [TRACE_GAP_CENSUS_SKIPPED] = TRACE_ONLY_TELLS, [TRACE_GAP_CENSUS_FAILED] = TRACE_ONLY_TELLS,
-    [TRACE_GAP_LABELS] = TRACE_LEAVES_DOUBT,
+    [TRACE_GAP_LABELS] = TRACE_LEAVES_DOUBT,       [TRACE_GAP_UNSEEN_FREES] = TRACE_ONLY_TELLS,
 };
 
 /* The path of the image that the kernel supplies. */

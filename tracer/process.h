@@ -12,6 +12,7 @@ extern struct process {
     atomic_bool lacks_blocks; /* some were not picked, or are from before or from a pause */
     bool is_all_native;       /* stacks of Python objects have native frames too */
     bool is_attached;         /* the library was loaded into it as it ran */
+    atomic_bool misses_frees; /* a picked block's address has been given out again */
     atomic_uint pauses;
 } process;
 

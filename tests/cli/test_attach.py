@@ -91,6 +91,24 @@ class Recording(AttachCase):
             self.assertTrue(self.json("info", "--json")["complete"])
             self.assertRegex(self.run_tool("parse").stdout, r"CENSUS \S+ flags=[1357] ")
 
+    def test_blocks_that_are_freed_through_an_old_address_do_not_add_up(self):
+        for flags in (), ("--sample", "4KiB"):
+            program = self.start(target(), "serves")
+            recorder = self.begin(program, *flags)
+            self.ask(program, "c")
+            self.assertIn("missed the freeing", self.end(recorder))
+            self.assertLess(self.total("replace", "--leaks"), 2_000_000)
+            report = self.json("leaks", "--json")
+            self.assertIn("missed the freeing", " ".join(report["warnings"]))
+            self.assertIsNone(report["lost_bytes"])
+
+    def test_blocks_in_free_chunks_are_not_called_lost(self):
+        program = self.start(target(), "serves")
+        recorder = self.begin(program)
+        self.ask(program, "d")
+        self.end(recorder)
+        self.assertIsNone(self.json("leaks", "--json")["lost_bytes"])
+
     def test_a_library_that_is_loaded_later_is_recorded_and_put_back(self):
         program = self.start(target(), "serves", plugin())
         recorder = self.begin(program)

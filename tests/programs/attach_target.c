@@ -50,8 +50,30 @@ static void starts_threads(void) {
         in_threads(1, compute_in_thread);
 }
 
+/* Has 200 blocks at a time, and frees them through an address that it took before. */
+static void (*volatile destroy)(void *);
+static void *slots[200];
+
+static __attribute__((noinline)) void replace(void) {
+    for (unsigned i = 0, random = 1; i < 20000; i++) {
+        random = random * 1103515245 + 12345;
+        destroy(slots[(random >> 8) % 200]);
+        slots[(random >> 8) % 200] = malloc(100 + (random >> 16) % 8000);
+    }
+}
+
+static __attribute__((noinline)) void discard(void) {
+    for (size_t i = 0; i < 200; i++)
+        slots[i] = malloc(5000);
+    for (size_t i = 0; i < 200; i++) {
+        destroy(slots[i]);
+        slots[i] = NULL;
+    }
+}
+
 /* For each byte of its input. Between them it only waits. */
 static void serves(void) {
+    destroy = free;
     ready();
     for (char request; read(STDIN_FILENO, &request, 1) == 1; ready()) {
         if (request == 'l') {
@@ -65,6 +87,10 @@ static void serves(void) {
             execlp("sleep", "sleep", "1000", NULL);
         } else if (request == 'r') {
             remember();
+        } else if (request == 'c') {
+            replace();
+        } else if (request == 'd') {
+            discard();
         }
     }
 }

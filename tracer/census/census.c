@@ -55,13 +55,14 @@ static bool start_census(struct channel_ring *ring, const ucontext_t *registers,
     bool is_started = segment && space != MAP_FAILED;
     if (is_started) {
         segment->flags = is_last ? TRACE_CENSUS_LAST : 0;
-        space->order = (struct copy_order){segment,
-                                           block_room,
-                                           .walks_python = python_is(PYTHON_RUNNING),
-                                           .has_all_blocks = !process.lacks_blocks,
-                                           .has_other_allocator = allocators_are_present() ||
-                                                                  ring->has_linked_allocator,
-                                           .registers = *registers};
+        space->order = (struct copy_order){
+            segment,
+            block_room,
+            .walks_python = python_is(PYTHON_RUNNING),
+            .has_all_blocks = !process.lacks_blocks,
+            .has_other_allocator = allocators_are_present() || ring->has_linked_allocator,
+            .misses_frees = ring->misses_frees || ring->gaps[TRACE_GAP_UNSEEN_FREES],
+            .registers = *registers};
         is_started = start_copy(space);
     }
     if (is_started) {

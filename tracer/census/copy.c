@@ -61,8 +61,8 @@ int copy_run(void *untyped) {
     const struct copy_order *order = untyped;
     struct census_segment *segment = order->segment;
     leave_program(order);
-    struct root_context roots = {maps_read(), &order->registers, order->has_all_blocks,
-                                 order->has_other_allocator};
+    struct root_context roots = {maps_read(), &order->registers,
+                                 .has_other_allocator = order->has_other_allocator};
     guard_install();
     for (int naps = 0; segment->state == CENSUS_EMPTY && naps < MOST_NAPS; naps++)
         channel_wait(&segment->state, CENSUS_EMPTY, NAP_NS);
@@ -72,6 +72,7 @@ int copy_run(void *untyped) {
             list = unrecorded_find(segment, &roots.mappings,
                                    order->walks_python && process.traces_python_allocators);
         roots.has_all_blocks = list.is_whole;
+        roots.misses_frees = order->misses_frees || list.has_freed;
         graph_open(segment, order->block_room, list.blocks, list.count);
         allow_time(list.count + order->block_room);
         scan_open();

@@ -9,6 +9,7 @@ struct copy_order {
     struct census_segment *segment;
     size_t block_room;
     bool is_recorders_child, walks_python, has_all_blocks, has_other_allocator;
+    bool misses_frees; /* so a recorded block may be free */
     ucontext_t registers;
 };
 

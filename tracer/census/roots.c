@@ -169,6 +169,7 @@ bool roots_scan(const struct root_context *context) {
         hold_unrecorded();
         tells_lost &= scan_mappings(all, MAPPING_MALLOC, UNRECORDED_ROOT);
     }
+    tells_lost &= !context->misses_frees;
     if (tells_lost)
         scan_rest("(lost)", TRACE_REFERENCE_LOST);
     else

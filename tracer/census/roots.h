@@ -12,6 +12,7 @@ struct root_context {
     bool has_all_blocks;         /* no memory from malloc() is missing from the list */
     /* Its free memory, full of stale pointers, cannot be told from the program's mappings. */
     bool has_other_allocator;
+    bool misses_frees; /* so a block with no root may be free */
 };
 
 /* Gives a path to every block that has none yet. True if those that no root reaches are lost. */

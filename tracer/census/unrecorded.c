@@ -78,16 +78,25 @@ static ALWAYS_INLINE uintptr_t size_word(uintptr_t chunk) {
     return ((const uintptr_t *)chunk)[1];
 }
 
+/* Whether the next recorded block begins in that chunk. */
+static ALWAYS_INLINE bool has_recorded(uintptr_t chunk, size_t size) {
+    return merged.recorded < recorded_end && merged.recorded->address > chunk &&
+           merged.recorded->address < chunk + size;
+}
+
 /* False, with nothing added, unless the chunks lead just to the end. Those in a thread's cache
  * count as in use, which at worst keeps a lost block from being called so. */
 static bool add_chunks(uintptr_t chunk, uintptr_t end) {
     struct merging before = merged;
     for (bool is_sound = size_word(chunk) & PREVIOUS_IN_USE; is_sound;) {
         size_t size = size_word(chunk) & ~(uintptr_t)CHUNK_FLAGS, left = end - chunk;
+        bool is_free = size == left || (size && size < left && size % CHUNK_HEADER == 0 &&
+                                        !(size_word(chunk + size) & PREVIOUS_IN_USE));
+        merged.list.has_freed |= is_free && has_recorded(chunk, size);
         if (size == left || (!size && left <= 2 * (size_t)CHUNK_HEADER)) /* the top, or a fence */
             return true;
         is_sound = size && size % CHUNK_HEADER == 0 && size < left;
-        if (is_sound && size > CHUNK_HEADER && size_word(chunk + size) & PREVIOUS_IN_USE)
+        if (is_sound && size > CHUNK_HEADER && !is_free)
             add(chunk + CHUNK_HEADER, size - WORD);
         chunk += size;
     }

@@ -8,7 +8,8 @@
 struct block_list {
     struct census_block *blocks; /* by address */
     size_t count;
-    bool is_whole; /* each block from malloc() is there, with its true bounds */
+    bool is_whole;  /* each block from malloc() is there, with its true bounds */
+    bool has_freed; /* a recorded block is in a free chunk */
 };
 
 /* The segment's blocks, and the others among them. `has_pools` adds Python's small objects. */

@@ -15,11 +15,14 @@ static ALWAYS_INLINE uint8_t *end_block(struct trace_numbering *numbering, uint6
 }
 
 /* `what` is the size above the function's byte. A block that is still there was freed unseen. */
-static ALWAYS_INLINE uint8_t *add_block(struct live_blocks *live, struct trace_numbering *numbering,
+static ALWAYS_INLINE uint8_t *add_block(struct drain *drain, struct trace_numbering *numbering,
                                         uint64_t address, uint64_t what, uint32_t node,
                                         uint8_t *out) {
     struct live_block block = {numbering->newest + 1, node, census_size_code(what >> 8)};
-    out = end_block(numbering, live_add(live, address, block), out);
+    uint64_t replaced = live_add(&drain->live, address, block);
+    if (G_UNLIKELY(replaced))
+        drain->unseen_frees += drain->starts_late;
+    out = end_block(numbering, replaced, out);
     numbering->newest++;
     *out++ = node == numbering->nodes ? TRACE_NEWEST_BLOCK : TRACE_BLOCK;
     out = trace_put_number(out, what >> 8);
@@ -68,6 +71,28 @@ static void prefetch_frees(struct live_blocks *live, const uint64_t *at, const u
         __builtin_prefetch(&live->rows.items[*slots[i]], 1);
 }
 
+static void end_unseen(struct drain *drain, uint64_t address, struct writer *writer) {
+    uint64_t number = live_remove(&drain->live, address);
+    if (!number)
+        return;
+    uint8_t record[2 * MOST_BYTES_PER_WORD];
+    writer_add_bytes(writer, record,
+                     (size_t)(end_block(&drain->numbering, number, record) - record));
+    drain->unseen_frees++;
+}
+
+/* Ends the blocks that begin in a new one. */
+static void end_overlapped(struct drain *drain, uint64_t address, uint64_t size,
+                           struct writer *writer) {
+    enum { GRAIN = 1 << LIVE_GRAIN_BITS, LEAF = 1 << LIVE_LEAF_BITS, MOST_SEARCHED = 1 << 20 };
+    for (uint64_t at = address; at < address + MIN(size, MOST_SEARCHED); at += GRAIN) {
+        if (*live_leaf_of(&drain->live, at))
+            end_unseen(drain, at, writer);
+        else
+            at |= LEAF - GRAIN;
+    }
+}
+
 /* Takes the entries that begin before `end`. Gives the word after them, or NULL. */
 static G_GNUC_NO_INLINE const uint64_t *drain_batch(struct drain *restrict drain,
                                                     const uint64_t *at, const uint64_t *end,
@@ -88,10 +113,10 @@ static G_GNUC_NO_INLINE const uint64_t *drain_batch(struct drain *restrict drain
             out = end_block(&numbering, live_remove(&drain->live, operand), out);
             at++;
         } else if (kind == CHANNEL_SMALL) {
-            out = add_block(&drain->live, &numbering, operand, at[1] >> 32, (uint32_t)at[1], out);
+            out = add_block(drain, &numbering, operand, at[1] >> 32, (uint32_t)at[1], out);
             at += 2;
         } else if (kind == CHANNEL_ALLOCATE) {
-            out = add_block(&drain->live, &numbering, operand, at[1], (uint32_t)at[2], out);
+            out = add_block(drain, &numbering, operand, at[1], (uint32_t)at[2], out);
             at += 3;
         } else if (kind == CHANNEL_CENSUS) {
             censuses_begin(&drain->censuses, &drain->live, (int)operand, (uint32_t)at[1],
@@ -109,6 +134,20 @@ static G_GNUC_NO_INLINE const uint64_t *drain_batch(struct drain *restrict drain
     return at;
 }
 
+/* The same, with a new block's memory cleared of others first. Few programs free unseen, and those
+ * soon get an address twice, so the slower way is taken only from then on. */
+static const uint64_t *drain_warily(struct drain *drain, const uint64_t *at, const uint64_t *end,
+                                    struct writer *writer) {
+    while (at && at < end) {
+        uint64_t kind = *at >> CHANNEL_KIND_SHIFT;
+        if (kind == CHANNEL_SMALL || kind == CHANNEL_ALLOCATE)
+            end_overlapped(drain, channel_operand(*at), at[1] >> (kind == CHANNEL_SMALL ? 40 : 8),
+                           writer);
+        at = drain_batch(drain, at, at + 1, writer);
+    }
+    return at;
+}
+
 bool drain_ring(struct drain *drain, struct channel_ring *ring, unsigned head,
                 struct writer *writer) {
     unsigned tail = ring->tail;
@@ -116,12 +155,15 @@ bool drain_ring(struct drain *drain, struct channel_ring *ring, unsigned head,
         size_t waiting = head - tail, start = tail % CHANNEL_RING_WORDS;
         const uint64_t *first = ring->words + start;
         size_t count = MIN(MIN(waiting, CHANNEL_RING_WORDS - start), BATCH_WORDS);
-        const uint64_t *next =
-            waiting <= CHANNEL_RING_WORDS ? drain_batch(drain, first, first + count, writer) : NULL;
+        const uint64_t *next = waiting > CHANNEL_RING_WORDS
+                                   ? NULL
+                                   : (drain->unseen_frees ? drain_warily : drain_batch)(
+                                         drain, first, first + count, writer);
         if (!next)
             return false;
         tail += (unsigned)(next - first);
     }
+    ring->misses_frees = drain->unseen_frees;
     ring->most_blocks = drain->live.rows.count;
     ring->tail = tail;
     return true;

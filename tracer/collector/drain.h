@@ -8,7 +8,9 @@ struct drain {
     struct live_blocks live;
     struct trace_numbering numbering;
     struct censuses censuses;
-    int64_t now_ns; /* since the capture began */
+    int64_t now_ns;   /* since the capture began */
+    bool starts_late; /* so the program may have ways to free that are not recorded */
+    int64_t unseen_frees;
 };
 
 /* Takes the entries up to `head`. False if the program has overwritten them. */

@@ -49,6 +49,7 @@ struct tracee *tracee_new(pid_t pid, struct writer *writer, const struct shared_
     run.numbers[0] |= control->samples_waits ? TRACE_HAS_WALL : 0;
     run.numbers[0] |= control->starts_late ? TRACE_STARTS_LATE : 0;
     writer_add_record(&tracee->writer, &run);
+    tracee->drain.starts_late = control->starts_late;
     tracee->drain.censuses.sample_bytes = (int64_t)control->sample_bytes;
     if (control->sample_bytes)
         writer_add_record(
@@ -79,6 +80,7 @@ static void end_capture(struct tracee *tracee, enum trace_ending how, int value)
     close_ring(tracee);
     censuses_drop(&tracee->drain.censuses);
     tracee->gaps.counts[TRACE_GAP_CENSUS_FAILED] += tracee->drain.censuses.failed;
+    tracee->gaps.counts[TRACE_GAP_UNSEEN_FREES] += tracee->drain.unseen_frees;
     gaps_write(&tracee->gaps, &tracee->writer);
     writer_add_record(&tracee->writer,
                       &(struct trace_record){TRACE_END, .numbers = {time_ns, how, (uint64_t)value},

@@ -46,7 +46,7 @@ static NOINLINE void finish_resizing(struct thread *thread, bool freed, void *bl
 static void *take(const struct call *call) {
     size_t size = size_of(call);
     if (call_passes_allocation(size))
-        return call_finish_passing_block(run(call));
+        return call_finish_passing_allocation(run(call), size);
     return call_begin_taking(size, THREAD_IN_ALLOCATOR) ? finish_block(call, run(call), size)
                                                         : run(call);
 }
@@ -57,7 +57,7 @@ static void *take_or_throw(const struct call *call) {
     void *block = run(call);
     size_t size = size_of(call);
     if (call_passes_allocation(size))
-        return call_finish_passing_block(block);
+        return call_finish_passing_allocation(block, size);
     return call_begin_taking(size, THREAD_IN_ALLOCATOR) ? finish_block(call, block, size) : block;
 }
 

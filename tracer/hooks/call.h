@@ -51,6 +51,16 @@ static ALWAYS_INLINE void *call_finish_passing_block(void *block) {
     return block;
 }
 
+/* Gives the block, having ended the picked ones that were in its place. */
+void *call_note_reuse(void *block, size_t size);
+
+/* For a block of the native heap. A program that was attached to may free those through an address
+ * that it took before. */
+static ALWAYS_INLINE void *call_finish_passing_allocation(void *block, size_t size) {
+    call_finish_passing();
+    return UNLIKELY(process.is_attached) ? call_note_reuse(block, size) : block;
+}
+
 /* True if the call is one to record; the thread is then in that state until call_finish(). A call
  * from inside the library is a signal handler's that could not be made to wait. */
 static ALWAYS_INLINE bool call_begin(enum thread_state state) {

@@ -32,7 +32,7 @@ static NOINLINE void *record_malloc(size_t size) {
 }
 
 EXPORT void *malloc(size_t size) {
-    return call_passes_allocation(size) ? call_finish_passing_block(next.malloc(size))
+    return call_passes_allocation(size) ? call_finish_passing_allocation(next.malloc(size), size)
                                         : record_malloc(size);
 }
 
@@ -42,7 +42,7 @@ static NOINLINE void *record_calloc(size_t nmemb, size_t size) {
 
 EXPORT void *calloc(size_t nmemb, size_t size) {
     return call_passes_allocation(nmemb * size)
-               ? call_finish_passing_block(next.calloc(nmemb, size))
+               ? call_finish_passing_allocation(next.calloc(nmemb, size), nmemb * size)
                : record_calloc(nmemb, size);
 }
 

@@ -100,6 +100,7 @@ static inline uint64_t channel_operand(uint64_t word) {
 struct channel_ring {
     _Alignas(64) atomic_uint head;
     _Alignas(64) atomic_bool census_is_due, lacks_memory;
+    atomic_bool misses_frees;      /* the collector has seen an address given out twice */
     atomic_bool is_outside_window; /* before it or after it, so calls are only passed on */
     atomic_bool window_is_ending;  /* the next census is the last, and the window ends with it */
     _Alignas(64) atomic_uint tail;
