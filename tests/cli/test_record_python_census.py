@@ -86,6 +86,17 @@ class Paths(PathsCase):
         self.assert_large(held, [(path, "bytes") for path in paths.split()])
         self.assert_nothing_lost(held)
 
+    def test_a_key_that_is_a_modules_instance_goes_by_its_variable(self):
+        self.run_script("""
+            class Key: pass
+            STAGED, TEXT = Key(), "abcret"
+            state = {STAGED: [bytes(1_000_000)], TEXT: bytes(1_000_000), Key(): bytes(1_000_000)}
+            globals()["sec" + TEXT[3:]] = Key()
+            hidden = {globals()["sec" + TEXT[3:]]: bytes(1_000_000)}
+        """)
+        paths = "app.state[STAGED][*]", "app.state{*}", "app.hidden{*}"
+        self.assert_large(self.censuses()[-1], [(path, "bytes") for path in paths])
+
     def test_storage_has_its_owners_path(self):
         self.run_script("""
             import collections, io, zlib

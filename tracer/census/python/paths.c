@@ -5,6 +5,7 @@
 
 enum {
     CACHE_SLOTS = 1 << 14,
+    MOST_PROBES = 8,
     /* Containers nested deeper, as in a parsed document, have no step of their own. */
     MOST_UNNAMED_STEPS = 4,
     /* Nobody reads a longer path, and a graph of many types would have no end of them. */
@@ -30,12 +31,16 @@ static struct cached_name {
     uint32_t step;
 } * names;
 
+/* The instances that modules have, by address. */
+static struct variable { const void *object, *name; } * variables;
+
 void paths_open(void) {
     texts = (struct common_texts){graph_text("[*]"), graph_text("{*}"), graph_text("*"),
                                   graph_text("(storage)"), graph_text("(buffer)")};
     origins = graph_pages(MOST_PATHS * sizeof *origins);
     steps = graph_pages(CACHE_SLOTS * sizeof *steps);
     names = graph_pages(CACHE_SLOTS * sizeof *names);
+    variables = graph_pages(CACHE_SLOTS * sizeof *variables);
 }
 
 static bool is_identifier(const char *text) {
@@ -111,6 +116,41 @@ uint32_t paths_below_key(uint32_t parent, const void *key, const struct type *ow
     uint32_t step = paths_name(key);
     uint64_t hash = is_named(step) ? PYTHON_FIELD(uint64_t, key, PYTHON_STR_HASH) : 0;
     return step ? below(parent, step, (struct origin){owner, hash}) : parent;
+}
+
+/* The object's slot, or an empty one for it; NULL if those near its place are all taken. */
+static struct variable *variable_slot(const void *object) {
+    for (size_t i = 0; i < MOST_PROBES; i++) {
+        struct variable *slot = &variables[((uintptr_t)object / 16 + i) % CACHE_SLOTS];
+        if (!slot->object || slot->object == object)
+            return slot;
+    }
+    return NULL;
+}
+
+/* A string or a number is data, whichever variable has it too. */
+static bool may_be_named_key(const void *object) {
+    const struct type *type = object_type(object);
+    return type->is_class && (type->kind == KIND_PLAIN || type->kind == KIND_OTHER);
+}
+
+void paths_note_variable(const void *name, const void *object) {
+    struct variable *slot = may_be_named_key(object) ? variable_slot(object) : NULL;
+    if (slot && !slot->object && object_is(name, TYPE_STR))
+        *slot = (struct variable){object, name};
+}
+
+uint32_t paths_below_variable(uint32_t parent, const void *key) {
+    const struct variable *slot = variable_slot(key);
+    char text[MOST_STEP_BYTES] = "[", room[MOST_STEP_BYTES - 2];
+    const char *name = slot && slot->object ? python_text(slot->name, room, sizeof room) : "";
+    if (!is_identifier(name))
+        return 0;
+    size_t length = strnlen(name, sizeof room - 1);
+    memcpy(text + 1, name, length);
+    text[1 + length] = ']';
+    return below(parent, graph_text(text),
+                 (struct origin){.key_hash = PYTHON_FIELD(uint64_t, slot->name, PYTHON_STR_HASH)});
 }
 
 bool paths_ends_in(uint32_t path, const struct type *owner) {

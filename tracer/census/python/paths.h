@@ -21,6 +21,12 @@ uint32_t paths_below(uint32_t parent, uint32_t step, const struct type *owner);
 /* The same for a key of a namespace, which may turn out to be data. */
 uint32_t paths_below_key(uint32_t parent, const void *key, const struct type *owner);
 
+/* Notes that a module's variable has the object, which may serve as a key of dicts. */
+void paths_note_variable(const void *name, const void *object);
+
+/* The path "parent[NAME]" if the key is such an object; or else 0. */
+uint32_t paths_below_variable(uint32_t parent, const void *key);
+
 /* Whether the path's last step is an attribute of that type. */
 bool paths_ends_in(uint32_t path, const struct type *owner);
 

@@ -6,6 +6,7 @@ enum {
     WORD = sizeof(void *),
     /* In a larger namespace, a key gets a path only if code is already known to name it. */
     MOST_UNPROVEN_KEYS = 1000,
+    MOST_CONSTANT_KEYS = 32,
     REFERENCE_TAG_BITS = 3, /* of a frame's variable, from 3.14 on; all are set in a bare integer */
     MANAGED_DICT = -3 * WORD,
     MANAGED_VALUES = -4 * WORD, /* in 3.11 */
@@ -117,9 +118,12 @@ bool walk_reserve_module(const void *module) {
     const void *globals = pointer_at(module, PYTHON_MODULE_DICT), *key, *value;
     const void *name = dict_find(globals, "__name__");
     walk_reserve(globals);
-    for (ssize_t at = 0; globals && api.dict_next(globals, &at, &key, &value);)
+    for (ssize_t at = 0; globals && api.dict_next(globals, &at, &key, &value);) {
         if (is_defined_in(value, globals, name))
             walk_reserve(value);
+        else
+            paths_note_variable(key, value);
+    }
     return true;
 }
 
@@ -183,13 +187,16 @@ static void follow_attributes(const struct owner *owner) {
     follow_namespace(owner, dict);
 }
 
+/* A small dict's keys may be constants, as those of an aiohttp application are. */
 static void follow_members(const struct owner *owner) {
+    bool is_small = object_length(owner->object) <= MOST_CONSTANT_KEYS;
     const void *key, *value;
     uint32_t path = 0;
     hold_table(owner->object, owner->path);
     for (ssize_t at = 0; api.dict_next(owner->object, &at, &key, &value);) {
         path = path ? path : paths_below(owner->path, texts.member, owner->type);
-        walk_reach(value, path);
+        uint32_t named = is_small && is_new(value) ? paths_below_variable(owner->path, key) : 0;
+        walk_reach(value, named ? named : path);
         walk_reach(key, path);
     }
 }
