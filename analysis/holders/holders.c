@@ -149,6 +149,10 @@ static bool is_cleared(struct builder *builder, const struct process *process,
         if (track->program_bytes < track->rise.last_bytes - growth / 2)
             most_cleared = MAX(most_cleared, growth);
     }
+    /* A single rise may be only a table that was loaded, and must not hide a larger gain. */
+    if (span.last - span.first == 1 &&
+        span.censuses[later].held.value - span.censuses[span.last].held.value > most_cleared)
+        return false;
     return most_cleared > most / CLEARED_PARTS;
 }
 

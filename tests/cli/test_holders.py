@@ -287,6 +287,13 @@ class Holders(Case):
             process = self.json("holders", "--json")["processes"][0]
             self.assertEqual(process["cleared_before_exit"], is_cleared)
 
+    def test_one_early_rise_does_not_hide_what_grew_after_it(self):
+        for at_exit, is_cleared in (5 * 10**6, False), (10**6, True):
+            early = census(1, {"g": 1}), census(2, {"g": 1, "table": 10**6})
+            self.write(run_of(*early, census(4, {"g": at_exit}, AT_EXIT)))
+            process = self.json("holders", "--json")["processes"][0]
+            self.assertEqual(process["cleared_before_exit"], is_cleared)
+
     def test_a_range_gives_the_growth_within_it(self):
         self.write(service())
         audit = self.json("holders", "--json", "--from", "2.7", "--to", "3.2")["holders"][2]
