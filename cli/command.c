@@ -2,13 +2,15 @@
 
 #include "cli/suggest.h"
 
-const struct command *const commands[] = {&flamegraph_command,
+const struct command *const commands[] = {&record_command,
+                                          &attach_command,
+                                          &leaks_command,
+                                          &holders_command,
+                                          &peak_command,
+                                          &diff_command,
+                                          &flamegraph_command,
                                           &table_command,
                                           &tui_command,
-                                          &leaks_command,
-                                          &peak_command,
-                                          &holders_command,
-                                          &diff_command,
                                           &summary_command,
                                           &tree_command,
                                           &stats_command,
@@ -17,8 +19,6 @@ const struct command *const commands[] = {&flamegraph_command,
                                           &ingest_command,
                                           &sql_command,
                                           &parse_command,
-                                          &record_command,
-                                          &attach_command,
                                           &help_command,
                                           NULL};
 

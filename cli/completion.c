@@ -10,6 +10,8 @@ static void put_command_names(FILE *out) {
 
 /* The words that an option's argument is one of, with spaces between them; NULL if it is free. */
 static char *choices_of(const struct option_spec *spec) {
+    if (g_str_equal(spec->name, "each")) /* any label's key will do too */
+        return g_strdup("process thread test");
     if (!g_str_equal(spec->name, "metric"))
         return spec->choices ? g_strjoinv(" ", (char **)spec->choices) : NULL;
     GString *names = g_string_new(NULL);
@@ -39,10 +41,24 @@ static void put_bash_command(const struct command *command, FILE *out) {
         for (const struct option_spec *spec = (*group)->specs; spec->name; spec++) {
             g_string_append_printf(flags, " --%s", spec->name);
             g_autofree char *choices = choices_of(spec);
-            if (spec->argument && !takes_path(spec))
-                fprintf(out, "        --%s) words='%s' ;;\n", spec->name, choices ? choices : " ");
+            if (!spec->argument)
+                continue;
+            fprintf(out, "        --%s", spec->name);
+            if (spec->letter)
+                fprintf(out, " | -%c", spec->letter);
+            if (takes_path(spec))
+                fputs(") return ;;\n", out);
+            else
+                fprintf(out, ") words='%s' ;;\n", choices ? choices : " ");
         }
     }
+    if (command == &attach_command)
+        fputs("        *) [[ $typed == -* ]] || words=$(cd /proc && echo [0-9]*) ;;\n", out);
+    if (command->runs_program)
+        fputs("        --) [[ $typed == */* ]] || mapfile -t COMPREPLY < <(compgen -c -- "
+              "\"$typed\")\n"
+              "            return ;;\n",
+              out);
     fprintf(out, "        esac\n        flags='%s' ;;\n", flags->str);
 }
 
@@ -50,6 +66,8 @@ void completion_print_bash(FILE *out) {
     fputs("# shellcheck shell=bash\n"
           "_tracekit() {\n"
           "    local typed=$2 before=$3 words='' flags='' first=''\n"
+          "    COMPREPLY=()\n"
+          "    [[ \" ${COMP_WORDS[*]:0:COMP_CWORD-1} \" != *' -- '* ]] || return 0\n"
           "    case ${COMP_WORDS[1]} in\n",
           out);
     for (size_t i = 0; commands[i]; i++)
@@ -109,7 +127,17 @@ void completion_print_zsh(FILE *out) {
           "case $words[1] in\n",
           out);
     for (size_t i = 0; commands[i]; i++) {
-        fprintf(out, "%s) _arguments -s -S", commands[i]->name);
+        fprintf(out, "%s)\n", commands[i]->name);
+        if (commands[i]->runs_program)
+            fputs("    local -i dashes=${words[(i)--]}\n"
+                  "    if ((dashes < CURRENT)); then\n"
+                  "        shift $dashes words\n"
+                  "        ((CURRENT -= dashes))\n"
+                  "        _normal\n"
+                  "        return\n"
+                  "    fi\n",
+                  out);
+        fputs("    _arguments -s -S", out);
         for (const struct option_group *const *group = commands[i]->options; *group; group++)
             for (const struct option_spec *spec = (*group)->specs; spec->name; spec++)
                 put_zsh_option(spec, out);
@@ -118,7 +146,8 @@ void completion_print_zsh(FILE *out) {
             put_first_operands(commands[i], out);
             fputs(")'", out);
         }
-        fputs(" '*:file:_files' ;;\n", out);
+        fprintf(out, " '%s' ;;\n",
+                commands[i] == &attach_command ? "1:process:_pids" : "*:file:_files");
     }
     fputs("esac\n", out);
 }

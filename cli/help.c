@@ -5,15 +5,17 @@
 enum { HELP_COLUMN = 28, HELP_WIDTH = 80 };
 
 void help_print_overview(FILE *out) {
-    fputs("tracekit reads a profiler's capture, and shows what is leaking, what made the\n"
-          "peak, whether a fix worked and whether a build may pass.\n\n"
+    fputs("tracekit records a Python or native program, or reads a profiler's capture. It\n"
+          "shows what is leaking and what holds it, what made the peak, whether a fix\n"
+          "worked and whether a build may pass. To begin:\n\n"
+          "  tracekit record -- python app.py && tracekit leaks\n\n"
           "Usage: tracekit COMMAND [CAPTURE...] [OPTION...]\n\nCommands:\n",
           out);
     for (size_t i = 0; commands[i]; i++)
         fprintf(out, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nWith no capture named, ./out.bin is read, or else the only capture in the folder.\n"
-          "`tracekit help COMMAND` gives its options and examples; `tracekit --version`, the\n"
-          "version.\n",
+    fputs("\nWith no capture named, ./out.bin is read, or else the only capture in the\n"
+          "folder. `tracekit help COMMAND` gives its options and examples;\n"
+          "`tracekit --version`, the version.\n",
           out);
 }
 

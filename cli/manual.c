@@ -55,23 +55,27 @@ static void put_command(const struct command *command, FILE *out) {
 }
 
 void manual_print(FILE *out) {
-    fputs(".TH TRACEKIT 1 \"\" \"tracekit " TRACEKIT_VERSION "\"\n"
-          ".SH NAME\n"
-          "tracekit \\- find leaks and peaks in a profiler's capture\n"
-          ".SH SYNOPSIS\n"
-          "\\fBtracekit\\fR \\fICOMMAND\\fR [\\fICAPTURE\\fR...] [\\fIOPTION\\fR...]\n"
-          ".SH DESCRIPTION\n"
-          "tracekit reads a profiler's capture, and shows what is leaking, what made the\n"
-          "peak, whether a fix worked and whether a build may pass.\n"
-          "It reads memray, heaptrack, pprof, jemalloc, massif, Node, vmprof, perf script and\n"
-          "folded stacks, its own\n"
-          "captures and its own stores, and knows them by their content.\n"
-          ".PP\n"
-          "Several captures are merged, each a process, and \\- is standard input.\n"
-          "Heap dumps of one process, in any order, are one run with a timeline.\n"
-          "With none named, ./out.bin is read, or else the only capture in the folder.\n"
-          ".SH COMMANDS\n",
-          out);
+    fputs(
+        ".TH TRACEKIT 1 \"\" \"tracekit " TRACEKIT_VERSION "\"\n"
+        ".SH NAME\n"
+        "tracekit \\- find what leaks, what holds it, and what made the peak\n"
+        ".SH SYNOPSIS\n"
+        "\\fBtracekit record\\fR [\\fIOPTION\\fR...] \\-\\- \\fIPROGRAM\\fR [\\fIARGUMENT\\fR...]\n"
+        ".br\n"
+        "\\fBtracekit attach\\fR [\\fIOPTION\\fR...] \\fIPID\\fR\n"
+        ".br\n"
+        "\\fBtracekit\\fR \\fICOMMAND\\fR [\\fICAPTURE\\fR...] [\\fIOPTION\\fR...]\n"
+        ".SH DESCRIPTION\n"
+        "tracekit records a Python or native program, and shows what is leaking and what\n"
+        "holds it, what made the peak, whether a fix worked and whether a build may pass.\n"
+        "It reads memray, heaptrack, pprof, jemalloc, massif, Node, vmprof, perf script and\n"
+        "folded stacks, its own captures and its own stores, and knows them by their content.\n"
+        ".PP\n"
+        "Several captures are merged, each a process, and \\- is standard input.\n"
+        "Heap dumps of one process, in any order, are one run with a timeline.\n"
+        "With none named, ./out.bin is read, or else the only capture in the folder.\n"
+        ".SH COMMANDS\n",
+        out);
     for (size_t i = 0; commands[i]; i++)
         put_command(commands[i], out);
     fputs(".SH COMMON OPTIONS\n", out);
@@ -83,6 +87,7 @@ void manual_print(FILE *out) {
         ".SH ENVIRONMENT\n"
         ".TP\n.B NO_COLOR\nTurns colour off.\n"
         ".TP\n.B EDITOR\nWhat the terminal UI opens source files with.\n"
+        ".TP\n.B PYTEST_CURRENT_TEST\nIn a recorded program, gives the label test.\n"
         ".TP\n.B DEBUGINFOD_URLS\nUsed only with \\-\\-debuginfod.\n"
         ".SH FILES\n"
         ".TP\n.I .tracekit\\-cache/CAPTURE.tkdb\n"
@@ -94,6 +99,7 @@ void manual_print(FILE *out) {
         ".TP\n.B 3\nThe report is of the good part of a damaged file, or a gate could not judge.\n"
         ".PP\n\\fBrecord\\fR exits as the recorded program did.\n"
         ".SH SEE ALSO\n"
-        "The guides in share/doc/tracekit, under the installation's prefix.\n",
+        "The guides, reference and examples in share/doc/tracekit, under the installation's "
+        "prefix.\n",
         out);
 }

@@ -263,3 +263,4 @@ class Completion(Terminal):
         self.press(
             "--group", "Tab", "pa", "Tab", "kil", "Tab", until="--group-by package killed.bin"
         )
+        self.press("C-u", "tracekit record -- tracekit hold", "Tab", until="-- tracekit holders")
