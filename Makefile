@@ -143,8 +143,10 @@ install: all ## Install under DESTDIR and PREFIX
 	install -D $(BUILD)/tracekit "$(ROOT)/bin/tracekit"
 	$(if $(HAS_GLIBC),install -D -m 644 -t "$(ROOT)/lib/tracekit" $(TRACER))
 	install -D -m 644 -t "$(ROOT)/include" tracer/tracekit.h
-	install -D -m 644 -t "$(ROOT)/share/doc/tracekit" README.md
-	install -D -m 644 -t "$(ROOT)/share/doc/tracekit/docs" docs/*
+	install -D -m 644 -t "$(ROOT)/share/doc/tracekit" README.md CHANGELOG.md
+	install -D -m 644 -t "$(ROOT)/share/doc/tracekit/docs" docs/*.*
+	install -D -m 644 -t "$(ROOT)/share/doc/tracekit/docs/guides" docs/guides/*
+	install -D -m 644 -t "$(ROOT)/share/doc/tracekit/examples" examples/*.c examples/*.py examples/*.tiny
 	$(BUILD)/tracekit help --as man | install -D -m 644 /dev/stdin "$(ROOT)/$(MANUAL)"
 	$(BUILD)/tracekit help --as bash | install -D -m 644 /dev/stdin "$(ROOT)/$(BASH_COMPLETION)"
 	$(BUILD)/tracekit help --as zsh | install -D -m 644 /dev/stdin "$(ROOT)/$(ZSH_COMPLETION)"

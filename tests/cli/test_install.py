@@ -18,7 +18,10 @@ class Install(Case):
     def test_an_installed_copy_records_and_reports_and_is_removed_whole(self):
         self.make("install")
         prefix = self.folder / "a root/opt/tk"
-        for path in ("include/tracekit.h", "share/man/man1/tracekit.1", "share/doc/tracekit/docs"):
+        for path in (
+            "include/tracekit.h", "share/man/man1/tracekit.1",
+            "share/doc/tracekit/docs/guides/ci.md", "share/doc/tracekit/examples/service.py",
+        ):
             self.assertTrue((prefix / path).exists(), path)
         moved = prefix.rename(self.folder / "moved")
         for words in (["record", "--", "ls"], ["flamegraph"]):
@@ -70,15 +73,20 @@ class Help(Case):
         listing = self.run_tool("help").stdout.split("Commands:")[1]
         return re.findall(r"^  (\w+)  ", listing, re.MULTILINE)
 
-    def test_every_command_and_flag_is_in_the_manual_and_has_an_example(self):
+    def test_every_command_and_flag_is_in_the_manual_and_completions_and_has_an_example(self):
+        bash, zsh = (self.run_tool("help", "--as", shell).stdout for shell in ("bash", "zsh"))
         manual = self.run_tool("help", "--as", "man").stdout.replace("\\-", "-")
         self.assertGreater(len(self.commands()), 14)
         for command in self.commands():
             text = self.run_tool(command, "--help").stdout
             self.assertRegex(text, rf"Examples:\n  .*tracekit {command}")
             self.assertIn(f"\n.SS {command} ", manual)
-            for flag in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", text, re.MULTILINE):
+            in_bash = re.search(rf"(?s)\n    {command}\).*?flags='(.*?)'", bash)[1].split()
+            in_zsh = re.search(rf"(?s)\n{command}\).*?;;\n", zsh)[0]
+            for flag in re.findall(r"^(?:  -\w, | {6})(--[\w-]+)", text, re.MULTILINE):
                 self.assertIn(f"\\fB{flag}\\fR", manual)
+                self.assertIn(flag, in_bash)
+                self.assertIn(f"{flag}[", in_zsh)
 
     def test_the_manual_is_valid(self):
         manual = self.run_tool("help", "--as", "man").stdout
@@ -97,11 +105,19 @@ class Help(Case):
             ("summary --group-by f", "function file"),
             ("transform sp", "speedscope"),
             ("leaks --baseline o", ""),
+            ("peak --each t", "thread test"),
+            ("record --sa", "--sample"),
+            ("record -- own-pro", "own-program"),
+            ("record -- ./app --sa", ""),
+            (f"attach --duration 5m {os.getpid()}", str(os.getpid())),
+            (f"attach -o {os.getpid()}", ""),
         ):
             script = f"""
+                own-program() {{ :; }}
                 source ./script; COMP_WORDS=(tracekit {line}); COMP_CWORD={len(line.split())}
                 _tracekit tracekit "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"
                 echo "${{COMPREPLY[*]}}"
             """
             offered = subprocess.check_output(["bash", "-c", script], cwd=self.folder, text=True)
-            self.assertEqual(offered.strip(), expected)
+            longer_pids = rf" ?{os.getpid()}\d+ ?"
+            self.assertEqual(re.sub(longer_pids, "", offered).strip(), expected, line)

@@ -1,5 +1,5 @@
 /* Where each version of CPython keeps what the recorder reads, in bytes from the start of a struct.
- * They stand here so that building needs no Python. docs/python.md says how to add a version. */
+ * They stand here so that building needs no Python. docs/architecture.md says how to add one. */
 #pragma once
 
 #include <stddef.h>
