@@ -213,7 +213,7 @@ conformance: all ## Compare results with a live memray
 	python=$$(scripts/memray-python) && \
 	    TRACEKIT=$(BUILD)/tracekit $$python -m unittest discover -v -t . -s tests/conformance
 
-BENCH ?= flamegraph interactive formats record python census attach scale soak
+BENCH ?= flamegraph reports journey interactive formats record python census attach scale soak
 bench: all $(BUILD)/bench/floor node_modules/.package-lock.json ## Measure speed and memory; BENCH=NAME runs one
 	python=$$(scripts/memray-python) && for name in $(BENCH); do \
 	    TRACEKIT=$(BUILD)/tracekit $$python bench/$$name.py || exit; done

@@ -50,7 +50,7 @@ def tenfold(name: str) -> None:
     print(
         f"| {name} | {small.seconds:.2f} s, {small.megabytes:.0f} MB"
         f" | {large.seconds:.2f} s, {large.megabytes:.0f} MB"
-        f" | {large.seconds / small.seconds:.1f}x |",
+        f" | {large.seconds / small.seconds:.1f}x | {large.megabytes / small.megabytes:.1f}x |",
         flush=True,
     )
 
@@ -116,7 +116,7 @@ def stream_day() -> None:
 
 
 if __name__ == "__main__":
-    print("| Capture | As it is | Ten times the size | Time |\n|---|--:|--:|--:|")
-    for workload in ("churn", "aging", "maps"):
+    print("| Capture | As it is | Ten times the size | Time | Memory |\n|---|--:|--:|--:|--:|")
+    for workload in ("churn", "hoard", "aging", "maps"):
         tenfold(workload)
     stream_day()
