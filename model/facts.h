@@ -26,8 +26,7 @@
 #define FACT_AGGREGATED "aggregated"
 #define FACT_HIDES_SCAFFOLDING "hides_scaffolding"
 #define FACT_MAY_BE_CHILD "may_be_fork_child"
-#define FACT_RECORDER_TABLE_BYTES "recorder_table_bytes" /* the most that it took in the program   \
-                                                          */
+#define FACT_RECORDER_TABLE_BYTES "recorder_table_bytes" /* the most, in the program */
 #define FACT_LARGEST_FILE_MAPPING "largest_file_mapping_bytes"
 #define FACT_MAGNITUDE "magnitude"
 #define FACT_NATIVE "native_stacks"

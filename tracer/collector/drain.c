@@ -14,15 +14,9 @@ static ALWAYS_INLINE uint8_t *end_block(struct trace_numbering *numbering, uint6
     return trace_put_number(out, trace_name_end(numbering, number));
 }
 
-/* `what` is the size above the function's byte. A block that is still there was freed unseen. */
-static ALWAYS_INLINE uint8_t *add_block(struct drain *drain, struct trace_numbering *numbering,
-                                        uint64_t address, uint64_t what, uint32_t node,
-                                        uint8_t *out) {
-    struct live_block block = {numbering->newest + 1, node, census_size_code(what >> 8)};
-    uint64_t replaced = live_add(&drain->live, address, block);
-    if (G_UNLIKELY(replaced))
-        drain->unseen_frees += drain->starts_late;
-    out = end_block(numbering, replaced, out);
+/* `what` is the size above the function's byte. */
+static ALWAYS_INLINE uint8_t *begin_block(struct trace_numbering *numbering, uint64_t what,
+                                          uint32_t node, uint8_t *out) {
     numbering->newest++;
     *out++ = node == numbering->nodes ? TRACE_NEWEST_BLOCK : TRACE_BLOCK;
     out = trace_put_number(out, what >> 8);
@@ -30,6 +24,31 @@ static ALWAYS_INLINE uint8_t *add_block(struct drain *drain, struct trace_number
         out = trace_put_number(out, node);
     *out++ = what & 0x7f;
     return out;
+}
+
+/* A block that was still at a new one's address was freed unseen. */
+static ALWAYS_INLINE uint8_t *end_replaced(struct drain *drain, struct trace_numbering *numbering,
+                                           uint64_t number, uint8_t *out) {
+    if (G_UNLIKELY(number))
+        drain->unseen_frees += drain->starts_late;
+    return end_block(numbering, number, out);
+}
+
+static ALWAYS_INLINE uint8_t *add_block(struct drain *drain, struct trace_numbering *numbering,
+                                        uint64_t address, uint64_t what, uint32_t node,
+                                        uint8_t *out) {
+    struct live_block block = {numbering->newest + 1, node, census_size_code(what >> 8)};
+    out = end_replaced(drain, numbering, live_add(&drain->live, address, block), out);
+    return begin_block(numbering, what, node, out);
+}
+
+/* One that is freed by the very next entry, as many are, need not be listed. */
+static ALWAYS_INLINE uint8_t *pass_block(struct drain *drain, struct trace_numbering *numbering,
+                                         uint64_t address, uint64_t what, uint32_t node,
+                                         uint8_t *out) {
+    out = end_replaced(drain, numbering, live_remove(&drain->live, address), out);
+    out = begin_block(numbering, what, node, out);
+    return end_block(numbering, numbering->newest, out);
 }
 
 /* A record as the program wrote it, but that a native node names its parent by distance. */
@@ -112,6 +131,10 @@ static G_GNUC_NO_INLINE const uint64_t *drain_batch(struct drain *restrict drain
         if (kind == CHANNEL_FREE) {
             out = end_block(&numbering, live_remove(&drain->live, operand), out);
             at++;
+        } else if (kind == CHANNEL_SMALL && at + 2 < end &&
+                   at[2] == ((uint64_t)CHANNEL_FREE << CHANNEL_KIND_SHIFT | operand)) {
+            out = pass_block(drain, &numbering, operand, at[1] >> 32, (uint32_t)at[1], out);
+            at += 3;
         } else if (kind == CHANNEL_SMALL) {
             out = add_block(drain, &numbering, operand, at[1] >> 32, (uint32_t)at[1], out);
             at += 2;
