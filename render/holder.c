@@ -75,6 +75,9 @@ const char *holder_advice(const struct finding *finding) {
     if (finding->holder.kind == HOLDER_CYCLES)
         return "these objects only keep each other, and the collector is not freeing them. Look "
                "for gc.disable() or gc.freeze(), or break the cycle with a weak reference";
+    if (finding->holder.is_reused)
+        return "probably nothing: these are dead objects that Python keeps for reuse, up to a few "
+               "megabytes. A longer run should show them level off";
     if (finding->holder.kind && !finding->kept_at.count)
         return "the census does not show which line stores there. Look for the code that adds to "
                "that path, and for what should remove from it";

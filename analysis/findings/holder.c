@@ -66,6 +66,7 @@ struct holder holder_describe(const struct censuses *censuses, const struct hold
                                   : censuses_type_at(censuses, hold->census, hold->container)),
         .containers = censuses_count(censuses, hold->census, hold->container),
         .last = sum_up(censuses, hold, parts, hold->census, by_type),
+        .is_reused = hold->is_reused,
         .is_partial = !hold->is_whole,
         .tells_lost = censuses->list.items[hold->census].census->flags & CENSUS_TELLS_LOST ||
                       hold->is_named || hold_is_rootless(hold)};

@@ -30,6 +30,7 @@ struct holder {
     struct amount first, last;       /* by those censuses: its items, and all the bytes below it */
     ARRAY(struct holder_type) types; /* of what it holds, the largest first; none if native */
     bool is_partial;                 /* a good part of the growth is elsewhere */
+    bool is_reused;                  /* it is Python's free lists */
     bool tells_lost;                 /* its census would have known if it were lost */
 };
 

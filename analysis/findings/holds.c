@@ -16,6 +16,8 @@ enum {
     HOLDER_SHARE = 4,
 };
 
+#define FREE_LISTS_ROOT "(free lists)"
+
 /* The censuses that are compared: at about half of the late one's time, three quarters, and all. */
 enum { EARLY, MIDDLE, LATE, SAMPLES };
 
@@ -223,6 +225,7 @@ static void describe(const struct search *search, struct hold *hold) {
         hold->root = at;
         hold->is_python |= path_parent(censuses, at) && *path_step(censuses, at) != '*';
     }
+    hold->is_reused = g_str_equal(path_step(censuses, hold->root), FREE_LISTS_ROOT);
     hold->is_named = *path_step(censuses, hold->root) != '(';
 }
 

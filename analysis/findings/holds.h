@@ -11,6 +11,7 @@ struct hold {
     size_t census;  /* in which the parts held their memory */
     bool is_whole;  /* nearly all of their growth is there */
     bool is_python; /* a step is an attribute or an item, and not only a pointer */
+    bool is_reused; /* its root is Python's free lists, whose objects are dead */
     bool is_named;  /* its root is a module, a function or a variable */
 };
 

@@ -240,7 +240,7 @@ static bool is_elsewhere(const struct censuses *censuses, const struct hold *hol
 place_array keepers_find(const struct censuses *censuses, const struct hold *hold,
                          const id_array *inferred) {
     place_array places = {0};
-    if (hold_is_rootless(hold))
+    if (hold_is_rootless(hold) || hold->is_reused)
         return places;
     if (hold->is_python) {
         add_decorator(&places, censuses, hold);

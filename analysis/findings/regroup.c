@@ -141,6 +141,27 @@ static void join_causes(struct regrouping *all) {
     }
 }
 
+/* Python's free lists are bounded, so they are no leak beside another. */
+static void absorb_free_lists(struct regrouping *all) {
+    struct cause *causes = all->causes->items, *largest = NULL;
+    g_autofree bool *is_reused = memory_new(bool, all->causes->count);
+    int64_t most = 0;
+    for (size_t i = 0; i < all->causes->count; i++) {
+        int64_t growth = 0;
+        for (size_t j = 0; j < causes[i].parts.count; j++)
+            growth += all->parts[causes[i].parts.items[j]].judgement.growth_bytes;
+        is_reused[i] =
+            causes[i].parts.count && hold_find(all->censuses, &causes[i].parts).is_reused;
+        if (!is_reused[i] && growth > most) {
+            most = growth;
+            largest = &causes[i];
+        }
+    }
+    for (size_t i = 0; largest && i < all->causes->count; i++)
+        if (is_reused[i])
+            cause_merge(largest, &causes[i]);
+}
+
 void regroup(cause_array *causes, const struct censuses *censuses) {
     if (!censuses->list.count)
         return;
@@ -151,6 +172,7 @@ void regroup(cause_array *causes, const struct censuses *censuses) {
     split_where(&all, stands_alone);
     split_where(&all, belongs_elsewhere);
     join_causes(&all);
+    absorb_free_lists(&all);
 }
 
 void regroup_clear_suspects(struct parts *parts, const struct censuses *censuses) {

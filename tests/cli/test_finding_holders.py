@@ -46,7 +46,7 @@ class Run:
     def census(self, tick, flags=TELLS_LOST):
         rows, steps = collections.defaultdict(list), {(): 0}
         for path, node, kind, size in self.live.values():
-            rows[tuple(re.split(" (?!cycles)", path)), node, kind].append(size)
+            rows[tuple(re.split(" (?!cycles|lists)", path)), node, kind].append(size)
         self.records.append(record(CENSUS, tick * TICK_NS, flags, 0, len(rows)))
         for step in sorted({path[:n + 1] for path, _, _ in rows for n in range(len(path))}):
             steps[step] = len(steps)
@@ -169,6 +169,12 @@ class Holders(HolderCase):
                             items(commit, "db .pages {*}", size=8000, ticks=range(50)),
                             items(commit, "db .states {*}", size=320))
         self.assertEqual(finding["holder"]["path"], "app.AUDIT[*]")
+
+    def test_free_lists_are_no_second_leak_and_have_no_keeping_line(self):
+        dead = items("main:4>query:30", "(free lists)", "tuple", size=64, each=100)
+        self.assertEqual(self.only(*AUDIT, dead)["holder"]["path"], "app.AUDIT[*]")
+        self.assertEqual(self.only(dead, *a_list("main:4>query:31", "app .ids"))["kept_at"], [])
+        self.assertIn("Python keeps for reuse", self.text())
 
     def test_without_a_census_nothing_is_claimed(self):
         finding = self.only(*AUDIT, at=(), last=None)
