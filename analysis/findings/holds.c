@@ -10,6 +10,8 @@ enum {
      * in flight, or a container's own few. */
     COUNT_GAIN_SHARE = 8,
     LEAST_COUNT_GAIN = 3,
+    /* The same for what the stacks point to, which is whatever all their frames have in hand. */
+    LEAST_NAMELESS_GAIN = 16,
     /* Of what they held at a later census: with no less than this, the program was idle since. */
     IDLE_SHARE = 256,
     /* Of the growth: the least that a holder has, and the most that a whole one lacks. */
@@ -106,11 +108,19 @@ static bool choose_samples(struct search *search) {
     return late != NO_CENSUS;
 }
 
+static bool is_off_nameless_root(const struct censuses *censuses, uint32_t path) {
+    uint32_t root = path_parent(censuses, path);
+    return root != STACK_EMPTY && path_parent(censuses, root) == STACK_EMPTY &&
+           *path_step(censuses, root) == '(' && *path_step(censuses, path) == '*';
+}
+
 /* Objects that were all there by the middle census do not gain, though an early one lacks them. */
 static int64_t count_gain(const struct search *search, uint32_t path) {
     int64_t late = censuses_count(search->censuses, search->samples[LATE], path);
     int64_t gain = late - censuses_count(search->censuses, search->samples[EARLY], path);
-    return gain >= MAX(LEAST_COUNT_GAIN, late / COUNT_GAIN_SHARE) &&
+    int64_t least =
+        is_off_nameless_root(search->censuses, path) ? LEAST_NAMELESS_GAIN : LEAST_COUNT_GAIN;
+    return gain >= MAX(least, late / COUNT_GAIN_SHARE) &&
                    late > censuses_count(search->censuses, search->samples[MIDDLE], path)
                ? gain
                : 0;

@@ -8,6 +8,7 @@ from tests.support.case import ROOT, Case
 from tests.support.recording import RecordingCase, build
 
 BLOCK, BLOCK_END, PYTHON_CODE, CENSUS, REFERENCE, HELD = 12, 13, 72, 73, 74, 75
+HEAP_SAMPLING = 77
 AT_EXIT, TELLS_LOST = 1, 2
 ROOT_FLAGS = {"(lost)": 1, "(unreachable cycles)": 2}
 TICKS, TICK_NS = 120, 10_000_000
@@ -175,6 +176,24 @@ class Holders(HolderCase):
         self.assertEqual(self.only(*AUDIT, dead)["holder"]["path"], "app.AUDIT[*]")
         self.assertEqual(self.only(dead, *a_list("main:4>query:31", "app .ids"))["kept_at"], [])
         self.assertIn("Python keeps for reuse", self.text())
+
+    def test_a_few_more_pointers_on_the_stack_are_not_the_holder(self):
+        holder = self.only(items("main:3>make:10", "(stack) *", each=1, ticks=range(0, 121, 15)),
+                           items("main:3>make:10", "(stack) * *"))["holder"]
+        self.assertEqual((holder["path"], holder["last"]["count"]), ("(stack) → * → *", 600))
+
+    def test_a_shorter_sample_that_could_miss_the_leak_proves_no_fix(self):
+        self.write(play(*AUDIT), "a.bin")
+        for ticks, doubt in (TICKS, None), (TICKS * 6 // 10, "sampled"):
+            run = Run()
+            run.records.append(record(HEAP_SAMPLING, 100_000))
+            for tick in range(1, ticks + 1):
+                block = run.add("main:3>make:10", 2000, "")
+                run.free(block)
+                run.records.append(record(SNAPSHOT, tick * TICK_NS, 0))
+            self.write(capture(*run.records, record(END, ticks * TICK_NS, 0, 0, b"")), "b.bin")
+            outcome = self.json("diff", "--json", "--leaks", "a.bin", "b.bin")["outcome"]
+            self.assertEqual([cause["doubt_kind"] for cause in outcome["findings"]], [doubt])
 
     def test_without_a_census_nothing_is_claimed(self):
         finding = self.only(*AUDIT, at=(), last=None)
