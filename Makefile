@@ -235,6 +235,7 @@ lint: layers $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES))) node_modul
 
 # How far the analyzer follows each function's paths. Its own default, 225000, takes six times as long.
 TIDY_NODES ?= 20000
+$(BUILD)/examples/%.tidy: private OWN_CFLAGS += -Itracer
 $(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(EMBEDDED) $(PROTO).h
 	@echo clang-tidy $<
 	@mkdir -p $(@D)

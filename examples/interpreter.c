@@ -1,7 +1,7 @@
 /* A tiny interpreter that shows its script's functions to `tracekit record`.
  *
- *     cc -O2 -g -o interpreter examples/interpreter.c
- *     tracekit record -- ./interpreter examples/orders.tiny
+ *     cc -O2 -g -o interpreter interpreter.c    (with -I../tracer, if tracekit is not installed)
+ *     tracekit record -- ./interpreter orders.tiny
  *     tracekit tree --leaks
  *
  * A script is functions of one integer, n, written as (def NAME EXPRESSION); `main` is run. An
@@ -16,8 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "../tracer/tracekit.h" /* <tracekit.h>, once it is installed */
+#include <tracekit.h>
 
 // NOLINTBEGIN(misc-no-recursion): it walks a syntax tree
 

@@ -29,6 +29,8 @@ class Install(Case):
                 [moved / "bin/tracekit", *words], cwd=self.folder, check=True, capture_output=True
             )
         self.assertTrue((self.folder / "tracekit-flamegraph-out.html").exists())
+        examples = (moved / "share/doc/tracekit/examples").glob("*.c")
+        subprocess.run(["cc", "-fsyntax-only", f"-I{moved}/include", *examples], check=True)
         moved.rename(prefix)
         self.make("uninstall")
         self.assertEqual([path for path in prefix.rglob("*") if not path.is_dir()], [])

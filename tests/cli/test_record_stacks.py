@@ -176,7 +176,8 @@ class Interpreter(RecordingCase):
         return self.stacks("--leaks")
 
     def run_example(self, *options):
-        program, script = build("examples/interpreter.c"), ROOT / "examples/orders.tiny"
+        program = build("examples/interpreter.c", f"-I{ROOT}/tracer")
+        script = ROOT / "examples/orders.tiny"
         self.assertEqual(self.record(*options, program, script).stdout, "6765\n")
 
     def script_stacks(self, *words):
