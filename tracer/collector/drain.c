@@ -186,7 +186,8 @@ bool drain_ring(struct drain *drain, struct channel_ring *ring, unsigned head,
             return false;
         tail += (unsigned)(next - first);
     }
-    ring->misses_frees = drain->unseen_frees;
+    if (drain->unseen_frees && !ring->misses_frees) /* the program reads its cache line often */
+        ring->misses_frees = true;
     ring->most_blocks = drain->live.rows.count;
     ring->tail = tail;
     return true;
