@@ -32,14 +32,14 @@ void *memory_zeroed(size_t count, size_t item_size) {
 #ifdef __GLIBC__
 /* What is freed is kept for any thread to reuse. */
 void memory_prepare(void) {
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    memory_expect_growth(false);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
     mallopt(M_TOP_PAD, 4 << 20);
     mallopt(M_ARENA_MAX, 1);
 }
 
 void memory_expect_growth(bool grows) {
-    mallopt(M_MMAP_THRESHOLD, grows ? 512 << 10 : 32 << 20);
+    mallopt(M_MMAP_THRESHOLD, grows ? 512 << 10 : 4 << 20);
 }
 #else
 void memory_prepare(void) {

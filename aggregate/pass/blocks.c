@@ -41,7 +41,7 @@ void blocks_drain(struct blocks *blocks, block_visitor *visit, void *context) {
         struct stretch stretch = blocks->dense.with_cells.items[i];
         for (uint64_t cell = 0; cell < DENSE_CELLS; cell++)
             if (G_UNLIKELY(stretch.cells[cell]))
-                visit(context, stretch.start + (cell << DENSE_GRAIN_BITS),
+                visit(context, stretch.last - DENSE_CELL_MASK + (cell << DENSE_GRAIN_BITS),
                       blocks_take(blocks, &stretch.cells[cell]));
     }
 }

@@ -66,14 +66,19 @@ struct home {
     struct slot *slot;
 };
 
-enum { NOT_ALLOCATING = -1 };
-
-/* Also starts fetching it. `size` is that of the block which is to be put there, if any. */
-static ALWAYS_INLINE struct home blocks_home(struct blocks *blocks, uint64_t address,
-                                             int64_t size) {
-    const struct stretch *stretch = dense_place(&blocks->dense, address);
-    if (G_UNLIKELY(!stretch->start) && size != NOT_ALLOCATING)
+/* Comes before blocks_home() for a block that is to be put, unless blocks_know() its address. */
+static inline void blocks_expect(struct blocks *blocks, uint64_t address, int64_t size) {
+    if (!dense_place(&blocks->dense, address)->last)
         dense_decide(&blocks->dense, address, size, blocks->live);
+}
+
+static ALWAYS_INLINE bool blocks_know(const struct blocks *blocks, uint64_t address) {
+    return dense_place(&blocks->dense, address)->last;
+}
+
+/* Also starts fetching it. */
+static ALWAYS_INLINE struct home blocks_home(const struct blocks *blocks, uint64_t address) {
+    const struct stretch *stretch = dense_place(&blocks->dense, address);
     if (dense_covers(stretch, address)) {
         uint64_t *cell = dense_cell(stretch, address);
         __builtin_prefetch(cell);

@@ -34,12 +34,11 @@ static uint64_t *new_cells(struct dense *dense) {
 }
 
 void dense_decide(struct dense *dense, uint64_t address, int64_t size, size_t live_blocks) {
-    struct stretch stretch = {.start = address >> DENSE_STRETCH_BITS << DENSE_STRETCH_BITS};
-    if (stretch.start && address % (1 << DENSE_GRAIN_BITS) == 0 && size <= LARGEST_BLOCK_BYTES &&
+    struct stretch stretch = {.last = 1};
+    if (address % (1 << DENSE_GRAIN_BITS) == 0 && size <= LARGEST_BLOCK_BYTES &&
         dense->with_cells.count < FIRST_STRETCHES + live_blocks / BLOCKS_PER_STRETCH) {
-        stretch.cells = new_cells(dense);
+        stretch = (struct stretch){address | DENSE_CELL_MASK, new_cells(dense)};
         array_push(&dense->with_cells, stretch);
     }
-    stretch.start += !stretch.cells;
     *dense_place(dense, address) = stretch;
 }

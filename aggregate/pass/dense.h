@@ -11,11 +11,12 @@ enum {
     DENSE_GRAIN_BITS = 4,
     DENSE_STRETCH_BITS = 18,
     DENSE_CELLS = 1 << (DENSE_STRETCH_BITS - DENSE_GRAIN_BITS),
+    DENSE_CELL_MASK = (DENSE_CELLS - 1) << DENSE_GRAIN_BITS,
     DENSE_PLACES = 1 << 14, /* of two stretches that are 4 GB apart, the later gets no cells */
 };
 
 struct stretch {
-    uint64_t start;  /* plus 1 if it has no cells; 0 in a place that is vacant */
+    uint64_t last;   /* the address of its last cell; 1 if it has none; 0 in a vacant place */
     uint64_t *cells; /* each as a slot's content */
 };
 
@@ -34,8 +35,7 @@ static ALWAYS_INLINE struct stretch *dense_place(const struct dense *dense, uint
 
 /* Whether the stretch in that place has a cell for the address. */
 static ALWAYS_INLINE bool dense_covers(const struct stretch *stretch, uint64_t address) {
-    return (address & ~((DENSE_CELLS - UINT64_C(1)) << DENSE_GRAIN_BITS)) == stretch->start &&
-           stretch->cells;
+    return (address | DENSE_CELL_MASK) == stretch->last;
 }
 
 static ALWAYS_INLINE uint64_t *dense_cell(const struct stretch *stretch, uint64_t address) {

@@ -36,8 +36,8 @@ void samples_add(struct samples *samples, const struct event *event) {
     }
     struct blocks *objects = &samples->objects;
     blocks_reserve(objects, 1);
-    uint64_t *content =
-        blocks_claim(objects, blocks_home(objects, event->address, 0), event->address);
+    blocks_expect(objects, event->address, 0);
+    uint64_t *content = blocks_claim(objects, blocks_home(objects, event->address), event->address);
     if (*content)
         blocks_take(objects, content);
     if (event->kind == EVENT_OBJECT_NEW)

@@ -328,8 +328,10 @@ static ALWAYS_INLINE void look_ahead(struct tally *tally, const struct event *ev
                                      struct home *homes) {
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch((const void *)((uintptr_t)&events[i] + EVENTS_AHEAD_BYTES));
-        homes[i] = blocks_home(&tally->blocks, events[i].address,
-                               events[i].kind == EVENT_ALLOCATE ? events[i].size : NOT_ALLOCATING);
+        if (G_UNLIKELY(!blocks_know(&tally->blocks, events[i].address)) &&
+            events[i].kind == EVENT_ALLOCATE)
+            blocks_expect(&tally->blocks, events[i].address, events[i].size);
+        homes[i] = blocks_home(&tally->blocks, events[i].address);
     }
     const struct site_totals *totals = &tally->totals;
     for (size_t i = 0; totals->by_site.count > CACHED_SITES && i < count; i++) {

@@ -3,13 +3,14 @@
 
 static void put(struct blocks *blocks, uint64_t address, struct block block) {
     blocks_reserve(blocks, 1);
-    uint64_t *content = blocks_claim(blocks, blocks_home(blocks, address, block.size), address);
+    blocks_expect(blocks, address, block.size);
+    uint64_t *content = blocks_claim(blocks, blocks_home(blocks, address), address);
     assert_int_equal(*content, 0);
     blocks_put(blocks, content, block);
 }
 
 static void assert_takes(struct blocks *blocks, uint64_t address, struct block expected) {
-    uint64_t *content = blocks_find(blocks, blocks_home(blocks, address, NOT_ALLOCATING), address);
+    uint64_t *content = blocks_find(blocks, blocks_home(blocks, address), address);
     assert_int_not_equal(*content, 0);
     struct block found = blocks_take(blocks, content);
     assert_memory_equal(&found, &expected, sizeof found);
