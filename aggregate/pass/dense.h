@@ -39,6 +39,8 @@ static ALWAYS_INLINE bool dense_covers(const struct stretch *stretch, uint64_t a
 }
 
 static ALWAYS_INLINE uint64_t *dense_cell(const struct stretch *stretch, uint64_t address) {
+    if (!stretch->cells)
+        __builtin_unreachable();
     return &stretch->cells[(address >> DENSE_GRAIN_BITS) % DENSE_CELLS];
 }
 
