@@ -94,13 +94,13 @@ def run(recorder: list[str], program: Program, folder: pathlib.Path) -> Run:
         program.drive()
         _, child.returncode, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
+        size = 0
+        for capture in folder.glob("recorded*"):
+            size += capture.stat().st_size
+            capture.unlink()
         if child.returncode:
             output.seek(0)
-            sys.exit(f"failed: {' '.join(command)}\n{output.read().decode()}")
-    size = 0
-    for capture in folder.glob("recorded*"):
-        size += capture.stat().st_size
-        capture.unlink()
+            raise ChildProcessError(f"failed: {' '.join(command)}\n{output.read().decode()}")
     return Run(seconds, usage.ru_utime + usage.ru_stime, size)
 
 
@@ -111,9 +111,15 @@ def compare(name: str, recorders: list[str], runs: int) -> None:
         program = PROGRAMS[name](folder)
         for turn in range(runs):
             for recorder, results in found.items():
-                if turn == 0 or recorder != "heaptrack":  # which can take a minute
+                if turn > 0 and recorder == "heaptrack":  # which can take a minute
+                    continue
+                try:
                     results.append(run(RECORDERS[recorder], program, folder))
-    best = {recorder: Run(*map(min, zip(*results))) for recorder, results in found.items()}
+                except ChildProcessError as failure:
+                    if recorder != "heaptrack":
+                        raise
+                    print(failure)
+    best = {recorder: Run(*map(min, zip(*done))) for recorder, done in found.items() if done}
     plain = best["plain"]
     for recorder, result in best.items():
         print(

@@ -34,7 +34,8 @@ struct replay {
     struct tracer_censuses censuses;
     struct tracer_labels labels;
     uint32_t thread, thread_labels;
-    bool has_samples, has_wall_time;
+    bool has_samples, has_wall_time, is_sampled;
+    struct event *after_allocation;        /* where the sink was after the last one */
     uint16_t samples, cpu_time, wall_time; /* metrics */
     size_t programs, gaps;
     int64_t largest_file_mapping;
@@ -72,6 +73,16 @@ static ALWAYS_INLINE uint32_t find_site(struct replay *replay, uint64_t node,
     return cached->site;
 }
 
+/* A block that the very next event frees becomes one event with it, which needs no slot. */
+static ALWAYS_INLINE bool frees_at_once(struct replay *replay, uint64_t address) {
+    struct event *next = replay->capture->sink->next;
+    if (next != replay->after_allocation || next[-1].kind != EVENT_ALLOCATE ||
+        next[-1].address != address)
+        return false;
+    next[-1].kind = EVENT_TEMPORARY;
+    return true;
+}
+
 /* `numbers` is the address, then the size unless it is a free, then the node if it is a birth. */
 static ALWAYS_INLINE bool heap_event(struct replay *replay, enum event_kind kind,
                                      const uint64_t *numbers, enum allocator allocator) {
@@ -80,12 +91,16 @@ static ALWAYS_INLINE bool heap_event(struct replay *replay, enum event_kind kind
         return corrupt(replay, "a heap record, but the heap was not recorded");
     if (G_UNLIKELY(size > LIMIT_BLOCK_BYTES || (!numbers[0] && kind <= EVENT_FREE)))
         return corrupt(replay, "a block's address or size is impossible");
+    if (kind == EVENT_FREE && frees_at_once(replay, numbers[0]))
+        return true;
     uint32_t site = allocator ? find_site(replay, numbers[2], allocator) : 0;
     if (G_UNLIKELY(site == NO_SITE))
         return false;
     capture_emit(
         replay->capture,
         (struct event){.kind = kind, .address = numbers[0], .size = (int64_t)size, .site = site});
+    if (kind == EVENT_ALLOCATE && !replay->is_sampled)
+        replay->after_allocation = replay->capture->sink->next;
     return true;
 }
 
@@ -192,9 +207,10 @@ static bool note_gap(struct replay *replay, uint64_t kind, uint64_t count, struc
 static bool begin_sampling(struct replay *replay, uint64_t period_bytes) {
     struct capture *capture = replay->capture;
     if (period_bytes < TRACE_LEAST_SAMPLE_BYTES || period_bytes > TRACE_MOST_SAMPLE_BYTES ||
-        capture->sites.count || facts_int(&capture->facts, FACT_SAMPLE_BYTES))
+        capture->sites.count || replay->is_sampled)
         return corrupt(replay, "the heap's sampling period is impossible, or comes too late");
     facts_add_int(&capture->facts, FACT_SAMPLE_BYTES, (int64_t)period_bytes);
+    replay->is_sampled = true;
     capture_emit(capture, (struct event){.kind = EVENT_SAMPLING, .size = (int64_t)period_bytes});
     return true;
 }
