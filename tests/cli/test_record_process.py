@@ -133,7 +133,7 @@ class Children(RecordingCase):
         self.assertEqual(len(children), 10)
         self.assertEqual(self.stacks(*OWN, *children), {"fork_or_churn>in_child": 2000})
         self.assertTrue(self.json("info", "--json", *children)["complete"])
-        done = self.record("--follow-fork", program(), "orphan")
+        self.record("--follow-fork", program(), "orphan")
         self.assertIn("and 9 more: from an earlier run", self.run_tool("info", "--workers").stderr)
 
     def test_other_programs_are_recorded_only_if_followed(self):
