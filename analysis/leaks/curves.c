@@ -137,6 +137,19 @@ static size_t *place_epochs(const struct process *process, int64_t first, int64_
     return places;
 }
 
+/* The epochs that only show a block in flight: the heap moves, and is back at the next snapshot. */
+static size_t count_flickers(const struct epoch *epochs, int64_t first, int64_t last) {
+    size_t count = 0;
+    for (int64_t i = first + 1; i < last; i++) {
+        if (epochs[i].heap_bytes != epochs[i - 1].heap_bytes &&
+            epochs[i + 1].heap_bytes == epochs[i - 1].heap_bytes) {
+            count += 2;
+            i++;
+        }
+    }
+    return count;
+}
+
 void curves_read(struct curves *curves, struct process *process, struct range ticks,
                  const uint32_t *groups, const uint32_t *parents, size_t group_count) {
     int64_t first = (int64_t)ticks_epoch(process, ticks.first);
@@ -150,7 +163,8 @@ void curves_read(struct curves *curves, struct process *process, struct range ti
     size_t *places = sample_bytes && first <= last
                          ? place_epochs(process, first, last, &curves->active_epochs)
                          : NULL;
-    if (curves->active_epochs < CURVE_LEAST_EPOCHS) { /* idle time counts too */
+    size_t flickers = sample_bytes ? 0 : count_flickers(process->epochs.items, first, last);
+    if (curves->active_epochs < CURVE_LEAST_EPOCHS + flickers) { /* idle time counts too */
         curves->active_epochs = (size_t)(last + 1 - first);
         places = g_renew(size_t, places, curves->active_epochs);
         for (size_t i = 0; i < curves->active_epochs; i++)

@@ -23,6 +23,18 @@ def service(leak=10_000, ticks=100, folder="/srv/a", line=40, **options):
 
 
 class Verdicts(Case):
+    def test_blocks_in_flight_do_not_stretch_one_brief_load_into_growth(self):
+        capture = Capture()
+        for tick in range(300):
+            if 120 <= tick < 136:
+                capture.allocate("main>load", 1_000_000)
+            work = capture.allocate("main>work", 100) if tick % 10 == 0 and tick < 120 else None
+            capture.tick()
+            if work:
+                capture.free(work)
+        self.write(capture)
+        self.assertEqual(self.json("leaks", "--json")["findings"], [])
+
     def sites(self, *words):
         return self.json("leaks", "--json", *words)["sites"]
 
